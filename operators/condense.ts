@@ -1,0 +1,47 @@
+import { countOf, type FateListener, type Observation, weigh } from './observation.js';
+
+const MAX_HELD_LINES = 50;
+
+/** Keeps held lines few without losing their weight or their number. */
+export function condense(observations: readonly Observation[], onFate?: FateListener): Observation[] {
+  return foldWeakest(mergeRepeats(observations, onFate), onFate);
+}
+
+// A repeat takes the later place, so that of "a → b", "b → a", "a → b" the last line is the true one.
+function mergeRepeats(observations: readonly Observation[], onFate?: FateListener): Observation[] {
+  const byText = new Map<string, Observation>();
+  const repeated: Observation[] = [];
+  for (const observation of observations) {
+    const earlier = byText.get(observation.text);
+    byText.delete(observation.text);
+    byText.set(observation.text, earlier ? combine(earlier, observation) : observation);
+    if (earlier) repeated.push(earlier);
+  }
+  if (repeated.length > 0) onFate?.(repeated, 'counted', 'the same line came again');
+  return [...byText.values()];
+}
+
+function combine(earlier: Observation, later: Observation): Observation {
+  const both = [earlier, later];
+  const combined = { ...later, magnitude: weigh(both), count: countOf(both) };
+  if (later.folded) return foldLine(both);
+  return later.ambient ? { ...combined, ambient: earlier.ambient } : combined;
+}
+
+function foldWeakest(observations: Observation[], onFate?: FateListener): Observation[] {
+  if (observations.length <= MAX_HELD_LINES) return observations;
+  const weakest = observations
+    .filter(({ folded, claim }) => !folded && !claim)
+    .sort((a, b) => a.magnitude - b.magnitude)
+    .slice(0, observations.filter(({ folded }) => !folded).length - (MAX_HELD_LINES - 1));
+  if (weakest.length === 0) return observations;
+  onFate?.(weakest, 'counted', 'folded into a count');
+  const folded = new Set([...weakest, ...observations.filter((observation) => observation.folded)]);
+  return [...observations.filter((observation) => !folded.has(observation)), foldLine([...folded])];
+}
+
+function foldLine(observations: readonly Observation[]): Observation {
+  const count = countOf(observations);
+  const magnitude = weigh(observations.filter(({ ambient }) => !ambient));
+  return { magnitude, text: `and ${count} weaker event(s): see attend log`, count, folded: true };
+}

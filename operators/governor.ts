@@ -1,0 +1,80 @@
+import { asyncScheduler, type OperatorFunction, type SchedulerLike } from 'rxjs';
+import { condense } from './condense.js';
+import { type Holder, holding } from './holding.js';
+import { type Batch, type Disclosure, type FateListener, isLoud, loudestAmbient, rounded } from './observation.js';
+
+/** Times are milliseconds. The defaults are those of the event lane. */
+export interface GovernorOptions {
+  /** The least time between printed batches. Default 15,000. */
+  readonly cooldown?: number;
+  /** The most printed batches in any `window`. Default 3. */
+  readonly maxPerWindow?: number;
+  /** Default 120,000. */
+  readonly window?: number;
+  /** How long a batch waits for company, so that sensors reacting to one cause share it. Default 200. */
+  readonly gather?: number;
+  /** @internal */
+  readonly onFate?: FateListener;
+}
+
+/** Gathers disclosures into batches and limits how often one is printed. A batch of quiet lines uses no quota. */
+export function governor(
+  options: GovernorOptions = {},
+  scheduler: SchedulerLike = asyncScheduler,
+): OperatorFunction<Disclosure, Batch> {
+  return holding(() => limiter(options), scheduler);
+}
+
+function limiter({
+  cooldown = 15_000,
+  maxPerWindow = 3,
+  window = 120_000,
+  gather = 200,
+  onFate,
+}: GovernorOptions): Holder<Disclosure, Batch> {
+  const held = new Map<string, Disclosure>();
+  let gatheredAt = 0;
+  let printed: number[] = [];
+
+  function allowedAt(): number {
+    if (![...held.values()].some(isLoud)) return -Infinity;
+    return Math.max((printed.at(-1) ?? -Infinity) + cooldown, (printed.at(-maxPerWindow) ?? -Infinity) + window);
+  }
+
+  return {
+    add(disclosure, now) {
+      if (held.size === 0) gatheredAt = now + gather;
+      const earlier = held.get(disclosure.sensor);
+      held.set(disclosure.sensor, earlier ? merge(earlier, disclosure, onFate) : disclosure);
+    },
+
+    dueAt: () => (held.size === 0 ? undefined : Math.max(gatheredAt, allowedAt())),
+
+    release(now) {
+      const batch = [...held.values()];
+      held.clear();
+      if (batch.some(isLoud)) printed = [...printed, now].slice(-maxPerWindow);
+      return batch;
+    },
+
+    onWait() {
+      if (allowedAt() <= gatheredAt) return;
+      for (const { observations } of held.values()) onFate?.(observations, 'held', 'governor');
+    },
+  };
+}
+
+function merge(a: Disclosure, b: Disclosure, onFate?: FateListener): Disclosure {
+  // Chatter must not add up here either.
+  const ambientOnBoth = Math.min(
+    loudestAmbient(a.observations),
+    loudestAmbient(b.observations),
+    a.magnitude,
+    b.magnitude,
+  );
+  return {
+    sensor: a.sensor,
+    magnitude: rounded(a.magnitude + b.magnitude - ambientOnBoth),
+    observations: condense([...a.observations, ...b.observations], onFate),
+  };
+}

@@ -1,0 +1,71 @@
+export type Lane = 'event' | 'message';
+export type Priority = 'high' | 'medium' | 'quiet';
+
+/** One fact from a sensor. */
+export interface Observation {
+  /** How much it matters. Magnitudes add up: from 3 they are printed, and from 5 they are high priority. */
+  readonly magnitude: number;
+  readonly text: string;
+  /** Chatter. Of several ambient observations, only the largest adds to the sum. */
+  readonly ambient?: boolean;
+  /** Overrides the sensor's lane. */
+  readonly lane?: Lane;
+  /** Set by the operators on a line that stands for several observations. */
+  readonly count?: number;
+  /** @internal The agent did this itself, so it goes to the journal only. */
+  readonly own?: boolean;
+  /** @internal Its row in the journal. */
+  readonly id?: number;
+  /** @internal This is the line that counts the folded ones. */
+  readonly folded?: boolean;
+  /** @internal Mail stays in the store until a sink takes it. Returns nothing if another reader was first. */
+  readonly claim?: () => Claim | undefined;
+}
+
+/** @internal */
+export interface Claim {
+  readonly lines: readonly string[];
+  readonly message: unknown;
+  confirm(at: number): void;
+  release(): void;
+}
+
+/** Lines of one sensor that were released together. Their sum decides the priority of all of them. */
+export interface Disclosure {
+  readonly sensor: string;
+  readonly magnitude: number;
+  readonly observations: readonly Observation[];
+}
+
+/** One interruption. */
+export type Batch = readonly Disclosure[];
+
+export type Fate = 'printed' | 'quiet' | 'held' | 'counted' | 'own';
+export type FateListener = (observations: readonly Observation[], fate: Fate, reason: string) => void;
+
+export function priorityOf(magnitude: number): Priority {
+  if (magnitude >= 5) return 'high';
+  return magnitude >= 3 ? 'medium' : 'quiet';
+}
+
+export function isLoud({ magnitude }: Disclosure): boolean {
+  return priorityOf(magnitude) !== 'quiet';
+}
+
+export function countOf(observations: readonly Observation[]): number {
+  return observations.reduce((total, { count = 1 }) => total + count, 0);
+}
+
+export function loudestAmbient(observations: readonly Observation[]): number {
+  return observations.reduce((loudest, { ambient, magnitude }) => Math.max(loudest, ambient ? magnitude : 0), 0);
+}
+
+export function weigh(observations: readonly Observation[]): number {
+  const steady = observations.reduce((sum, { ambient, magnitude }) => sum + (ambient ? 0 : magnitude), 0);
+  return rounded(steady + loudestAmbient(observations));
+}
+
+/** Ten observations of 0.3 must reach 3. */
+export function rounded(magnitude: number): number {
+  return Math.round(magnitude * 1e6) / 1e6;
+}

@@ -1,0 +1,54 @@
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are the escapes to remove
+const ESCAPES = /\x1b\][^\x07\x1b\n]{0,2000}(?:\x07|\x1b\\)|(?:\x1b\[|\x9b)[0-?]{0,64}[ -/]{0,4}[@-~]/g;
+const LINE_BREAKS = /\r\n|[\n\r\v\f\x85\u2028\u2029]/;
+// Control characters, and those that are invisible or reorder text. Spelt out, since \p{…} costs a hook a millisecond.
+const UNPRINTABLE =
+  // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
+  /[\0-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
+const OUR_PREFIX = /\[(?=\s*attend)/gi;
+// The tags that clients put around hook output and tool results, such as <system-reminder> and <hook_context>.
+const FRAME_TAG = /<(?=\/?(?:[a-z]+[-_:][\w:-]+|system|user|human|assistant)[\s/>])/gi;
+
+/** Somebody else's text, line by line, with nothing in it that could pose as attend or steer a terminal. */
+export function safeLines(text: string): string[] {
+  return text
+    .replace(ESCAPES, '')
+    .split(LINE_BREAKS)
+    .map((line) =>
+      line.replaceAll('\t', '  ').replace(UNPRINTABLE, '').replace(OUR_PREFIX, '(').replace(FRAME_TAG, '‹'),
+    );
+}
+
+export function oneLine(text: string): string {
+  return safeLines(text.trim()).join(' ⏎ ');
+}
+
+/** The first `length` UTF-16 units, less one if that would halve a character. */
+export function head(text: string, length: number): string {
+  return text.slice(0, length).replace(/[\ud800-\udbff]$/, '');
+}
+
+export function shorten(text: string, length: number): string {
+  return text.length <= length ? text : `${head(text, length - 1)}…`;
+}
+
+/** Pieces of at most `width` (2 or more), broken at a space where there is one. */
+export function splitAtWords(text: string, width: number): string[] {
+  const pieces: string[] = [];
+  let rest = text;
+  while (rest.length > width) {
+    const space = rest.lastIndexOf(' ', width);
+    const piece = space > width / 2 ? rest.slice(0, space) : head(rest, width);
+    pieces.push(piece);
+    rest = rest.slice(piece.length).trimStart();
+  }
+  return rest === '' && pieces.length > 0 ? pieces : [...pieces, rest];
+}
+
+/** JSON.stringify leaves some characters raw that end a line or steer a terminal. Escaped, they parse the same. */
+export function toJson(value: unknown): string {
+  return JSON.stringify(value).replace(
+    /[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g,
+    (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+}

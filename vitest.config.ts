@@ -1,0 +1,20 @@
+import { fileURLToPath } from 'node:url';
+import { defineConfig } from 'vitest/config';
+
+const setupFiles = ['test/support/isolate.ts'];
+const slow = ['test/clients', 'test/package'];
+
+export default defineConfig({
+  resolve: { alias: { attend: fileURLToPath(new URL('src/index.ts', import.meta.url)) } },
+  test: {
+    expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
+    testTimeout: 60_000,
+    maxWorkers: 3,
+    projects: [
+      {
+        extends: true,
+        test: { name: 'main', setupFiles, include: ['{test,examples}/**/*.test.{ts,mjs}'], exclude: slow },
+      },
+    ],
+  },
+});
