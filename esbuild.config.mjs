@@ -32,6 +32,8 @@ const results = await Promise.all([
     entryPoints: ['src/cli/program.ts'],
     format: 'esm',
     splitting: true,
+    // For the CommonJS packages inside.
+    define: { __filename: 'import.meta.filename' },
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   }),
 ]);

@@ -9,6 +9,7 @@ export default defineConfig({
   test: {
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
     testTimeout: 60_000,
+    unstubEnvs: true,
     maxWorkers: 3,
     projects: [
       {

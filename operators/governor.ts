@@ -17,6 +17,8 @@ export interface GovernorOptions {
   readonly onFate?: FateListener;
 }
 
+export const STRICT = { cooldown: 15_000, maxPerWindow: 3, window: 120_000, gather: 200 };
+
 /** Gathers disclosures into batches and limits how often one is printed. A batch of quiet lines uses no quota. */
 export function governor(
   options: GovernorOptions = {},
@@ -26,10 +28,10 @@ export function governor(
 }
 
 function limiter({
-  cooldown = 15_000,
-  maxPerWindow = 3,
-  window = 120_000,
-  gather = 200,
+  cooldown = STRICT.cooldown,
+  maxPerWindow = STRICT.maxPerWindow,
+  window = STRICT.window,
+  gather = STRICT.gather,
   onFate,
 }: GovernorOptions): Holder<Disclosure, Batch> {
   const held = new Map<string, Disclosure>();

@@ -26,6 +26,8 @@ const MINUTE = 60_000;
 const STALE_AFTER = 10 * MINUTE;
 const HALF_LIVES_OF_A_FIRE = Math.log2(100);
 
+export const ENGAGEMENT = { absoluteRefractory: MINUTE, burstThreshold: 3, stepMultiplier: 1.25, decayPerMinute: 0.1 };
+
 /**
  * Holds one sensor's observations until their sum is worth an interruption, and raises the bar after each one.
  * The observations of an array are weighed together.
@@ -40,10 +42,10 @@ export function refractory(
 function accumulator({
   sensor = 'sensor',
   threshold = 2,
-  absoluteRefractory = MINUTE,
-  burstThreshold = 3,
-  stepMultiplier = 1.25,
-  decayPerMinute = 0.1,
+  absoluteRefractory = ENGAGEMENT.absoluteRefractory,
+  burstThreshold = ENGAGEMENT.burstThreshold,
+  stepMultiplier = ENGAGEMENT.stepMultiplier,
+  decayPerMinute = ENGAGEMENT.decayPerMinute,
   onFate,
 }: RefractoryOptions): Holder<Poll, Disclosure> {
   const halfLife = (MINUTE * Math.log(0.5)) / Math.log(1 - decayPerMinute);

@@ -1,0 +1,2 @@
+#!/usr/bin/env node
+void import('./program.js').then(({ main }) => main(process.argv.slice(2)));

@@ -1,0 +1,45 @@
+import { constants } from 'node:os';
+import { isatty } from 'node:tty';
+import { execa } from 'execa';
+import { messageOf } from '../../../streams/format.js';
+import { programName } from '../../../streams/sensors/tools.js';
+import { recordBuild } from '../../store/builds.js';
+import { writeMarker } from '../../system/build-marker.js';
+import { diagnose } from '../../system/output.js';
+import { locate } from '../../system/place.js';
+import type { CommonOptions } from '../options.js';
+import { withAgent } from '../with-agent.js';
+
+const FORWARDED = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR2'] as const;
+const FROM_THE_KEYBOARD: readonly string[] = ['SIGINT', 'SIGQUIT'];
+
+export default async function build([file = '', ...args]: string[], options: CommonOptions): Promise<number> {
+  const { project, worktree } = locate(process.cwd());
+  const code = await runInForeground(file, args);
+  const [tool, at] = [programName(file).replace(/[\s|]/g, '_'), Date.now()];
+  // Whatever goes wrong with the report, the build's own exit code is passed on.
+  const warn = (error: unknown): void => diagnose(`the outcome was not recorded: ${messageOf(error)}`);
+  await withAgent(options, (store, me) =>
+    recordBuild(store, { at, agentId: me.id, project, worktree, tool, code, wrapper: process.pid }),
+  ).catch(warn);
+  try {
+    writeMarker({ command: tool, code, seconds: Math.floor(at / 1000) });
+  } catch (error) {
+    warn(error);
+  }
+  return code;
+}
+
+async function runInForeground(file: string, args: readonly string[]): Promise<number> {
+  const child = execa(file, args, { stdio: 'inherit', reject: false, cleanup: false, forceKillAfterDelay: false });
+  // A terminal sends Ctrl-C to the build as well, and many tools take a second one as "abort now".
+  const atTerminal = isatty(0) || isatty(2);
+  for (const signal of FORWARDED) {
+    process.on(signal, () => (atTerminal && FROM_THE_KEYBOARD.includes(signal)) || child.kill(signal));
+  }
+  const { exitCode, signal, code, originalMessage } = await child;
+  if (signal) return 128 + constants.signals[signal];
+  if (exitCode !== undefined) return exitCode;
+  diagnose(code === 'ENOENT' ? `${file}: command not found` : `cannot run ${file}: ${originalMessage}`);
+  return code === 'ENOENT' ? 127 : 126;
+}

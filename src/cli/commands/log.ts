@@ -1,0 +1,33 @@
+import { readJournal } from '../../store/journal.js';
+import { type CommonOptions, limitOf } from '../options.js';
+import { report } from '../report.js';
+import { table } from '../table.js';
+import { withAgent } from '../with-agent.js';
+
+interface Options extends CommonOptions {
+  readonly all?: boolean;
+  readonly sensor?: string;
+  readonly limit?: string;
+}
+
+export default function log(_args: string[], options: Options): Promise<void> {
+  const { all, sensor } = options;
+  const limit = limitOf(options.limit, 50, 10_000);
+  return withAgent(options, (store, me) => {
+    const entries = readJournal(store, { agentId: all ? undefined : me.id, sensor, limit });
+    return report(options, { entries }, () => {
+      if (entries.length === 0)
+        return all ? 'Nothing observed yet.' : `Nothing observed for ${me.name}; --all shows every agent.`;
+      const rows = entries.map(({ at, agent, sensor, magnitude, fate, reason, text }) => [
+        // The Swedish locale writes local time as 2026-12-26 14:05:09.
+        new Date(at).toLocaleString('sv').slice(5),
+        ...(all ? [agent] : []),
+        sensor,
+        magnitude.toFixed(1),
+        reason ? `${fate}: ${reason}` : fate,
+        text,
+      ]);
+      return table(['Time', ...(all ? ['Agent'] : []), 'Sensor', 'Mag', 'Fate', 'Line'], rows);
+    });
+  });
+}

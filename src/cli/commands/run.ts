@@ -1,0 +1,33 @@
+import { Console } from 'node:console';
+import { loadConfig } from '../../config/load.js';
+import { agentById } from '../../store/agents.js';
+import { diagnose } from '../../system/output.js';
+import { withTilde } from '../../system/paths.js';
+import { locate } from '../../system/place.js';
+import { prioritySink } from '../../watcher/console-sink.js';
+import { untilStopped } from '../../watcher/until-stopped.js';
+import { watcher } from '../../watcher/watcher.js';
+import { openWorkspace } from '../../watcher/workspace.js';
+import type { CommonOptions } from '../options.js';
+
+interface Options extends CommonOptions {
+  readonly focus?: string[];
+}
+
+export default async function run(_args: string[], { agent, json, focus }: Options): Promise<void> {
+  // Each line on stdout can cost the reader a model turn, so a module sensor's console.log must not land there.
+  globalThis.console = new Console(process.stderr);
+  const loaded = await loadConfig(locate(process.cwd()));
+  const workspace = openWorkspace({ agent });
+
+  function onReady(sensors: readonly string[]): void {
+    const { name } = agentById(workspace.store, workspace.agentId);
+    diagnose(`watching ${withTilde(workspace.worktree)} as ${name}, with ${sensors.join(', ') || 'no sensors'}`);
+  }
+
+  try {
+    await untilStopped(watcher(workspace, { loaded, focus, onReady, sink: prioritySink({ json }) }));
+  } finally {
+    workspace.unsubscribe();
+  }
+}

@@ -1,0 +1,79 @@
+import { Command, CommanderError, Option } from 'commander';
+import { oneLine, toJson } from '../../operators/text.js';
+import { InputError } from '../system/errors.js';
+import { installedVersion } from '../system/installation.js';
+import { isClosedPipe, writeErr, writeOut } from '../system/output.js';
+import { type CommandSpec, EXAMPLES, GROUPS } from './command-list.js';
+
+const AGENT_OPTION = ['--agent <name>', 'act as this agent'] as const;
+
+export async function main(argv: string[]): Promise<void> {
+  process.exitCode = await execute(argv).catch((error: unknown) => fail(error, argv));
+  // Only a natural end closes the store and folds its log in. This is for the timers that a module sensor leaves.
+  setTimeout(() => process.exit(), 500).unref();
+}
+
+async function execute(argv: string[]): Promise<number> {
+  let code = 0;
+  let help = '';
+  const program = new Command('attend')
+    .description('Notices for your coding agents: what changed around them, and mail from each other.')
+    .version(installedVersion() ?? 'unknown')
+    .option(...AGENT_OPTION)
+    .enablePositionalOptions()
+    .exitOverride()
+    .configureOutput({ writeOut: (text) => (help += text), writeErr: () => {} })
+    .helpCommand(false)
+    .addHelpText('after', EXAMPLES);
+  for (const [group, specs] of Object.entries(GROUPS)) {
+    for (const spec of specs) {
+      define(program.commandsGroup(group), spec).action(async function (this: Command) {
+        const { default: command } = await spec.load();
+        code = (await command(this.args, this.optsWithGlobals() as never)) ?? 0;
+      });
+    }
+  }
+  try {
+    await program.parseAsync(argv.length === 0 || argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv, {
+      from: 'user',
+    });
+  } catch (error) {
+    if (!(error instanceof CommanderError)) throw error;
+    if (error.exitCode !== 0) throw new InputError(usageProblem(error));
+    await writeOut(help);
+  }
+  return code;
+}
+
+function define(
+  program: Command,
+  { usage, summary, options = {}, repeatable = [], json, details, passThrough }: CommandSpec,
+): Command {
+  const command = program
+    .command(usage)
+    .description(summary)
+    .passThroughOptions(passThrough ?? false);
+  for (const [flags, description] of Object.entries(options)) {
+    const option = new Option(flags, description);
+    if (repeatable.includes(option.name())) option.argParser((value, all: string[] = []) => [...all, value]);
+    command.addOption(option);
+  }
+  if (json !== false) command.option('--json', json ?? 'print JSON');
+  return command.option(...AGENT_OPTION).addHelpText('after', details ? `\n${details}` : '');
+}
+
+function usageProblem({ code, message }: CommanderError): string {
+  const problem =
+    code === 'commander.help' ? 'expected a command' : message.replace(/^error: /, '').replace('\n(', ' (');
+  return `${problem}; see --help${code === 'commander.unknownOption' ? ', or put -- before text that starts with -' : ''}`;
+}
+
+async function fail(error: unknown, argv: readonly string[]): Promise<number> {
+  if (isClosedPipe(error)) return 1;
+  const message = oneLine(error instanceof Error ? error.message : String(error));
+  await writeErr(`attend: ${message}\n`);
+  const flags = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
+  if (flags.includes('--json'))
+    await writeOut(`${toJson({ success: false, schemaVersion: 1, error: message })}\n`).catch(() => {});
+  return error instanceof InputError ? 2 : 1;
+}

@@ -1,0 +1,90 @@
+import * as z from 'zod';
+import { asNumber, asSeconds } from '../system/duration.js';
+
+// Each message completes "expected …".
+
+const WEEK = 7 * 24 * 3600;
+const SWITCHES = new Map([
+  ...['true', 'yes', 'on'].map((word) => [word, true] as const),
+  ...['false', 'no', 'off'].map((word) => [word, false] as const),
+]);
+
+const lowerCase = (value: unknown): unknown => (typeof value === 'string' ? value.trim().toLowerCase() : value);
+const asText = (value: unknown): unknown => (typeof value === 'number' ? String(value) : value);
+
+function numeric(read: (value: unknown) => unknown, holds: (n: number) => boolean, error: string): z.ZodType<number> {
+  return z.preprocess(read, z.number({ error }).refine(holds, { error }));
+}
+
+function oneOf<const T extends readonly [string, ...string[]]>(...choices: T): z.ZodType<T[number]> {
+  return z.preprocess(lowerCase, z.enum(choices, { error: choices.join(' or ') }));
+}
+
+function section<Shape extends z.ZodRawShape>(shape: Shape) {
+  return z.object(shape, { error: 'keys and values' }).partial();
+}
+
+const interval = numeric(asSeconds, (n) => n > 0 && n <= WEEK, 'a time above 0 and up to 7d, such as 30, 90s or 2m');
+const pause = numeric(asSeconds, (n) => n >= 0 && n <= WEEK, 'a time from 0 to 7d, such as 30, 90s or 2m');
+const positive = numeric(asNumber, (n) => n > 0, 'a number above 0');
+const fromZero = numeric(asNumber, (n) => n >= 0, 'a number from 0 up');
+const count = numeric(asNumber, (n) => Number.isInteger(n) && n >= 1, 'a whole number from 1 up');
+const toggle = z.preprocess((value) => SWITCHES.get(`${lowerCase(value)}`) ?? value, z.boolean('true or false'));
+const text = z.preprocess(asText, z.string('text').trim().min(1, 'text'));
+const words = z.preprocess(
+  (value) => (typeof value === 'string' && !/[\s,]/.test(value) ? [value] : value),
+  z.array(text, 'a list, such as [a, b]'),
+);
+
+const anySensor = {
+  enabled: toggle,
+  interval,
+  min_interval: interval,
+  threshold: positive,
+  decay_threshold: count,
+  lane: oneOf('event', 'message'),
+  wake: oneOf('never', 'high', 'medium'),
+  requires: z.unknown(),
+};
+
+const yourOwn = { script: text, module: text, description: text };
+
+const particular = {
+  git: {},
+  processes: { watch: words, scope: oneOf('project', 'user') },
+};
+
+export const settingsSchema = section({
+  triggers: toggle,
+  governor: section({ base_cooldown: pause, max_per_window: count, rate_window: pause }),
+  engagement: section({
+    burst_threshold: count,
+    step_multiplier: fromZero,
+    absolute_refractory: pause,
+    decay_per_minute: numeric(asNumber, (n) => n > 0 && n < 1, 'a number above 0 and below 1'),
+    peer_activity_window: pause,
+  }),
+  cleanup: section({ enabled: toggle, interval }),
+  focus: words,
+  sensors: z.record(z.string(), z.unknown(), 'one key for each sensor'),
+});
+
+export const BUILTIN_NAMES: readonly string[] = Object.keys(particular);
+
+export function sensorSchema(name: string): z.ZodObject {
+  const extra = BUILTIN_NAMES.includes(name) ? particular[name as keyof typeof particular] : yourOwn;
+  return section({ ...anySensor, ...extra });
+}
+
+type Read<Shape> = { readonly [Key in keyof Shape]?: z.output<Shape[Key]> };
+type Merged<Union> = (Union extends unknown ? (part: Union) => void : never) extends (all: infer All) => void
+  ? All
+  : never;
+
+/** Times are seconds. */
+export type SensorConfig = Read<
+  typeof anySensor & typeof yourOwn & Merged<(typeof particular)[keyof typeof particular]>
+>;
+export type Config = Omit<z.output<typeof settingsSchema>, 'sensors'> & {
+  readonly sensors: Readonly<Record<string, SensorConfig>>;
+};

@@ -1,0 +1,43 @@
+import { createHash } from 'node:crypto';
+import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { statOf } from '../system/files.js';
+import { configPath } from '../system/paths.js';
+
+/** Under the config folder, never the state folder, which sandboxed agents may be allowed to write. */
+export const TRUST_FOLDER = 'trusted';
+const MAX_NAMED_FILE_BYTES = 256 * 1024 * 1024;
+
+export interface ProjectCode {
+  readonly project: string;
+  /** The project's config, as it was read. */
+  readonly file: string;
+  readonly text: string;
+  readonly runs: readonly { readonly sensor: string; readonly command: string; readonly files: readonly string[] }[];
+}
+
+/** Reads the named files anew each time, so that one which changed under a running watcher stops running. */
+export function isTrusted(code: ProjectCode): boolean {
+  return statOf(recordOf(code)) !== undefined;
+}
+
+export function trust(code: ProjectCode): void {
+  mkdirSync(configPath(TRUST_FOLDER), { recursive: true, mode: 0o700 });
+  writeFileSync(recordOf(code), `${code.file}\n`);
+}
+
+// Contents and no paths, so that every worktree with the same files shares the trust.
+function recordOf({ project, text, runs }: ProjectCode): string {
+  const contents = runs.flatMap(({ files }) => files).map(digestOfFile);
+  return configPath(TRUST_FOLDER, digest(JSON.stringify([project, text, contents])));
+}
+
+function digestOfFile(path: string): string {
+  const stats = statOf(path);
+  if (!stats?.isFile()) return 'absent';
+  if (stats.size > MAX_NAMED_FILE_BYTES) throw new Error(`${path} is over 256 MiB, too large to check for trust`);
+  return digest(readFileSync(path));
+}
+
+function digest(content: string | Buffer): string {
+  return createHash('sha256').update(content).digest('hex');
+}

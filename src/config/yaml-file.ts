@@ -1,0 +1,47 @@
+import { isMap, isScalar, LineCounter, parseDocument } from 'yaml';
+import { messageOf } from '../../streams/format.js';
+import { InputError } from '../system/errors.js';
+
+export type KeyPath = readonly PropertyKey[];
+
+export interface YamlFile {
+  readonly value: unknown;
+  /** `file:line: a.b.c` */
+  where(path: KeyPath): string;
+}
+
+/** How a key reads, however it was typed: `+Min-Interval` is `min_interval`. */
+export function plainKey(key: PropertyKey): string {
+  return String(key).trim().replace(/^[+-]/, '').replaceAll('-', '_').toLowerCase();
+}
+
+export function parseYaml(text: string, file: string): YamlFile {
+  if (text.includes('\0')) throw new InputError(`${file}:1: expected UTF-8 text: save the file as UTF-8`);
+  const source = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
+  const [error] = document.errors;
+  if (error) {
+    // An unclosed bracket is noticed only at the end of the file: name the last line that says something.
+    const { line } = lineCounter.linePos(Math.min(error.pos[0], source.trimEnd().length));
+    const near = source.split('\n')[line - 1]?.trim().slice(0, 60);
+    throw new InputError(`${file}:${line}: invalid YAML at "${near}": ${error.message}`);
+  }
+
+  function where(path: KeyPath): string {
+    let [node, offset]: [unknown, number] = [document.contents, 0];
+    for (const step of path) {
+      const pairs = isMap(node) ? node.items : [];
+      const pair = pairs.findLast(({ key }) => isScalar(key) && plainKey(String(key.value)) === plainKey(step));
+      if (isScalar(pair?.key)) offset = pair.key.range?.[0] ?? offset;
+      node = pair?.value;
+    }
+    return `${file}:${lineCounter.linePos(offset).line}${path.length > 0 ? `: ${path.join('.')}` : ''}`;
+  }
+
+  try {
+    return { value: document.toJS(), where };
+  } catch (cause) {
+    throw new InputError(`${file}:1: invalid YAML: ${messageOf(cause)}`);
+  }
+}

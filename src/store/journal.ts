@@ -1,0 +1,65 @@
+import type { Fate, Lane, Observation } from '../../operators/observation.js';
+import { oneLine } from '../../operators/text.js';
+import type { Post } from './agents.js';
+import type { Store } from './store.js';
+
+export interface JournalEntry {
+  readonly id: number;
+  readonly at: number;
+  readonly agent: string;
+  readonly worktree: string;
+  readonly sensor: string;
+  readonly magnitude: number;
+  readonly text: string;
+  readonly fate: Fate;
+  readonly reason: string;
+}
+
+export function addEntry(store: Store, post: Post, sensor: string, observation: Observation, fate: Fate): number {
+  const { magnitude, ambient, lane = null, text } = observation;
+  return store.insert(
+    `INSERT INTO journal (at, agent_id, worktree, sensor, magnitude, ambient, lane, text, fate, reason)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '')`,
+    ...[Date.now(), post.agentId, post.worktree, sensor, magnitude, ambient ? 1 : 0, lane, oneLine(text), fate],
+  );
+}
+
+export function setFate(store: Store, observations: readonly Observation[], fate: Fate, reason: string): void {
+  const ids = observations.flatMap(({ id }) => id ?? []);
+  if (ids.length === 0) return;
+  store.run(
+    `UPDATE journal SET fate = ?1, reason = ?2
+     WHERE id IN (SELECT value FROM json_each(?3)) AND (fate != ?1 OR reason != ?2)`,
+    ...[fate, reason, JSON.stringify(ids)],
+  );
+}
+
+export function heldSince(store: Store, post: Post, sensor: string, since: number): Observation[] {
+  return store
+    .all<{ id: number; magnitude: number; text: string; ambient: number; lane: Lane | null }>(
+      `SELECT id, magnitude, text, ambient, lane FROM journal INDEXED BY journal_by_age
+       WHERE at > ? AND agent_id = ? AND worktree = ? AND sensor = ? AND fate = 'held' ORDER BY at, id`,
+      ...[since, post.agentId, post.worktree, sensor],
+    )
+    .map((row) => ({ ...row, ambient: row.ambient === 1, lane: row.lane ?? undefined }));
+}
+
+export interface JournalQuery {
+  readonly agentId?: number;
+  readonly sensor?: string;
+  readonly fate?: Fate;
+  readonly limit: number;
+}
+
+/** The newest entries, oldest first. */
+export function readJournal(store: Store, { agentId, sensor, fate, limit }: JournalQuery): JournalEntry[] {
+  return store
+    .all<JournalEntry>(
+      `SELECT journal.id, at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
+       FROM journal JOIN agents ON agents.id = agent_id
+       WHERE ${agentId ? 'agent_id = ?1' : '?1 IS NULL'} AND (?2 IS NULL OR sensor = ?2) AND (?3 IS NULL OR fate = ?3)
+       ORDER BY journal.id DESC LIMIT ?4`,
+      ...[agentId ?? null, sensor ?? null, fate ?? null, limit],
+    )
+    .reverse();
+}

@@ -1,0 +1,56 @@
+import { dirname } from 'node:path';
+import { codeOf } from '../system/errors.js';
+
+export class StoreError extends Error {
+  override readonly name = 'StoreError';
+}
+
+export function damaged(path: string, cause: string): StoreError {
+  return new StoreError(
+    `${path} is damaged (${cause}) and was left as it is: restore it, or move ${dirname(path)} aside to start afresh`,
+  );
+}
+
+const SQLITE_CAUSES: Readonly<Record<number, string>> = {
+  5: 'locked',
+  6: 'locked',
+  8: 'denied',
+  10: 'io',
+  11: 'damaged',
+  13: 'full',
+  14: 'denied',
+  26: 'damaged',
+};
+const SYSTEM_CAUSES: Readonly<Record<string, string>> = {
+  ENOSPC: 'full',
+  EDQUOT: 'full',
+  EACCES: 'denied',
+  EPERM: 'denied',
+  EROFS: 'denied',
+  ENOTDIR: 'denied',
+  EEXIST: 'denied',
+};
+
+/** Turns a failure of SQLite or the disk into its cause and its fix. Any other error is returned as it is. */
+export function explain(error: unknown, path: string): unknown {
+  const { errcode = 0, message } = error as { errcode?: number; message: string };
+  switch (SQLITE_CAUSES[errcode & 0xff] ?? SYSTEM_CAUSES[codeOf(error) ?? '']) {
+    case 'locked':
+      return new StoreError(`${path} is locked by another process: try again, or end the process that holds it`);
+    case 'damaged':
+      return damaged(path, message);
+    case 'full':
+      return new StoreError(`the disk that holds ${path} is full: free some space and try again`);
+    case 'io':
+      return new StoreError(`cannot write ${path} (${message}): check whether the disk is full or failing`);
+    case 'denied':
+      return new StoreError(`cannot open ${path} (${message}): ${accessFix(dirname(path))}`);
+    default:
+      return error;
+  }
+}
+
+function accessFix(folder: string): string {
+  if (!process.env.CODEX_SESSION_ID) return `make ${folder} writable`;
+  return `run attend on its own, with no pipe or substitution, or add to ~/.codex/config.toml: [sandbox_workspace_write] writable_roots = ["${folder}"]`;
+}

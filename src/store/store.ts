@@ -1,0 +1,115 @@
+import { statePath } from '../system/paths.js';
+import { assertNotNewer, type Database, openDatabase } from './database.js';
+import { explain } from './store-error.js';
+
+type Value = string | number | null;
+
+export interface StoreOptions {
+  /** How long one statement waits for a lock, in milliseconds. */
+  readonly patience?: number;
+  /** The time after which nothing waits for a lock at all. */
+  readonly deadline?: number;
+}
+
+/** One connection. The functions beside this file hold the SQL. */
+export class Store {
+  readonly path = statePath('attend.db');
+  readonly #database: Database;
+  readonly #deadline: number | undefined;
+  readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
+
+  constructor({ patience = 15_000, deadline }: StoreOptions = {}) {
+    this.#deadline = deadline;
+    this.#database = this.#explained(() => openDatabase(this.path, this.#timeLeft() ?? patience));
+    this.#exec('PRAGMA synchronous = NORMAL');
+  }
+
+  get<Row>(sql: string, ...values: Value[]): Row | undefined {
+    return this.all<Row>(sql, ...values)[0];
+  }
+
+  all<Row>(sql: string, ...values: Value[]): Row[] {
+    return this.#explained(() => this.#prepare(sql).all(...values) as Row[]);
+  }
+
+  /** The one number that a query selects; 0 for no row or null. */
+  count(sql: string, ...values: Value[]): number {
+    return Number(Object.values(this.get<object>(sql, ...values) ?? {})[0] ?? 0);
+  }
+
+  /** Returns how many rows changed. */
+  run(sql: string, ...values: Value[]): number {
+    return Number(this.#change(sql, values).changes);
+  }
+
+  /** Returns the new row's id. */
+  insert(sql: string, ...values: Value[]): number {
+    return Number(this.#change(sql, values).lastInsertRowid);
+  }
+
+  /** A write transaction, or a part of the one that is open. Never write to stdout inside it. */
+  write<T>(work: () => T): T {
+    return this.#database.isTransaction ? work() : this.#transaction(work, 'COMMIT');
+  }
+
+  /** As `write`, and on disk when it returns, even if the power fails. */
+  writeDurably<T>(work: () => T): T {
+    this.#exec('PRAGMA synchronous = FULL');
+    try {
+      return this.write(work);
+    } finally {
+      this.#exec('PRAGMA synchronous = NORMAL');
+    }
+  }
+
+  /** As `write`, and then undone. */
+  rehearse<T>(work: () => T): T {
+    return this.#transaction(work, 'ROLLBACK');
+  }
+
+  /** The driver cannot finalize a statement, so the file stays open until they are collected or the process ends. */
+  close(): void {
+    this.#statements.clear();
+    if (this.#database.isOpen) this.#database.close();
+  }
+
+  #transaction<T>(work: () => T, end: 'COMMIT' | 'ROLLBACK'): T {
+    if (this.#deadline) this.#exec(`PRAGMA busy_timeout = ${this.#timeLeft()}`);
+    this.#exec('BEGIN IMMEDIATE');
+    try {
+      // A newer attend may have migrated the store since this one opened it.
+      assertNotNewer(this.path, this.count('PRAGMA user_version'));
+      const result = work();
+      this.#exec(end);
+      return result;
+    } finally {
+      if (this.#database.isTransaction) this.#exec('ROLLBACK');
+    }
+  }
+
+  #change(sql: string, values: Value[]): { changes: number | bigint; lastInsertRowid: number | bigint } {
+    return this.write(() => this.#explained(() => this.#prepare(sql).run(...values)));
+  }
+
+  #prepare(sql: string): ReturnType<Database['prepare']> {
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    this.#statements.set(sql, statement);
+    return statement;
+  }
+
+  #exec(sql: string): void {
+    this.#explained(() => this.#database.exec(sql));
+  }
+
+  #timeLeft(): number | undefined {
+    return this.#deadline && Math.max(0, this.#deadline - Date.now());
+  }
+
+  #explained<T>(work: () => T): T {
+    try {
+      return work();
+    } catch (error) {
+      throw explain(error, this.path);
+    }
+  }
+}

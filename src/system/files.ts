@@ -1,0 +1,40 @@
+import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { codeOf, InputError } from './errors.js';
+
+const ABSENT = new Set(['ENOENT', 'ENOTDIR']);
+
+function ifPresent<T>(read: () => T): T | undefined {
+  try {
+    return read();
+  } catch (error) {
+    if (ABSENT.has(codeOf(error) ?? '')) return undefined;
+    throw error;
+  }
+}
+
+export function statOf(path: string): Stats | undefined {
+  return ifPresent(() => statSync(path, { throwIfNoEntry: false }));
+}
+
+export function modifiedAt(path: string): number {
+  return statOf(path)?.mtimeMs ?? 0;
+}
+
+/** Changes whenever the file does. */
+export function fingerprint(path: string): string {
+  const stats = statOf(path);
+  return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : 'absent';
+}
+
+export function listFolder(path: string): string[] {
+  return ifPresent(() => readdirSync(path)) ?? [];
+}
+
+/** Nothing if there is no such file. Refuses what is too large, or a device or pipe that could be read for ever. */
+export function readText(path: string, maxBytes = 1024 * 1024): string | undefined {
+  const stats = statOf(path);
+  if (!stats) return undefined;
+  if (!stats.isFile()) throw new InputError(`${path} is not a regular file`);
+  if (stats.size > maxBytes) throw new InputError(`${path} has ${stats.size} bytes; the limit is ${maxBytes}`);
+  return ifPresent(() => readFileSync(path, 'utf8'));
+}

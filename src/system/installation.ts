@@ -1,0 +1,15 @@
+import { realpathSync } from 'node:fs';
+import { join } from 'node:path';
+import { readText } from './files.js';
+
+let entry: string | undefined;
+
+/** The command's own entry file. It is remembered, so that it can still be named once attend has been uninstalled. */
+export function entryFile(): string {
+  entry ??= realpathSync.native(process.argv[1] ?? '');
+  return entry;
+}
+
+export function installedVersion(): string | undefined {
+  return /"version":\s*"([^"]+)"/.exec(readText(join(entryFile(), '../../../package.json')) ?? '')?.[1];
+}

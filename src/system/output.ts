@@ -1,0 +1,23 @@
+import { oneLine } from '../../operators/text.js';
+import { codeOf } from './errors.js';
+
+const ignore = (): void => {};
+
+/** Settles when the text has left the process. A closed pipe is reported only to the write's callback. */
+export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
+  if (!stream.listeners('error').includes(ignore)) stream.on('error', ignore);
+  return new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
+}
+
+export const writeOut = (text: string): Promise<void> => write(process.stdout, text);
+
+/** Nothing depends on stderr, so a closed one is no failure. */
+export const writeErr = (text: string): Promise<void> => write(process.stderr, text).catch(ignore);
+
+export function diagnose(message: string): void {
+  void writeErr(`attend: ${oneLine(message)}\n`);
+}
+
+export function isClosedPipe(error: unknown): boolean {
+  return ['EPIPE', 'ECONNRESET', 'ERR_STREAM_DESTROYED'].includes(codeOf(error) ?? '');
+}

@@ -1,0 +1,5 @@
+import type { Builtin } from './builtin.js';
+import { git } from './git.js';
+import { processes } from './processes.js';
+
+export const BUILTINS: readonly Builtin[] = [git, processes];

@@ -1,0 +1,73 @@
+import { type Batch, isLoud, type Observation } from '../../operators/observation.js';
+import { messageOf } from '../../streams/format.js';
+import type { PipelinePorts } from '../../streams/ports.js';
+import { HOUR } from '../../streams/sensor.js';
+import { addEntry, heldSince, setFate } from '../store/journal.js';
+import { loadCheckpoint, saveSensorState } from '../store/sensor-state.js';
+import type { Workspace } from './workspace.js';
+
+export interface Journal extends PipelinePorts {
+  /** Notes the fate of a batch that has left the pipeline. */
+  delivered(batch: Batch): void;
+}
+
+/** A journal that cannot be written says so and lets the lines through: they matter more than their record. */
+export function storedJournal(workspace: Workspace, { resume }: { resume: boolean }): Journal {
+  const { store } = workspace;
+
+  function attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      return void workspace.warn(`the journal is not being kept: ${messageOf(error)}`);
+    }
+  }
+
+  function enter(sensor: string, observation: Observation): Observation {
+    // Until it is printed, the mailbox is the record of a message.
+    if (observation.claim) return observation;
+    return { ...observation, id: addEntry(store, workspace, sensor, observation, observation.own ? 'own' : 'held') };
+  }
+
+  return {
+    record(sensor, observations) {
+      if (observations.every(({ claim }) => claim)) return observations;
+      return attempt(() => store.write(() => observations.map((one) => enter(sensor, one)))) ?? observations;
+    },
+
+    leftOver: (sensor) => (resume && attempt(() => heldSince(store, workspace, sensor, Date.now() - HOUR))) || [],
+
+    onFate: (observations, fate, reason) => attempt(() => setFate(store, observations, fate, reason)),
+
+    delivered: (batch) =>
+      attempt(() =>
+        store.write(() => {
+          for (const disclosure of batch) {
+            const fate = isLoud(disclosure) ? 'printed' : 'quiet';
+            setFate(store, disclosure.observations, fate, '');
+            for (const observation of disclosure.observations) {
+              if (observation.claim) addEntry(store, workspace, disclosure.sensor, observation, fate);
+            }
+          }
+        }),
+      ),
+
+    checkpoint(sensor) {
+      let saved: string | undefined;
+      return {
+        load() {
+          saved = attempt(() => loadCheckpoint(store, workspace, sensor));
+          return attempt(() => saved && JSON.parse(saved));
+        },
+        save: (state) =>
+          attempt(() => {
+            const json = JSON.stringify(state);
+            if (json !== saved) saveSensorState(store, workspace, sensor, 'checkpoint', json);
+            saved = json;
+          }),
+      };
+    },
+
+    onHealth: (sensor, failure) => attempt(() => saveSensorState(store, workspace, sensor, 'failure', failure)),
+  };
+}

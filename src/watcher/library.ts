@@ -1,0 +1,60 @@
+import { type Observable, tap, using } from 'rxjs';
+import type { Batch } from '../../operators/observation.js';
+import type { SensorInput } from '../../streams/define-sensor.js';
+import { type PipelineOptions, pipeline } from '../../streams/pipeline.js';
+import { configured, type Sensor, type SensorSettings } from '../../streams/sensor.js';
+import type { ProcessesOptions } from '../../streams/sensors/processes.js';
+import type { Config } from '../config/schema.js';
+import { diagnose } from '../system/output.js';
+import type { Builtin } from './builtins/builtin.js';
+import { git } from './builtins/git.js';
+import { processes } from './builtins/processes.js';
+import { storedJournal } from './journal.js';
+import { openWorkspace, type Workspace, type WorkspaceOptions } from './workspace.js';
+
+export interface WatchOptions extends PipelineOptions {
+  readonly sensors: readonly SensorInput[];
+  /** Whom to watch for. By default, whoever a command run here would speak as. */
+  readonly agent?: string;
+}
+
+export type BuiltinOptions = Partial<Omit<SensorSettings, 'name' | 'description'>>;
+
+/** The pipeline with real ports: the journal and checkpoints are kept in the store. It reads no config file. */
+export function watch({ sensors, onDiagnostic = diagnose, ...options }: WatchOptions): Observable<Batch> {
+  return withWorkspace({ ...options, onDiagnostic }, (workspace) => {
+    const journal = storedJournal(workspace, { resume: false });
+    return pipeline(sensors, { ...options, cwd: workspace.cwd, onDiagnostic, ports: journal }).pipe(
+      tap(journal.delivered),
+    );
+  });
+}
+
+export function gitSensor(options: BuiltinOptions = {}): Sensor {
+  return standalone(git, options);
+}
+
+export function processesSensor({ watch, scope, focus, ...options }: BuiltinOptions & ProcessesOptions = {}): Sensor {
+  return standalone(processes, options, {
+    focus: focus?.slice(),
+    sensors: { processes: { watch: watch?.slice(), scope } },
+  });
+}
+
+/** A built-in sensor that opens its own ports when it is subscribed to, so that it runs in any pipeline. */
+function standalone(builtin: Builtin, options: BuiltinOptions, config: Config = { sensors: {} }): Sensor {
+  return {
+    ...configured(builtin.settings, options),
+    observe: (context) =>
+      withWorkspace({ agent: context.agent, cwd: context.cwd, onDiagnostic: context.warn }, (workspace) =>
+        builtin.create(workspace, config).observe(context),
+      ),
+  };
+}
+
+function withWorkspace<T>(options: WorkspaceOptions, work: (workspace: Workspace) => Observable<T>): Observable<T> {
+  return using(
+    () => openWorkspace(options),
+    (workspace) => work(workspace as Workspace),
+  );
+}

@@ -1,0 +1,23 @@
+import { HOUR, MINUTE, SECOND } from './sensor.js';
+
+export function plural(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? '' : 's'}`;
+}
+
+/** `a, b, c (+2 more)` */
+export function someOf(names: readonly string[], shown = 3): string {
+  const more = names.length - shown;
+  return names.slice(0, shown).join(', ') + (more > 0 ? ` (+${more} more)` : '');
+}
+
+/** The largest whole unit: `40s`, `6m`, `3h`, `2d`. */
+export function age(milliseconds: number): string {
+  if (milliseconds < MINUTE) return `${Math.max(0, Math.floor(milliseconds / SECOND))}s`;
+  if (milliseconds < HOUR) return `${Math.floor(milliseconds / MINUTE)}m`;
+  const hours = Math.floor(milliseconds / HOUR);
+  return hours < 48 ? `${hours}h` : `${Math.floor(hours / 24)}d`;
+}
+
+export function messageOf(error: unknown): string {
+  return error instanceof Error ? error.message : String(error);
+}

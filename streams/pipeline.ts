@@ -1,0 +1,82 @@
+import {
+  asyncScheduler,
+  connect,
+  filter,
+  from,
+  map,
+  merge,
+  mergeMap,
+  type Observable,
+  type ObservableInput,
+  type SchedulerLike,
+} from 'rxjs';
+import { type GovernorOptions, governor } from '../operators/governor.js';
+import { type Batch, type Disclosure, type Lane, type Observation, weigh } from '../operators/observation.js';
+import { type RefractoryOptions, refractory } from '../operators/refractory.js';
+import { type SensorInput, toSensor } from './define-sensor.js';
+import { NO_PORTS, type PipelinePorts } from './ports.js';
+import { MINUTE, SECOND, type Sensor } from './sensor.js';
+import { supervise } from './supervise.js';
+
+export interface PipelineOptions {
+  /** The folder that sensors are told to watch. */
+  readonly cwd?: string;
+  /** The event lane's limits. */
+  readonly governor?: GovernorOptions;
+  readonly refractory?: Omit<RefractoryOptions, 'sensor' | 'threshold'>;
+  /** False leaves sensors to their timers. */
+  readonly triggers?: boolean;
+  /** Hears when a sensor fails, recovers or warns. */
+  readonly onDiagnostic?: (message: string) => void;
+  /** @internal */
+  readonly agent?: string;
+  /** @internal */
+  readonly ports?: PipelinePorts;
+}
+
+const PERMISSIVE: GovernorOptions = { cooldown: 3 * SECOND, maxPerWindow: 30, window: MINUTE, gather: 0 };
+
+/** The two lanes, with no store and no I/O of their own. */
+export function pipeline(
+  sensors: ObservableInput<SensorInput>,
+  options: PipelineOptions = {},
+  scheduler: SchedulerLike = asyncScheduler,
+): Observable<Batch> {
+  const { cwd = '.', agent, triggers = true, onDiagnostic = () => {}, ports = NO_PORTS } = options;
+  const { onFate } = ports;
+
+  function disclosures(sensor: Sensor): Observable<readonly [Lane, Disclosure]> {
+    const { name, threshold } = sensor;
+    const on = (lane: Lane, polls: Observable<readonly Observation[]>): Observable<Observation[]> =>
+      polls.pipe(
+        map((poll) => poll.filter((observation) => (observation.lane ?? sensor.lane) === lane)),
+        filter((poll) => poll.length > 0),
+      );
+    return supervise(sensor, { cwd, agent, scheduler, triggers, ports, onDiagnostic }).pipe(
+      connect((polls) =>
+        merge(
+          on('event', polls).pipe(
+            refractory({ ...options.refractory, sensor: name, threshold, onFate }, scheduler),
+            map((disclosure) => ['event', disclosure] as const),
+          ),
+          on('message', polls).pipe(
+            map((observations) => ['message', { sensor: name, magnitude: weigh(observations), observations }] as const),
+          ),
+        ),
+      ),
+    );
+  }
+
+  return from(sensors).pipe(
+    mergeMap((input, index) => disclosures(toSensor(input, `sensor-${index + 1}`))),
+    connect((all) => {
+      const governed = (lane: Lane, limits?: GovernorOptions): Observable<Batch> =>
+        all.pipe(
+          filter(([its]) => its === lane),
+          map(([, disclosure]) => disclosure),
+          governor({ ...limits, onFate }, scheduler),
+        );
+      return merge(governed('event', options.governor), governed('message', PERMISSIVE));
+    }),
+  );
+}

@@ -1,0 +1,91 @@
+import type { Observable, SchedulerLike } from 'rxjs';
+import type { Lane, Observation } from '../operators/observation.js';
+
+/** Times are milliseconds. */
+export interface SensorSettings {
+  readonly name: string;
+  readonly description: string;
+  readonly lane: Lane;
+  /** The sum of magnitudes that releases held lines on the event lane. */
+  readonly threshold: number;
+  /** The time between polls at rest. */
+  readonly interval: number;
+  /** The time between polls while things keep changing. */
+  readonly minInterval: number;
+  /** How many quiet polls in a row start slowing it down again. */
+  readonly quietPolls: number;
+}
+
+export interface Sensor extends SensorSettings {
+  /** Each array is one poll, whose observations are weighed together. */
+  observe(context: SensorContext): Observable<Observation | readonly Observation[]>;
+  /** @internal It is never polled, so its intervals mean nothing. */
+  readonly pushed?: boolean;
+}
+
+export interface SensorContext {
+  /** The folder being watched. */
+  readonly cwd: string;
+  /** The only source of time, so that a sensor can be tested in virtual time. */
+  readonly scheduler: SchedulerLike;
+  /** Tells the user, on stderr, once per distinct message. */
+  warn(message: string): void;
+  /** @internal The name that `watch` was given. */
+  readonly agent?: string;
+  /** @internal The sensor's settings, with the config applied. */
+  readonly settings: SensorSettings;
+  /** @internal */
+  readonly triggers: boolean;
+  /** @internal */
+  readonly checkpoint: Checkpoint;
+  /** @internal */
+  readonly health: Health;
+}
+
+/** @internal A small JSON value that outlives the watcher. */
+export interface Checkpoint {
+  load(): unknown;
+  save(state: unknown): void;
+}
+
+/** @internal */
+export interface Health {
+  ok(): void;
+  failed(error: unknown): void;
+}
+
+export const SECOND = 1000;
+export const MINUTE = 60 * SECOND;
+export const HOUR = 60 * MINUTE;
+
+export const SENSOR_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,39}$/u;
+
+export const DEFAULT_SETTINGS: Omit<SensorSettings, 'name'> = {
+  description: '',
+  lane: 'event',
+  threshold: 2,
+  interval: 60 * SECOND,
+  minInterval: 15 * SECOND,
+  quietPolls: 4,
+};
+
+const MAX_INTERVAL = 7 * 24 * HOUR;
+
+/** Overrides the settings that are given, and refuses those that make no sense. */
+export function configured<T extends SensorSettings>(base: T, overrides: Partial<SensorSettings>): T {
+  const { name = base.name, description = base.description, lane = base.lane } = overrides;
+  const { threshold = base.threshold, quietPolls = base.quietPolls } = overrides;
+  const { interval = Math.max(base.interval, overrides.minInterval ?? 0) } = overrides;
+  const { minInterval = Math.min(base.minInterval, interval) } = overrides;
+
+  function expect(holds: boolean, key: string, expected: string, got: unknown): void {
+    if (!holds) throw new TypeError(`sensor ${name}: expected ${key} to be ${expected}, got ${JSON.stringify(got)}`);
+  }
+  expect(typeof name === 'string' && SENSOR_NAME.test(name), 'name', 'up to 40 letters, digits, _ . or -', name);
+  expect(lane === 'event' || lane === 'message', 'lane', '"event" or "message"', lane);
+  expect(threshold > 0, 'threshold', 'above 0', threshold);
+  expect(interval > 0 && interval <= MAX_INTERVAL, 'interval', 'milliseconds, above 0 and up to 7 days', interval);
+  expect(minInterval > 0 && minInterval <= interval, 'minInterval', 'above 0 and up to interval', minInterval);
+  expect(quietPolls >= 1, 'quietPolls', '1 or more', quietPolls);
+  return { ...base, name, description, lane, threshold, interval, minInterval, quietPolls };
+}

@@ -1,0 +1,85 @@
+import type { Observation } from '../../operators/observation.js';
+import { plural, someOf } from '../format.js';
+
+export interface GitSnapshot {
+  /** Missing on a detached HEAD. */
+  readonly branch?: string;
+  /** Missing on an unborn branch. */
+  readonly head?: string;
+  readonly upstream?: { readonly name: string; readonly ahead: number; readonly behind: number };
+  /** Missing from a checkpoint when there were too many to keep. */
+  readonly dirty?: readonly string[];
+  readonly conflicts: readonly string[];
+  readonly operation?: string;
+  /** When HEAD last named another branch, and when it or a remote's branch last moved. */
+  readonly changedAt: { readonly branch: number; readonly head: number; readonly upstream: number };
+}
+
+export interface GitChange extends Observation {
+  readonly kind: 'branch' | 'commit' | 'upstream' | 'ahead' | 'dirty' | 'clean' | 'conflict';
+  readonly files?: readonly string[];
+}
+
+const short = (head: string | undefined): string => head?.slice(0, 7) ?? '(none)';
+const position = ({ branch, head }: GitSnapshot): string => branch ?? `(detached at ${short(head)})`;
+
+/** `descends` says whether the old HEAD is an ancestor of the new one. */
+export function gitChanges(before: GitSnapshot, now: GitSnapshot, descends: boolean): GitChange[] {
+  const switched = before.branch !== now.branch || (!now.branch && !descends);
+  if (switched) {
+    const text = `branch changed: ${position(before)} → ${position(now)}`;
+    return [{ kind: 'branch', magnitude: 3, text }, ...treeChanges(before, now)];
+  }
+  return [
+    ...headChanges(before, now, descends),
+    ...upstreamChanges(before, now, descends),
+    ...treeChanges(before, now),
+  ];
+}
+
+function headChanges(before: GitSnapshot, now: GitSnapshot, descends: boolean): GitChange[] {
+  if (before.head === now.head) return [];
+  const where = `on ${now.branch ?? '(detached)'} (HEAD ${short(before.head)} → ${short(now.head)})`;
+  return descends
+    ? [{ kind: 'commit', magnitude: 2, text: `new commits ${where}` }]
+    : [{ kind: 'commit', magnitude: 3, text: `history rewritten ${where}` }];
+}
+
+function upstreamChanges(
+  { upstream: was }: GitSnapshot,
+  { upstream: is }: GitSnapshot,
+  descends: boolean,
+): GitChange[] {
+  if (!was || !is || was.name !== is.name) return [];
+  const changes: GitChange[] = [];
+  // A reset also leaves the branch behind, with nothing new on the upstream.
+  if (is.behind > was.behind && descends) {
+    const text = `${plural(is.behind - was.behind, 'new commit')} on upstream (now ${is.behind} behind)`;
+    changes.push({ kind: 'upstream', magnitude: 2.5, text });
+  }
+  if (is.ahead > was.ahead) {
+    changes.push({ kind: 'ahead', magnitude: 1, text: `${plural(is.ahead, 'commit')} ahead of upstream (unpushed)` });
+  }
+  return changes;
+}
+
+function treeChanges(before: GitSnapshot, now: GitSnapshot): GitChange[] {
+  const changes: GitChange[] = [];
+  const oldConflicts = new Set(before.conflicts);
+  if (now.conflicts.some((file) => !oldConflicts.has(file))) {
+    const conflicts = `${plural(now.conflicts.length, 'conflict')}: ${someOf(now.conflicts)}`;
+    changes.push({ kind: 'conflict', magnitude: 3.5, text: `${now.operation ?? 'merge'} stopped on ${conflicts}` });
+  }
+  if (!before.dirty || !now.dirty) return changes;
+  const known = new Set([...before.dirty, ...before.conflicts]);
+  const files = now.dirty.filter((file) => !known.has(file));
+  if (files.length > 0) changes.push(dirtyFiles(files));
+  if (known.size > 0 && now.dirty.length + now.conflicts.length === 0) {
+    changes.push({ kind: 'clean', magnitude: 1, text: 'working tree clean (changes committed or stashed)' });
+  }
+  return changes;
+}
+
+export function dirtyFiles(files: readonly string[]): GitChange {
+  return { kind: 'dirty', magnitude: 1.5, text: `${plural(files.length, 'new dirty file')}: ${someOf(files)}`, files };
+}

@@ -1,0 +1,152 @@
+import { concatMap, from, map, type Observable, type ObservableInput, of } from 'rxjs';
+import type { Observation } from '../../operators/observation.js';
+import { checkpointed, poll, type Step } from '../polling.js';
+import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+import { ancestorsOf, type ProcessInfo, parentsIn, type Run, runsIn, toolsIn } from './runs.js';
+import { DEFAULT_WATCH } from './tools.js';
+
+/** How a build ended. */
+export interface Outcome {
+  readonly id: string;
+  readonly tool: string;
+  readonly code: number;
+  readonly at: number;
+  /** The `attend build` that ran it. Such a build is reported whether or not its tool is watched. */
+  readonly wrapper?: number;
+}
+
+export interface ProcessesPort {
+  /** The watcher's own. */
+  readonly pid: number;
+  table(): ObservableInput<readonly ProcessInfo[]>;
+  /** Those of the pids that work outside the project, as far as the system can tell. */
+  elsewhere(pids: readonly number[]): ObservableInput<readonly number[]>;
+  outcomes(warn: (message: string) => void): readonly Outcome[];
+  focus(): readonly string[];
+  /** There is a new outcome. */
+  readonly changes: Observable<unknown>;
+}
+
+export interface ProcessesOptions {
+  /** The tools whose exit is reported with its outcome. Replaces the default list. */
+  readonly watch?: readonly string[];
+  /** Also tracks any process whose name holds one of these. */
+  readonly focus?: readonly string[];
+  /** `user` reports processes outside the project too. */
+  readonly scope?: 'project' | 'user';
+}
+
+export const PROCESSES: SensorSettings = {
+  name: 'processes',
+  description: 'builds and dev tools',
+  lane: 'event',
+  threshold: 2,
+  interval: 30 * SECOND,
+  minInterval: 5 * SECOND,
+  quietPolls: 5,
+};
+
+export const OUTCOME_LIFETIME = MINUTE;
+// A wrapper writes the outcome just after its build has gone; a poll in between must not report the build twice.
+const OUTCOME_GRACE = SECOND;
+// ps derives start times from the boot time, which drifts.
+const START_TIME_JITTER = 2 * SECOND;
+const NEXT_STEPS = 'Use `attend show build-complete` for next steps';
+
+interface Reading {
+  readonly runs: readonly Run[];
+  readonly folded: readonly number[];
+  readonly outcomes: readonly Outcome[];
+}
+
+interface State {
+  readonly runs: readonly Run[];
+  readonly folded: readonly number[];
+  /** Watched runs that have gone, waiting for their outcome. */
+  readonly gone: readonly (Run & { readonly goneAt: number })[];
+  readonly seenOutcomes: readonly string[];
+  /** Outcomes already told, each with the runs whose exit it could be. */
+  readonly told: readonly { readonly at: number; readonly pids: readonly number[] }[];
+}
+
+export function processesSensor(port: ProcessesPort, options: ProcessesOptions = {}): Sensor {
+  const { watch = DEFAULT_WATCH, focus = [], scope = 'project' } = options;
+  const wanted = ({ tool, wrapper }: Outcome): boolean => watch.includes(tool) || (!!wrapper && watch.length > 0);
+
+  function read(state: State | undefined, warn: (message: string) => void): Observable<Reading> {
+    return from(port.table()).pipe(
+      concatMap((table) => {
+        const interests = { watch, focus: [...focus, ...port.focus()] };
+        // Whatever launched this watcher, such as `npm start`, is no build of the project's.
+        const launchers = [port.pid, ...ancestorsOf(port.pid, parentsIn(table))];
+        const unplaced = toolsIn(table, interests)
+          .filter((run) => !state?.runs.some(sameAs(run)))
+          .map(({ pid }) => pid);
+        return from(scope === 'user' || unplaced.length === 0 ? of([]) : port.elsewhere(unplaced)).pipe(
+          map((outside: readonly number[]) => ({
+            ...runsIn(table, interests, [...outside, ...launchers]),
+            outcomes: port.outcomes(warn).filter(wanted),
+          })),
+        );
+      }),
+    );
+  }
+
+  return {
+    ...PROCESSES,
+    observe: (context) =>
+      poll<Reading, State>(context, {
+        read: (state) => read(state, context.warn),
+        step,
+        triggers: port.changes,
+        resume: true,
+      }).pipe(checkpointed(context)),
+  };
+}
+
+function sameAs(run: Run): (other: Run) => boolean {
+  return ({ pid, startedAt }) => pid === run.pid && Math.abs(startedAt - run.startedAt) <= START_TIME_JITTER;
+}
+
+function step(before: State | undefined, reading: Reading, now: number): Step<State> {
+  const recent = ({ at }: { at: number }): boolean => now - at < OUTCOME_LIFETIME;
+  const outcomes = reading.outcomes.filter(recent);
+  const seenOutcomes = outcomes.map(({ id }) => id);
+  // A child that outlives its build stays folded.
+  const orphans = reading.runs.filter(({ pid }) => before?.folded.includes(pid));
+  const runs = reading.runs.filter((run) => !orphans.includes(run));
+  const folded = [...reading.folded, ...orphans.map(({ pid }) => pid)];
+  if (!before) return { state: { runs, folded, gone: [], seenOutcomes, told: [] }, found: [] };
+
+  const started = runs.filter((run) => !before.runs.some(sameAs(run)));
+  const exited = before.runs.filter((run) => !runs.some(sameAs(run))).map((run) => ({ ...run, goneAt: now }));
+  const news = outcomes.filter(({ id }) => !before.seenOutcomes.includes(id));
+  const candidates = [...before.gone, ...before.runs, ...started];
+  const told = [...before.told.filter(recent), ...news.map((outcome) => couldExplain(outcome, candidates))];
+  const unexplained = [...before.gone, ...exited.filter(({ watched }) => watched)].filter(({ pid }) => {
+    const at = told.findIndex(({ pids }) => pids.includes(pid));
+    return at < 0 || told.splice(at, 1).length === 0;
+  });
+  const gone = unexplained.filter(({ goneAt }) => now - goneAt < OUTCOME_GRACE);
+
+  const found = [
+    ...started.map(({ tool }) => ({ magnitude: 2, ambient: true, text: `${tool} started` })),
+    ...exited
+      .filter(({ watched }) => !watched)
+      .map(({ tool }) => ({ magnitude: 2, ambient: true, text: `${tool} exited` })),
+    ...unexplained.filter((run) => !gone.includes(run)).map(({ tool }) => exitLine(tool)),
+    ...news.map(({ tool, code }) => exitLine(tool, code)),
+  ];
+  const state = { runs, folded, gone, seenOutcomes, told };
+  return { state, found, recheckIn: gone.length > 0 ? OUTCOME_GRACE : undefined };
+}
+
+function couldExplain({ tool, at, wrapper }: Outcome, runs: readonly Run[]): State['told'][number] {
+  return { at, pids: wrapper ? [wrapper] : runs.filter((run) => run.tool === tool).map(({ pid }) => pid) };
+}
+
+function exitLine(tool: string, code?: number): Observation {
+  if (code === undefined) return { magnitude: 2.5, text: `${tool} exited. ${NEXT_STEPS}` };
+  if (code === 0) return { magnitude: 2.5, text: `${tool} exited (success). ${NEXT_STEPS}` };
+  return { magnitude: 3.5, text: `${tool} exited (failure, code ${code}). ${NEXT_STEPS}` };
+}

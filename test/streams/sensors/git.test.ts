@@ -1,0 +1,61 @@
+import { NEVER, of } from 'rxjs';
+import { describe, expect, it } from 'vitest';
+import { gitSensor } from '../../../streams/sensors/git.js';
+import { SECOND, timeline } from '../../support/marbles.js';
+import { memoryCheckpoint, observe, reading } from '../../support/sensors.js';
+
+const [A, B] = ['abc1234000', 'def4567000'];
+const main = { branch: 'main', head: A, dirty: [], conflicts: [], changedAt: { branch: 0, head: 0, upstream: 0 } };
+const upstream = (ahead, behind) => ({ upstream: { name: 'origin/main', ahead, behind } });
+const port = (entries, more = {}) => ({
+  snapshot: reading(entries),
+  isAncestor: () => of(true),
+  changes: NEVER,
+  ...more,
+});
+
+function lines(before, after, ancestor = true) {
+  const entries = [
+    [0, { ...main, ...before }],
+    [1, { ...main, ...before, ...after }],
+  ];
+  return observe(() => gitSensor(port(entries, { isAncestor: () => of(ancestor) }))).map(([, ...line]) => line);
+}
+
+describe('git sensor', () => {
+  it('takes a silent baseline, and polls at once on a trigger', () => {
+    const entries = [
+      [0, { ...main, dirty: ['a'] }],
+      [5 * SECOND, { ...main, dirty: ['a'], branch: 'feat/x' }],
+    ];
+    expect(observe(() => gitSensor(port(entries)))).toEqual([[30 * SECOND, 3, 'branch changed: main → feat/x']]);
+    expect(observe(() => gitSensor(port(entries, { changes: timeline([[5 * SECOND, 1]]) })))[0][0]).toBe(5 * SECOND);
+  });
+
+  it.each([
+    [{}, { branch: undefined }, [[3, 'branch changed: main → (detached at abc1234)']]],
+    [{}, { branch: 'x', head: B }, [[3, 'branch changed: main → x']]],
+    [{}, { head: B }, [[2, 'new commits on main (HEAD abc1234 → def4567)']]],
+    [{ head: undefined }, { head: B }, [[2, 'new commits on main (HEAD (none) → def4567)']]],
+    [upstream(0, 0), upstream(0, 4), [[2.5, '4 new commits on upstream (now 4 behind)']]],
+    [upstream(0, 0), upstream(2, 0), [[1, '2 commits ahead of upstream (unpushed)']]],
+    [{ dirty: ['z'] }, { dirty: [...'zabcde'] }, [[1.5, '5 new dirty files: a, b, c (+2 more)']]],
+    [{ dirty: ['z'] }, { dirty: [] }, [[1, 'working tree clean (changes committed or stashed)']]],
+    [{}, { conflicts: ['a.ts', 'b.ts'], operation: 'rebase' }, [[3.5, 'rebase stopped on 2 conflicts: a.ts, b.ts']]],
+    [{ conflicts: ['a', 'b'] }, { conflicts: ['b'], dirty: ['a'] }, []],
+  ])('from %j to %j says %j', (before, after, expected) => {
+    expect(lines(before, after)).toEqual(expected);
+  });
+
+  it('calls a reset rewritten history, and not news from the upstream', () => {
+    expect(lines(upstream(0, 0), { head: B, ...upstream(0, 1) }, false)).toEqual([
+      [3, 'history rewritten on main (HEAD abc1234 → def4567)'],
+    ]);
+  });
+
+  it('after a restart repeats nothing and reports what changed meanwhile', () => {
+    const checkpoint = memoryCheckpoint();
+    const run = (branch) => observe(() => gitSensor(port([[0, { ...main, branch }]])), { checkpoint });
+    expect([run('main'), run('x'), run('x')]).toEqual([[], [[0, 3, 'branch changed: main → x']], []]);
+  });
+});

@@ -1,0 +1,161 @@
+import { of } from 'rxjs';
+import { describe, expect, it } from 'vitest';
+import { processesSensor } from '../../../streams/sensors/processes.js';
+import { runsIn } from '../../../streams/sensors/runs.js';
+import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
+import { SECOND, timeline } from '../../support/marbles.js';
+import { observe, reading, valueNow } from '../../support/sensors.js';
+
+const NEXT = 'Use `attend show build-complete` for next steps';
+const proc = (pid, cmd, ppid = 1, startedAt = 0) => ({ pid, ppid, startedAt, argv: cmd.split(' ') });
+const cargo = proc(10, 'cargo build');
+const outcome = (at, code, more = {}) => [at, [{ id: `${at}`, tool: 'cargo', code, at, ...more }]];
+
+function run(tables, outcomes = [], options = {}, more = {}) {
+  const port = () => ({
+    pid: 99,
+    table: reading(tables),
+    elsewhere: () => of([]),
+    outcomes: () => valueNow(outcomes) ?? [],
+    focus: () => [],
+    changes: timeline(outcomes),
+    ...more,
+  });
+  return observe(() => processesSensor(port(), options));
+}
+
+describe('processes sensor', () => {
+  it('is silent on what already runs, and ambient on starts and plain exits', () => {
+    expect(
+      run([
+        [0, [proc(5, 'nvim a')]],
+        [1, [cargo]],
+      ]),
+    ).toEqual([
+      [30 * SECOND, 2, 'cargo started', 'ambient'],
+      [30 * SECOND, 2, 'nvim exited', 'ambient'],
+    ]);
+  });
+
+  it('waits a second for an outcome before it says that there is none', () => {
+    expect(
+      run([
+        [0, [cargo]],
+        [1, []],
+      ]),
+    ).toEqual([[31 * SECOND, 2.5, `cargo exited. ${NEXT}`]]);
+  });
+
+  it.each([
+    ['with the exit', 5000, 5000],
+    ['just after a poll saw the exit', 29_000, 30_100],
+    ['while the wrapper still runs', 6000, 5000],
+  ])('reports a build once when its outcome comes %s', (_, exitsAt, outcomeAt) => {
+    expect(
+      run(
+        [
+          [0, [cargo]],
+          [exitsAt, []],
+        ],
+        [outcome(outcomeAt, 101)],
+      ),
+    ).toEqual([[outcomeAt, 3.5, `cargo exited (failure, code 101). ${NEXT}`]]);
+  });
+
+  it('reports a build too short for any poll, once', () => {
+    expect(run([[0, []]], [outcome(5000, 0)])).toEqual([[5000, 2.5, `cargo exited (success). ${NEXT}`]]);
+  });
+
+  it('ignores a marker that is old, of an unwatched tool, or from before the start', () => {
+    const markers = [outcome(0, 1), outcome(5000, 1, { tool: 'ls' }), outcome(70_000, 1, { at: 9000 })];
+    expect(run([[0, []]], markers)).toEqual([]);
+  });
+
+  it('turns enrichment off with an empty watch list', () => {
+    expect(
+      run(
+        [
+          [0, [cargo]],
+          [1, []],
+        ],
+        [outcome(5000, 1, { wrapper: 9 })],
+        { watch: [] },
+      ),
+    ).toEqual([[5000, 2, 'cargo exited', 'ambient']]);
+  });
+
+  it('tells a reused pid by its start time, and keeps an orphaned child folded', () => {
+    const reused = [
+      [0, [proc(5, 'vim')]],
+      [1, [proc(5, 'vim', 1, 9000)]],
+    ];
+    expect(run(reused).map(([, , text]) => text)).toEqual(['vim started', 'vim exited']);
+    const orphaned = [
+      [0, [cargo, proc(11, 'rustc', 10)]],
+      [1, [proc(11, 'rustc')]],
+      [40 * SECOND, []],
+    ];
+    expect(run(orphaned).map(([, , text]) => text)).toEqual([`cargo exited. ${NEXT}`]);
+  });
+
+  it('folds nothing into what launched the watcher or works elsewhere', () => {
+    const around = [proc(2, 'npm start'), proc(99, 'node watcher.js', 2), proc(3, 'make')];
+    const tables = [
+      [0, around],
+      [1, [...around, proc(10, 'cargo', 2), proc(11, 'go', 3)]],
+    ];
+    expect(run(tables, [], {}, { elsewhere: () => of([3]) }).map(([, , text]) => text)).toEqual([
+      'cargo started',
+      'go started',
+    ]);
+  });
+
+  it('keeps to the project unless the scope is the user', () => {
+    const [tables, outside] = [
+      [
+        [0, []],
+        [1, [cargo]],
+      ],
+      { elsewhere: (pids) => of(pids) },
+    ];
+    expect([run(tables, [], {}, outside).length, run(tables, [], { scope: 'user' }, outside).length]).toEqual([0, 1]);
+  });
+});
+
+describe('runs in a process table', () => {
+  const tools = (table, focus = []) => runsIn(table, { watch: DEFAULT_WATCH, focus }).runs.map(({ tool }) => tool);
+
+  it.each([
+    ['npm run build', ['npm']],
+    ['node /usr/lib/node_modules/npm/bin/npm-cli.js test', ['npm']],
+    ['node --require ./x.js node_modules/.bin/tsc -w', ['tsc']],
+    ['/usr/bin/python3.11 -m pip install x', ['pip']],
+    ['node server.js', ['node']],
+    ['nginx: master process', ['nginx']],
+    ['bash -c make', []],
+    ['[make] <defunct>', []],
+    ['node /usr/bin/gemini', []],
+    ['node /usr/bin/attend build -- ./ci.sh', ['ci.sh']],
+  ])('%s is %j', (cmd, expected) => {
+    expect(tools([proc(2, cmd)])).toEqual(expected);
+  });
+
+  it('tracks a name that holds a focus word', () => {
+    expect(tools([proc(2, 'node .bin/vitest'), proc(3, 'less vite.md')], ['VITE'])).toEqual(['vitest']);
+  });
+
+  it("folds a build's children, but not an editor's or an agent's", () => {
+    expect(tools([cargo, proc(11, 'sh -c x', 10), proc(12, 'rustc', 11)])).toEqual(['cargo']);
+    expect(tools([proc(2, 'nvim'), proc(3, 'make', 2)])).toEqual(['nvim', 'make']);
+    expect(tools([proc(2, 'npm exec'), proc(3, 'claude', 2), proc(4, 'make', 3)])).toEqual(['npm', 'make']);
+  });
+
+  it("never counts attend's own processes", () => {
+    const table = [
+      proc(2, 'node dist/cli/attend.cjs run'),
+      proc(3, 'python3 s.py', 2),
+      proc(4, 'git -c attend.polling=true status'),
+    ];
+    expect(tools(table)).toEqual([]);
+  });
+});

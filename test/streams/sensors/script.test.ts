@@ -1,0 +1,45 @@
+import fc from 'fast-check';
+import { describe, expect, it, vi } from 'vitest';
+import { parseScriptOutput, scriptSensor } from '../../../streams/sensors/script.js';
+import { MINUTE } from '../../support/marbles.js';
+import { observe, reading } from '../../support/sensors.js';
+
+describe('script sensor', () => {
+  it('skips a line that the previous poll also printed', () => {
+    const outputs = [
+      [0, '3|red\n'],
+      [1, '3|red\n2|slow'],
+      [1.2 * MINUTE, ''],
+      [2 * MINUTE, '3|red'],
+    ];
+    expect(observe(() => scriptSensor('ci', reading(outputs)))).toEqual([
+      [0, 3, 'red'],
+      [MINUTE, 2, 'slow'],
+      [2 * MINUTE, 3, 'red'],
+    ]);
+  });
+
+  it('skips bad lines with one warning', () => {
+    const warn = vi.fn();
+    const outputs = [
+      [0, 'junk\n-1|x\n3|\n1|a|b'],
+      [1, 'other junk'],
+    ];
+    expect(observe(() => scriptSensor('ci', reading(outputs)), { warn })).toEqual([[0, 1, 'a|b']]);
+    expect(warn.mock.calls).toEqual([['skipped a line: expected magnitude|text, got "junk"']]);
+  });
+
+  it.each(['\ufeff2.5|hi\r\n', '\n\n 2.5 | hi \n', '"2.5"|hi', '2,5|hi'])('reads %j like a clean line', (output) => {
+    expect(parseScriptOutput(output)).toEqual({ observations: [{ magnitude: 2.5, text: 'hi' }] });
+  });
+
+  it('finds a good line among any others', () =>
+    fc.assert(
+      fc.property(fc.string({ unit: 'binary' }), fc.nat(99), fc.lorem(), (noise, magnitude, text) => {
+        expect(parseScriptOutput(`${noise}\n${magnitude}|${text}\n${noise}`).observations).toContainEqual({
+          magnitude,
+          text,
+        });
+      }),
+    ));
+});

@@ -1,0 +1,113 @@
+import { execFileSync, spawn, spawnSync } from 'node:child_process';
+import { once } from 'node:events';
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { bareEnvironment } from './environment.ts';
+
+export const ROOT = fileURLToPath(new URL('../..', import.meta.url));
+export const ENTRY = join(ROOT, 'dist/cli/attend.cjs');
+
+export const NO_COOLDOWNS = `governor: { base_cooldown: 0, max_per_window: 1000 }
+engagement: { absolute_refractory: 0, burst_threshold: 1000 }
+`;
+
+/** A temporary home with a repository, `~/shop`, and the built command on its PATH. Call `stop` when done. */
+export function createSandbox() {
+  const home = realpathSync(mkdtempSync(join(tmpdir(), 'home-')));
+  const repo = join(home, 'shop');
+  const base = bareEnvironment(home);
+  const env = { ...base, PATH: `${home}/bin:${base.PATH}`, npm_config_update_notifier: 'false' };
+  const started = [];
+  const options = (given = {}) => ({ cwd: repo, ...given, env: { ...env, ...given.env } });
+
+  const box = {
+    home,
+    repo,
+    env,
+    state: join(home, '.local/state/attend'),
+
+    write(path, content, mode = 0o644) {
+      const file = resolve(repo, path.replace(/^~/, home));
+      mkdirSync(dirname(file), { recursive: true });
+      writeFileSync(file, content, { mode });
+      return file;
+    },
+
+    config: (yaml) => box.write('~/.config/attend/config.yaml', yaml),
+
+    sh: (script, given = {}) =>
+      execFileSync('bash', ['-ec', script], { ...options(given), encoding: 'utf8', stdio: 'pipe' }),
+
+    /** Runs the command to its end. Arguments are an array, or a string to split at spaces. */
+    attend(args, given = {}) {
+      const argv = Array.isArray(args) ? args : args.split(' ');
+      const { status, stdout, stderr } = spawnSync(process.execPath, [ENTRY, ...argv], {
+        ...options(given),
+        encoding: 'utf8',
+        maxBuffer: 2 ** 28,
+      });
+      return { code: status, out: stdout, err: stderr };
+    },
+
+    json: (args, given = {}) =>
+      JSON.parse(box.attend([...(Array.isArray(args) ? args : args.split(' ')), '--json'], given).out),
+
+    spawn(file, args, given = {}) {
+      const child = spawn(file, args, options(given));
+      const running = { child, pid: child.pid, out: '', err: '', code: undefined, exited: undefined };
+      child.stdout?.setEncoding('utf8').on('data', (text) => (running.out += text));
+      child.stderr?.setEncoding('utf8').on('data', (text) => (running.err += text));
+      running.exited = once(child, 'close').then(([code, signal]) => (running.code = code ?? signal));
+      started.push(child);
+      return running;
+    },
+
+    start: (args, given = {}) =>
+      box.spawn(process.execPath, [ENTRY, ...(Array.isArray(args) ? args : args.split(' '))], given),
+
+    /** Starts `attend run` and waits until it has taken its baselines. */
+    async run(flags = '', given = {}) {
+      const running = box.start(`run ${flags}`.trim(), given);
+      await until(
+        () => running.err.includes('attend: watching') || running.code !== undefined,
+        () => running.err,
+      );
+      return running;
+    },
+
+    worktree(name) {
+      box.sh(`git worktree add -q -b ${name} ../${name}`);
+      return join(home, name);
+    },
+
+    async stop() {
+      const alive = started.filter((child) => child.exitCode === null && child.signalCode === null);
+      await Promise.all(alive.map((child) => new Promise((done) => child.once('exit', done).kill())));
+    },
+  };
+
+  box.write('~/bin/attend', `#!/bin/sh\nexec '${process.execPath}' '${ENTRY}' "$@"\n`, 0o755);
+  box.write('README.md', 'hello\n');
+  box.sh('git init -qb main && git add . && git commit -qm first');
+  return box;
+}
+
+export async function until(condition, describe = () => `${condition}`, limit = 30_000) {
+  for (const deadline = Date.now() + limit; ; await new Promise((done) => setTimeout(done, 15))) {
+    const value = await condition();
+    if (value) return value;
+    if (Date.now() > deadline) throw new Error(`gave up waiting: ${describe()}`);
+  }
+}
+
+export function isRunning(pid) {
+  const { stdout } = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], {
+    encoding: 'utf8',
+    env: bareEnvironment('/'),
+  });
+  return /^\s*[^Z\s]/.test(stdout);
+}
+
+export const occurrences = (text, part) => text.split(part).length - 1;

@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { NO_COOLDOWNS, ROOT, sandbox, until } from '../support/index.js';
+
+const LIBRARY = join(ROOT, 'dist/lib/src/index.js');
+
+describe('the library', () => {
+  it('starts nothing on import', () => {
+    const box = sandbox();
+    expect(box.sh(`node -e "import('${LIBRARY}')"; ls -A ~`)).toBe('bin\nshop\n');
+  });
+
+  it('watches real git, and lets the process end after unsubscribe', async () => {
+    const box = sandbox();
+    const script = `import { gitSensor, processesSensor, prioritySink, watch } from '${LIBRARY}';
+      const subscription = watch({ sensors: [gitSensor(), processesSensor()] })
+        .pipe(prioritySink())
+        .subscribe(() => subscription.unsubscribe());`;
+    const program = box.spawn(process.execPath, [box.write('~/main.mjs', script)]);
+    let attempt = 0;
+    await until(() => box.sh(`git switch -qc x${attempt++}`) || program.out);
+    expect(program.out).toMatch(/^\[attend sensor=git priority=\w+\] branch changed: /);
+    expect(await program.exited).toBe(0);
+  });
+});
+
+it('runs the examples', async () => {
+  const box = sandbox();
+  const examples = join(ROOT, 'examples');
+  box.write('jobs/0', '');
+  box.config(`${NO_COOLDOWNS}sensors:
+  disk: { script: ${examples}/disk-space.sh }
+  jobs: { module: ${examples}/jobs.mjs, interval: 0.1 }
+  deploys: { module: ${examples}/deploys.mjs }`);
+  const run = await box.run('', { env: { DISK_LIMIT: '0' } });
+  let job = 0;
+  await until(() => box.write(`jobs/${++job}`, '') && run.out.includes('new jobs'));
+  box.write('deployed', '');
+  await expect.poll(() => run.out).toContain('[attend sensor=deploys priority=high] a deploy has finished');
+  expect(run.out).toContain('[attend sensor=disk priority=medium] the disk is over 0% full');
+});
