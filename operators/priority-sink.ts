@@ -101,8 +101,9 @@ function quietLines(batch: Batch): string[] {
 function jsonLines(batch: Batch, claims: Claims, at: number): string[] {
   return batch.flatMap(({ sensor, magnitude: sum, observations }) =>
     observations.map((observation) => {
-      const { magnitude, text, count = 1 } = observation;
-      const message = claims.get(observation)?.message;
+      const { magnitude, count = 1 } = observation;
+      const { lines = [observation.text], message } = claims.get(observation) ?? {};
+      const text = lines.join(' ');
       return toJson({ schemaVersion: 1, at, sensor, priority: priorityOf(sum), magnitude, text, count, message });
     }),
   );

@@ -5,5 +5,7 @@ export { type RefractoryOptions, refractory } from '../operators/refractory.js';
 export { defineSensor, type PolledSensorDefinition, type PushedSensorDefinition } from '../streams/define-sensor.js';
 export { type PipelineOptions, pipeline } from '../streams/pipeline.js';
 export type { Sensor, SensorContext } from '../streams/sensor.js';
+export { type AttentionItem, type AttentionResult, attentionResultSchema } from './store/attention-schema.js';
 export { prioritySink } from './watcher/console-sink.js';
-export { gitSensor, processesSensor, type WatchOptions, watch } from './watcher/library.js';
+export { gitSensor, peersSensor, processesSensor, type WatchOptions, watch } from './watcher/library.js';
+export { type Mailbox, openMailbox } from './watcher/open-mailbox.js';

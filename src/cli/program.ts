@@ -24,6 +24,7 @@ async function execute(argv: string[]): Promise<number> {
     .exitOverride()
     .configureOutput({ writeOut: (text) => (help += text), writeErr: () => {} })
     .helpCommand(false)
+    .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText('after', EXAMPLES);
   for (const [group, specs] of Object.entries(GROUPS)) {
     for (const spec of specs) {

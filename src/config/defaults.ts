@@ -2,6 +2,7 @@ import { STRICT } from '../../operators/governor.js';
 import { ENGAGEMENT } from '../../operators/refractory.js';
 import type { PipelineOptions } from '../../streams/pipeline.js';
 import { SECOND, type SensorSettings } from '../../streams/sensor.js';
+import { PEER_ACTIVITY_WINDOW } from '../../streams/sensors/peers.js';
 import type { Config, SensorConfig } from './schema.js';
 
 export const DEFAULTS = {
@@ -16,7 +17,7 @@ export const DEFAULTS = {
     step_multiplier: ENGAGEMENT.stepMultiplier,
     absolute_refractory: ENGAGEMENT.absoluteRefractory / SECOND,
     decay_per_minute: ENGAGEMENT.decayPerMinute,
-    peer_activity_window: 900,
+    peer_activity_window: PEER_ACTIVITY_WINDOW / SECOND,
   },
   cleanup: { enabled: true, interval: 600 },
   focus: [],

@@ -51,6 +51,7 @@ const yourOwn = { script: text, module: text, description: text };
 
 const particular = {
   git: {},
+  peers: {},
   processes: { watch: words, scope: oneOf('project', 'user') },
 };
 

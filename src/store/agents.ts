@@ -1,4 +1,6 @@
+import { OPEN } from '../../streams/message.js';
 import { InputError } from '../system/errors.js';
+import { join } from './channels.js';
 import { checkedName, keyOf } from './names.js';
 import type { Store } from './store.js';
 
@@ -45,6 +47,7 @@ export function checkedAgentName(name: string): string {
 export function createAgent(store: Store, name: string): Agent {
   const sql = 'INSERT INTO agents (name, key, seen_at) VALUES (?, ?, ?)';
   const id = store.insert(sql, name.normalize(), keyOf(name), Date.now());
+  join(store, id, OPEN);
   return agentById(store, id);
 }
 

@@ -11,6 +11,89 @@ export const MIGRATIONS: readonly string[] = [
     focus    TEXT NOT NULL DEFAULT '[]'       -- JSON
   );
 
+  CREATE TABLE sessions (                     -- an agent's present or last one; see Session
+    agent_id       INTEGER PRIMARY KEY REFERENCES agents ON DELETE CASCADE,
+    harness        TEXT NOT NULL,
+    session_id     TEXT NOT NULL,
+    process        TEXT NOT NULL,
+    transcript     TEXT,
+    status         TEXT NOT NULL DEFAULT 'idle',
+    expires_at     INTEGER,
+    ended_at       INTEGER,
+    hook_at        INTEGER,
+    turn_at        INTEGER,
+    reset_at       INTEGER NOT NULL DEFAULT 0,
+    owes_briefing  INTEGER NOT NULL DEFAULT 1,
+    model_window   INTEGER,
+    context_window INTEGER,
+    continued      INTEGER NOT NULL DEFAULT 0,
+    wakes          TEXT NOT NULL DEFAULT '[]',
+    wake_limit     INTEGER NOT NULL DEFAULT 30,
+    rung_at        INTEGER,
+    waiter         TEXT,
+    warning        TEXT,
+    warned         TEXT
+  );
+  CREATE INDEX sessions_open ON sessions (agent_id) WHERE ended_at IS NULL;
+
+  CREATE TABLE watchers (
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    worktree TEXT NOT NULL,
+    project  TEXT NOT NULL,
+    process  TEXT NOT NULL,
+    build    TEXT,
+    UNIQUE (agent_id, worktree)
+  );
+
+  CREATE TABLE messages (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    sent_at      INTEGER NOT NULL,
+    sender_id    INTEGER REFERENCES agents ON DELETE SET NULL,
+    sender       TEXT NOT NULL,               -- names are kept as they were when it was sent
+    recipient    TEXT,
+    project      TEXT,
+    channel      TEXT,
+    waiting      INTEGER NOT NULL,            -- for the next agent to start in the project
+    fyi          INTEGER NOT NULL,
+    reply_to     INTEGER,
+    type         TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    body         TEXT NOT NULL                -- JSON
+  );
+  CREATE INDEX messages_by_channel ON messages (channel) WHERE channel IS NOT NULL;
+  CREATE INDEX messages_by_sender ON messages (sender_id);
+  CREATE INDEX messages_by_age ON messages (sent_at);
+  CREATE INDEX messages_waiting ON messages (project) WHERE waiting;
+
+  CREATE VIRTUAL TABLE search USING fts5 (
+    text, content = '', contentless_delete = 1, tokenize = 'unicode61 remove_diacritics 2'
+  );
+  CREATE TRIGGER messages_removed AFTER DELETE ON messages BEGIN DELETE FROM search WHERE rowid = old.id; END;
+
+  CREATE TABLE subscriptions (
+    agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    channel  TEXT NOT NULL,
+    position INTEGER NOT NULL,                -- the last message id turned into deliveries
+    paused   INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (agent_id, channel)
+  ) WITHOUT ROWID;
+  CREATE INDEX subscriptions_by_channel ON subscriptions (channel, paused);
+
+  CREATE TABLE deliveries (
+    agent_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    message_id INTEGER NOT NULL REFERENCES messages ON DELETE CASCADE,
+    addressed  INTEGER NOT NULL,              -- 0 for channel mail
+    holder     TEXT,                          -- the process that has claimed it
+    claimed_at INTEGER,
+    read_at    INTEGER,
+    answered   INTEGER NOT NULL DEFAULT 0,
+    PRIMARY KEY (agent_id, message_id)
+  ) WITHOUT ROWID;
+  CREATE INDEX deliveries_unread ON deliveries (agent_id, addressed DESC, message_id) WHERE read_at IS NULL;
+  CREATE INDEX deliveries_read ON deliveries (agent_id, read_at) WHERE read_at IS NOT NULL;
+  CREATE INDEX deliveries_by_message ON deliveries (message_id);
+
   CREATE TABLE journal (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     at        INTEGER NOT NULL,

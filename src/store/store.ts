@@ -47,6 +47,11 @@ export class Store {
     return Number(this.#change(sql, values).lastInsertRowid);
   }
 
+  /** Several reads of one moment. */
+  read<T>(work: () => T): T {
+    return this.#database.isTransaction ? work() : this.#transaction(work, 'COMMIT', 'BEGIN');
+  }
+
   /** A write transaction, or a part of the one that is open. Never write to stdout inside it. */
   write<T>(work: () => T): T {
     return this.#database.isTransaction ? work() : this.#transaction(work, 'COMMIT');
@@ -73,9 +78,9 @@ export class Store {
     if (this.#database.isOpen) this.#database.close();
   }
 
-  #transaction<T>(work: () => T, end: 'COMMIT' | 'ROLLBACK'): T {
+  #transaction<T>(work: () => T, end: 'COMMIT' | 'ROLLBACK', begin = 'BEGIN IMMEDIATE'): T {
     if (this.#deadline) this.#exec(`PRAGMA busy_timeout = ${this.#timeLeft()}`);
-    this.#exec('BEGIN IMMEDIATE');
+    this.#exec(begin);
     try {
       // A newer attend may have migrated the store since this one opened it.
       assertNotNewer(this.path, this.count('PRAGMA user_version'));

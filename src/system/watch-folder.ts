@@ -11,8 +11,8 @@ export interface FolderWatch {
   readonly warn: (message: string) => void;
 }
 
-/** Emits when a matching entry changes, and once when watching has begun, to cover what changed before that. */
-export function watchFolder(folder: string, { matches, recursive, warn }: FolderWatch): Observable<void> {
+/** Emits each matching name that changes, and no name once watching has begun, to cover what came before. */
+export function watchFolder(folder: string, { matches, recursive, warn }: FolderWatch): Observable<string | undefined> {
   return new Observable((subscriber) => {
     const watcher = watch(folder, {
       ignoreInitial: true,
@@ -20,10 +20,14 @@ export function watchFolder(folder: string, { matches, recursive, warn }: Folder
       // The raw events are immediate and cover files too, so chokidar need not keep track of any.
       ignored: (_path, stats) => stats?.isFile() ?? false,
     });
+    function offer(path?: string | null): void {
+      const name = path ? basename(path) : undefined;
+      if (name === undefined || matches(name)) subscriber.next(name);
+    }
     watcher
-      .on('raw', (_event, path) => (!path || matches(basename(path))) && subscriber.next())
-      .on('addDir', (path) => matches(basename(path)) && subscriber.next())
-      .on('ready', () => subscriber.next())
+      .on('raw', (_event, path) => offer(path))
+      .on('addDir', offer)
+      .on('ready', () => offer())
       .on('error', (error) => warn(`file watching is unavailable (${codeOf(error) ?? error}); polling goes on`));
     return () => void watcher.close();
   });

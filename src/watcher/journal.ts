@@ -1,5 +1,4 @@
 import { type Batch, isLoud, type Observation } from '../../operators/observation.js';
-import { messageOf } from '../../streams/format.js';
 import type { PipelinePorts } from '../../streams/ports.js';
 import { HOUR } from '../../streams/sensor.js';
 import { addEntry, heldSince, setFate } from '../store/journal.js';
@@ -13,15 +12,7 @@ export interface Journal extends PipelinePorts {
 
 /** A journal that cannot be written says so and lets the lines through: they matter more than their record. */
 export function storedJournal(workspace: Workspace, { resume }: { resume: boolean }): Journal {
-  const { store } = workspace;
-
-  function attempt<T>(work: () => T): T | undefined {
-    try {
-      return work();
-    } catch (error) {
-      return void workspace.warn(`the journal is not being kept: ${messageOf(error)}`);
-    }
-  }
+  const { store, attempt } = workspace;
 
   function enter(sensor: string, observation: Observation): Observation {
     // Until it is printed, the mailbox is the record of a message.

@@ -1,4 +1,4 @@
-import { type Observable, tap, using } from 'rxjs';
+import { identity, type Observable, tap, using } from 'rxjs';
 import type { Batch } from '../../operators/observation.js';
 import type { SensorInput } from '../../streams/define-sensor.js';
 import { type PipelineOptions, pipeline } from '../../streams/pipeline.js';
@@ -8,13 +8,18 @@ import type { Config } from '../config/schema.js';
 import { diagnose } from '../system/output.js';
 import type { Builtin } from './builtins/builtin.js';
 import { git } from './builtins/git.js';
+import { peers } from './builtins/peers.js';
 import { processes } from './builtins/processes.js';
 import { storedJournal } from './journal.js';
+import { whileInPost } from './tenure.js';
 import { openWorkspace, type Workspace, type WorkspaceOptions } from './workspace.js';
 
 export interface WatchOptions extends PipelineOptions {
   readonly sensors: readonly SensorInput[];
-  /** Whom to watch for. By default, whoever a command run here would speak as. */
+  /**
+   * Makes this the watcher of that agent in this worktree, as `attend run` is: the agent is live, and an older watcher
+   * steps aside. Without it, sensors run for whoever a command here would speak as, beside any other watcher.
+   */
   readonly agent?: string;
 }
 
@@ -23,15 +28,20 @@ export type BuiltinOptions = Partial<Omit<SensorSettings, 'name' | 'description'
 /** The pipeline with real ports: the journal and checkpoints are kept in the store. It reads no config file. */
 export function watch({ sensors, onDiagnostic = diagnose, ...options }: WatchOptions): Observable<Batch> {
   return withWorkspace({ ...options, onDiagnostic }, (workspace) => {
-    const journal = storedJournal(workspace, { resume: false });
+    const journal = storedJournal(workspace, { resume: options.agent !== undefined });
     return pipeline(sensors, { ...options, cwd: workspace.cwd, onDiagnostic, ports: journal }).pipe(
       tap(journal.delivered),
+      options.agent === undefined ? identity : whileInPost(workspace),
     );
   });
 }
 
 export function gitSensor(options: BuiltinOptions = {}): Sensor {
   return standalone(git, options);
+}
+
+export function peersSensor(options: BuiltinOptions = {}): Sensor {
+  return standalone(peers, options);
 }
 
 export function processesSensor({ watch, scope, focus, ...options }: BuiltinOptions & ProcessesOptions = {}): Sensor {

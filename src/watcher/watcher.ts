@@ -7,6 +7,7 @@ import {
   interval,
   type MonoTypeOperatorFunction,
   map,
+  merge,
   mergeMap,
   type Observable,
   skip,
@@ -17,15 +18,14 @@ import {
 import type { Batch } from '../../operators/observation.js';
 import { messageOf } from '../../streams/format.js';
 import { pipeline } from '../../streams/pipeline.js';
-import { SECOND } from '../../streams/sensor.js';
 import { pipelineOptions } from '../config/defaults.js';
 import { configFingerprint, type LoadedConfig, loadConfig } from '../config/load.js';
 import { diagnose } from '../system/output.js';
+import { housekeeping } from './housekeeping.js';
 import { storedJournal } from './journal.js';
 import { loadedOrFailing, NEEDS_TRUST, planSensors } from './plan.js';
+import { TICK, whileInPost } from './tenure.js';
 import type { Workspace } from './workspace.js';
-
-export const TICK = 2 * SECOND;
 
 export interface WatcherOptions {
   /** The config to start on. It is loaded again whenever it changes. */
@@ -41,9 +41,10 @@ export interface WatcherOptions {
 export function watcher(workspace: Workspace, options: WatcherOptions): Observable<unknown> {
   return configChanges(workspace).pipe(
     startWith(options.loaded),
-    switchMap((loaded) => sense(workspace, { ...options, loaded })),
+    switchMap((loaded) => merge(sense(workspace, { ...options, loaded }), housekeeping(workspace, loaded.config))),
     options.sink,
     tap(storedJournal(workspace, { resume: true }).delivered),
+    whileInPost(workspace),
   );
 }
 

@@ -1,8 +1,13 @@
+import { mkdirSync } from 'node:fs';
+import { defer, filter, type Observable, share } from 'rxjs';
+import { messageOf } from '../../streams/format.js';
 import { identify } from '../harnesses/identity.js';
 import type { Post } from '../store/agents.js';
+import { type Bell, doorbellPath } from '../store/doorbell.js';
 import { Store } from '../store/store.js';
 import { diagnose } from '../system/output.js';
 import { locate, type Place } from '../system/place.js';
+import { watchFolder } from '../system/watch-folder.js';
 
 /** What every real port needs: who is watching, where, and the store. */
 export interface Workspace extends Post {
@@ -11,6 +16,9 @@ export interface Workspace extends Post {
   readonly place: Place;
   /** Says each distinct message once. */
   warn(message: string): void;
+  /** For work that may fail without ending the run, such as a write to a busy store. A failure is a warning. */
+  attempt<T>(work: () => T): T | undefined;
+  bell(bell: Bell): Observable<unknown>;
   /** Closes the store. */
   unsubscribe(): void;
 }
@@ -25,26 +33,41 @@ export interface WorkspaceOptions {
 const PATIENCE = 3000;
 const MAX_REMEMBERED_WARNINGS = 100;
 
-export function openWorkspace({ agent, cwd = process.cwd(), onDiagnostic = diagnose }: WorkspaceOptions): Workspace {
+export function openWorkspace(options: WorkspaceOptions, store = new Store({ patience: PATIENCE })): Workspace {
+  const { agent, cwd = process.cwd(), onDiagnostic = diagnose } = options;
   const place = locate(cwd);
-  const store = new Store({ patience: PATIENCE });
   const warned = new Set<string>();
-  try {
-    return {
-      store,
-      cwd,
-      place,
-      agentId: identify(store, agent).id,
-      worktree: place.worktree,
-      warn(message) {
-        if (warned.has(message) || warned.size >= MAX_REMEMBERED_WARNINGS) return;
-        warned.add(message);
-        onDiagnostic(message);
-      },
-      unsubscribe: () => store.close(),
-    };
-  } catch (error) {
-    store.close();
-    throw error;
+
+  function warn(message: string): void {
+    if (warned.has(message) || warned.size >= MAX_REMEMBERED_WARNINGS) return;
+    warned.add(message);
+    onDiagnostic(message);
   }
+
+  return {
+    store,
+    cwd,
+    place,
+    agentId: identify(store, agent).id,
+    worktree: place.worktree,
+    warn,
+    attempt(work) {
+      try {
+        return work();
+      } catch (error) {
+        return void warn(messageOf(error));
+      }
+    },
+    bell: doorbells(warn),
+    unsubscribe: () => store.close(),
+  };
+}
+
+/** Returns a function that gives the rings of one bell. All of them share one file watcher. */
+export function doorbells(warn: (message: string) => void): (bell: Bell) => Observable<unknown> {
+  const rings = defer(() => {
+    mkdirSync(doorbellPath(), { recursive: true, mode: 0o700 });
+    return watchFolder(doorbellPath(), { matches: () => true, warn });
+  }).pipe(share());
+  return (bell) => rings.pipe(filter((name) => name === undefined || name === bell));
 }

@@ -1,0 +1,21 @@
+import { someOf } from '../../../streams/format.js';
+import { allChannels, subscriptionsOf } from '../../store/channels.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { table } from '../table.js';
+import { withAgent } from '../with-agent.js';
+
+export default function channels(_args: string[], options: CommonOptions): Promise<void> {
+  return withAgent(options, (store, me) => {
+    const mine = subscriptionsOf(store, me.id);
+    const all = allChannels(store).map((channel) => ({ ...channel, joined: mine.includes(channel.name) }));
+    const rows = all.map(({ name, joined, subscribers }) => [
+      `#${name}`,
+      joined ? 'yes' : 'no',
+      someOf(subscribers, 8),
+    ]);
+    return report(options, { agentId: me.name, channels: all }, () =>
+      table(['Channel', 'Joined', 'Subscribers'], rows),
+    );
+  });
+}

@@ -1,0 +1,19 @@
+import { plural } from '../../../streams/format.js';
+import { cleanUp, countExpired } from '../../store/retention.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { withStore } from '../with-agent.js';
+
+interface Options extends CommonOptions {
+  readonly dryRun?: boolean;
+}
+
+export default function cleanup(_args: string[], options: Options): Promise<void> {
+  const { dryRun = false } = options;
+  return withStore(async (store) => {
+    const removed = dryRun ? countExpired(store) : await cleanUp(store);
+    const { messages, journal, agents } = removed;
+    const what = `${plural(messages, 'message')}, ${plural(journal, 'journal line')} and ${plural(agents, 'agent')}`;
+    return report(options, { dryRun, removed }, () => `${dryRun ? 'Would remove' : 'Removed'} ${what}.`);
+  });
+}

@@ -1,0 +1,59 @@
+import { safeLines, shorten } from '../../../operators/text.js';
+import { age } from '../../../streams/format.js';
+import { bodyLine, bodyOf } from '../../../streams/message.js';
+import { itemOf, MAX_LIMIT } from '../../store/attention.js';
+import { channelName } from '../../store/channels.js';
+import { type HistoryEntry, history, withReceipts } from '../../store/history.js';
+import { visibleMessage } from '../../store/messages.js';
+import { InputError } from '../../system/errors.js';
+import { withTilde } from '../../system/paths.js';
+import { arrivalOf, BODY_INDENT, bullet } from '../mail-text.js';
+import { type CommonOptions, limitOf } from '../options.js';
+import { report } from '../report.js';
+import { withAgent } from '../with-agent.js';
+
+interface Options extends CommonOptions {
+  readonly channel?: string;
+  readonly search?: string;
+  readonly sent?: boolean;
+  readonly limit?: string;
+}
+
+const PREVIEW = 300;
+
+export default function inbox([id]: string[], options: Options): Promise<void> {
+  const { search, sent } = options;
+  const limit = limitOf(options.limit, 20, MAX_LIMIT);
+  const channel = options.channel === undefined ? undefined : channelName(options.channel);
+  if (search?.trim() === '') throw new InputError('--search expects the words to look for');
+  return withAgent(options, (store, me) => {
+    const entries =
+      id === undefined
+        ? history(store, me.id, { channel, search, sent, limit })
+        : [withReceipts(store, me.id, visibleMessage(store, me.id, id))];
+    const items = entries.map((entry) => {
+      const { to, project, unread, readBy } = entry;
+      return { ...itemOf(entry), to, project, unread, readBy };
+    });
+    return report(options, { agentId: me.name, items }, () =>
+      entries.length === 0 ? 'No messages.' : entries.flatMap(id === undefined ? preview : whole),
+    );
+  });
+}
+
+function preview(entry: HistoryEntry): string[] {
+  return [headline(entry), BODY_INDENT + shorten(bodyLine(entry), PREVIEW)];
+}
+
+// The bar keeps each line of the body from passing for one of attend's.
+function whole(entry: HistoryEntry): string[] {
+  return [headline(entry), ...safeLines(bodyOf(entry).trimEnd()).map((line) => `  │ ${line}`)];
+}
+
+function headline(entry: HistoryEntry): string {
+  const { readBy, unread, to, channel, project } = entry;
+  if (!readBy) return bullet(entry, arrivalOf(entry), ...(unread ? ['unread'] : []));
+  const readers = readBy.map(({ name, at }) => `${name} ${age(Date.now() - at)} ago`).join(', ');
+  const target = to ?? (channel ? `#${channel}` : withTilde(project ?? ''));
+  return bullet(entry, `sent → ${target}`, readers ? `read by ${readers}` : 'not read yet');
+}

@@ -1,0 +1,12 @@
+import { subscriptionsOf } from '../../store/channels.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { subscribe } from '../subscription.js';
+import { withAgent } from '../with-agent.js';
+
+export default function join([channel = '']: string[], options: CommonOptions): Promise<void> {
+  return withAgent(options, (store, me) => {
+    const outcome = subscribe(store, me, channel);
+    return report(options, { agentId: me.name, subscriptions: subscriptionsOf(store, me.id) }, () => outcome);
+  });
+}

@@ -1,0 +1,30 @@
+import { fleet } from '../../harnesses/fleet.js';
+import { withTilde } from '../../system/paths.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { table } from '../table.js';
+import { withAgent } from '../with-agent.js';
+
+export default function peers(_args: string[], options: CommonOptions): Promise<void> {
+  return withAgent(options, (store, me) => {
+    const others = fleet(store)
+      .filter(({ agentId }) => agentId !== me.id)
+      .map(({ name, harness, project, worktree, status, agentId }) => ({
+        name,
+        harness,
+        project,
+        worktree,
+        status,
+        reachable: agentId !== undefined,
+      }));
+    const rows = others.map(({ name, harness, worktree, status, reachable }) => [
+      name,
+      harness ?? '-',
+      withTilde(worktree),
+      reachable ? status : `${status} (without attend: gets no mail)`,
+    ]);
+    return report(options, { peers: others }, () =>
+      rows.length > 0 ? table(['Agent', 'Client', 'Folder', 'Status'], rows) : 'No other agent is live.',
+    );
+  });
+}

@@ -1,0 +1,53 @@
+import { age, messageOf, someOf } from '../../streams/format.js';
+import { type Envelope, labelsOf } from '../../streams/message.js';
+import { type Letter, type LetterOptions, letterOf, MAX_BODY_BYTES } from '../store/letter.js';
+import type { Receipt, Recipient } from '../store/send.js';
+import { readStdin } from '../system/input.js';
+import { diagnose } from '../system/output.js';
+import { withTilde } from '../system/paths.js';
+import type { CommonOptions } from './options.js';
+import { report, safe } from './report.js';
+
+export const BODY_INDENT = ' '.repeat(9);
+
+/** The words of a command as one message; a lone `-` reads stdin. */
+export async function letterFrom(words: readonly string[], options: LetterOptions): Promise<Letter> {
+  const fromStdin = words.length === 1 && words[0] === '-';
+  return letterOf(fromStdin ? await readStdin(MAX_BODY_BYTES, 'the message') : words.join(' '), options);
+}
+
+/** `  •   2m  inbox ← api  (inbox:12)` */
+export function bullet(envelope: Envelope, route: string, ...notes: string[]): string {
+  const details = [...labelsOf(envelope), ...notes];
+  return safe(`  • ${age(Date.now() - envelope.sentAt).padStart(4)}  ${route}  (${details.join(', ')})`).join();
+}
+
+export function arrivalOf({ channel, project, from }: Envelope): string {
+  return `${channel ? `channel ${channel}` : 'inbox'} ← ${from}${project ? ', to the project' : ''}`;
+}
+
+/** The message is on disk by now, so a receipt that cannot be printed must not make the sender send it again. */
+export function reportSent(options: CommonOptions, receipt: Receipt): Promise<void> {
+  return report(options, receipt, () => receiptLines(receipt)).catch((error) =>
+    diagnose(`sent ${receipt.id}, but the receipt could not be printed: ${messageOf(error)}`),
+  );
+}
+
+function receiptLines({ id, channel, project, recipients, recipientCount }: Receipt): string[] {
+  const names = (some: readonly Recipient[]): string[] => some.map(({ name }) => name);
+  const [live, offline] = [names(recipients.filter((one) => one.live)), names(recipients.filter((one) => !one.live))];
+  const more = recipientCount - live.length - Math.min(offline.length, 5);
+  const waitsFor = `${offline.slice(0, 5).join(', ')}${more > 0 ? ` (+${more} more)` : ''}`;
+  const target = channel
+    ? `on #${channel}`
+    : `to ${project ? `the project ${withTilde(project)}` : recipients[0]?.name}`;
+  const sentences = [`Sent ${id} ${target}.`];
+  if (recipientCount === 0) {
+    sentences.push(
+      channel ? 'It has no other subscriber.' : 'No other agent is live there: the next to start gets it.',
+    );
+  }
+  if (live.length > 0 && (channel || project)) sentences.push(`Live: ${someOf(live, 10)}.`);
+  if (offline.length > 0) sentences.push(`Offline, so it waits for: ${waitsFor}.`);
+  return safe(sentences.join(' '));
+}

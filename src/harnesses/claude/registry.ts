@@ -1,0 +1,42 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { SessionStatus } from '../../store/sessions.js';
+import { listFolder, readText } from '../../system/files.js';
+import { isAlive, stampOf } from '../../system/process-identity.js';
+import { numberOf, parseObject, textOf } from '../json.js';
+
+/** A running Claude Code session, as its own registry has it. */
+export interface Registered {
+  readonly pid: number;
+  readonly sessionId: string;
+  readonly cwd: string;
+  readonly name?: string;
+  readonly status?: SessionStatus;
+}
+
+const STATUSES: ReadonlyMap<unknown, SessionStatus> = new Map([
+  ['busy', 'working'],
+  ['idle', 'idle'],
+  // The turn is over, and a background shell still runs.
+  ['shell', 'idle'],
+  ['waiting', 'permission'],
+]);
+
+export const claudePath = (...parts: string[]): string =>
+  join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), ...parts);
+
+export function registered(pid: number): Registered | undefined {
+  const entry = parseObject(readText(claudePath('sessions', `${pid}.json`)));
+  const [sessionId, cwd] = [textOf(entry.sessionId), textOf(entry.cwd)];
+  if (!sessionId || !cwd || numberOf(entry.pid) !== pid) return undefined;
+  // An entry outlives a SIGKILL, and its pid may since have been given to another process.
+  const start = process.platform === 'linux' ? String(entry.procStart ?? '') : '';
+  if (!isAlive(stampOf(pid, start))) return undefined;
+  return { pid, sessionId, cwd, name: textOf(entry.name), status: STATUSES.get(entry.status) };
+}
+
+export function allRegistered(): Registered[] {
+  return listFolder(claudePath('sessions'))
+    .filter((file) => /^\d+\.json$/.test(file))
+    .flatMap((file) => registered(Number.parseInt(file, 10)) ?? []);
+}

@@ -1,0 +1,58 @@
+import { type Envelope, publicId } from '../../streams/message.js';
+import { InputError } from '../system/errors.js';
+import type { Address } from './address.js';
+import { type Agent, agentById } from './agents.js';
+import type { Letter } from './letter.js';
+import { ENVELOPE, type StoredMessage, visibleMessage } from './messages.js';
+import { type Receipt, send } from './send.js';
+import { sessionOf } from './sessions.js';
+import type { Store } from './store.js';
+
+/** Answers the sender of addressed mail, or the channel where it was said. */
+export function reply(store: Store, me: Agent, reference: string | undefined, letter: Letter): Receipt {
+  const original = visibleMessage(store, me.id, reference ?? `${lastReceived(store, me).id}`);
+  return send(store, me, returnAddress(store, me, original), letter, {
+    replyTo: original.id,
+    along() {
+      // An answer to a sender's message also settles what that sender said before it in the same place.
+      store.run(
+        `UPDATE deliveries SET answered = 1 WHERE agent_id = ?1 AND message_id <= ?2 AND read_at >= ?3
+         AND (SELECT sender = ?4 AND channel IS ?5 FROM messages WHERE id = message_id)`,
+        ...[me.id, original.id, startOfTurn(store, me), original.from, original.channel],
+      );
+    },
+  });
+}
+
+function returnAddress(store: Store, me: Agent, original: StoredMessage): Address {
+  const { channel, senderId, from } = original;
+  if (channel) return { channel };
+  if (senderId === me.id)
+    throw new InputError(`${publicId(original)} is your own message: use attend send to add to it`);
+  if (senderId === null) throw new InputError(`${from} has been removed after 30 days unseen, so nothing was sent`);
+  return { agent: agentById(store, senderId) };
+}
+
+/** The start of this turn, or the last delivery if nothing has arrived since. */
+function startOfTurn(store: Store, me: Agent): number {
+  const lastDelivery = store.count('SELECT max(read_at) FROM deliveries WHERE agent_id = ? AND read_at > 0', me.id);
+  const session = sessionOf(store, me.id);
+  return Math.min(lastDelivery, (session?.endedAt === null && session.turnAt) || Infinity);
+}
+
+function lastReceived(store: Store, me: Agent): Envelope {
+  const received = store.all<Envelope & { answered: number }>(
+    `SELECT ${ENVELOPE}, answered FROM deliveries CROSS JOIN messages ON id = message_id
+     WHERE agent_id = ? AND read_at >= ? ORDER BY read_at DESC, id DESC`,
+    ...[me.id, startOfTurn(store, me)],
+  );
+  const unanswered = received.filter(({ answered }) => !answered);
+  const latestOfEach = unanswered.filter((one, i) => unanswered.findIndex(({ from }) => from === one.from) === i);
+  if (latestOfEach.length > 1) {
+    const choices = latestOfEach.slice(0, 10).map((envelope) => `${publicId(envelope)} (${envelope.from})`);
+    throw new InputError(`several senders wrote to you; say which with --re: ${choices.join(', ')}`);
+  }
+  const last = unanswered[0] ?? received[0];
+  if (!last) throw new InputError('you have received nothing to reply to: run attend attention, or use attend send');
+  return last;
+}

@@ -1,0 +1,54 @@
+import { HOUR } from '../../streams/sensor.js';
+import { isAlive } from '../system/process-identity.js';
+import { presences } from './presence.js';
+import type { Store } from './store.js';
+import { allWatchers, leavePost } from './watchers.js';
+
+export interface Removed {
+  readonly messages: number;
+  readonly journal: number;
+  readonly agents: number;
+}
+
+const DAY = 24 * HOUR;
+// Small enough that no sender or hook waits long for the lock.
+const BATCH = 500;
+
+const UNREAD_ADDRESSED = 'SELECT 1 FROM deliveries WHERE addressed AND read_at IS NULL';
+
+function expired(store: Store): Record<keyof Removed, string> {
+  const ago = (days: number): number => Date.now() - days * DAY;
+  const live = presences(store).map(({ agent }) => agent.id);
+  return {
+    messages: `sent_at < ${ago(30)} AND NOT waiting AND NOT EXISTS (${UNREAD_ADDRESSED} AND message_id = messages.id)`,
+    journal: `at < ${ago(7)}`,
+    agents: `seen_at < ${ago(30)} AND id NOT IN (${live.join()}) AND NOT EXISTS (${UNREAD_ADDRESSED} AND agent_id = agents.id)`,
+  };
+}
+
+function forEachTable(store: Store, work: (table: string, condition: string) => number): Removed {
+  const { messages, journal, agents } = expired(store);
+  return { messages: work('messages', messages), journal: work('journal', journal), agents: work('agents', agents) };
+}
+
+export function countExpired(store: Store): Removed {
+  return forEachTable(store, (table, condition) => store.count(`SELECT count(*) FROM ${table} WHERE ${condition}`));
+}
+
+/** Removes what has expired, a batch at a time, and lets other work in between. Stops early once `wanted` is false. */
+export async function cleanUp(store: Store, wanted: () => boolean = () => true): Promise<Removed> {
+  for (const { id, process } of allWatchers(store)) if (isAlive(process) === false) leavePost(store, id);
+  store.run('DELETE FROM builds WHERE at < ?', Date.now() - HOUR);
+  const total = { messages: 0, journal: 0, agents: 0 };
+  while (wanted()) {
+    const removed = forEachTable(store, (table, condition) =>
+      store.run(`DELETE FROM ${table} WHERE id IN (SELECT id FROM ${table} WHERE ${condition} LIMIT ${BATCH})`),
+    );
+    total.messages += removed.messages;
+    total.journal += removed.journal;
+    total.agents += removed.agents;
+    if (Object.values(removed).every((count) => count < BATCH)) break;
+    await new Promise((resolve) => setTimeout(resolve, 20));
+  }
+  return total;
+}

@@ -1,0 +1,91 @@
+import { bodyOf, publicId } from '../../streams/message.js';
+import { InputError } from '../system/errors.js';
+import type { Address } from './address.js';
+import type { Agent } from './agents.js';
+import { ring } from './doorbell.js';
+import type { Letter } from './letter.js';
+import { searchable } from './messages.js';
+import { oncePerAgent, type Presence, presences } from './presence.js';
+import type { Store } from './store.js';
+
+/** What will happen to a message that is now on disk. */
+export interface Receipt {
+  readonly id: string;
+  readonly channel: string | null;
+  readonly project: string | null;
+  /** Those who get it: all that are live, and up to 20 that are not. */
+  readonly recipients: readonly Recipient[];
+  readonly recipientCount: number;
+}
+
+export interface Recipient {
+  readonly name: string;
+  readonly live: boolean;
+}
+
+export interface SendOptions {
+  readonly replyTo?: number;
+  /** Runs in the same transaction, with the new message's id. */
+  readonly along?: (id: number) => void;
+}
+
+type Named = Pick<Agent, 'id' | 'name'>;
+
+const MAX_OFFLINE_NAMED = 20;
+
+export function send(store: Store, from: Agent, address: Address, letter: Letter, options: SendOptions = {}): Receipt {
+  const { agent, project = null, channel = null } = address as { agent?: Agent; project?: string; channel?: string };
+  if (agent?.id === from.id)
+    throw new InputError(`you are ${from.name}, and senders do not receive their own messages`);
+
+  const receipt = store.writeDurably(() => {
+    const live = presences(store).filter((presence) => presence.agent.id !== from.id);
+    const addressees = agent
+      ? [agent]
+      : oncePerAgent(live.filter((at) => at.project === project)).map((at) => at.agent);
+    const id = store.insert(
+      `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[Date.now(), from.id, from.name, agent?.name ?? null, project, channel],
+      project && addressees.length === 0 ? 1 : 0,
+      // As JSON, because the driver cuts text at a NUL.
+      ...[letter.type, letter.contentType, JSON.stringify(letter.content), letter.fyi ? 1 : 0, options.replyTo ?? null],
+    );
+    store.run('INSERT INTO search (rowid, text) VALUES (?, ?)', id, searchable(bodyOf(letter)));
+    for (const addressee of addressees) {
+      store.run('INSERT INTO deliveries (agent_id, message_id, addressed) VALUES (?, ?, 1)', addressee.id, id);
+    }
+    options.along?.(id);
+    const { named, count } = channel
+      ? subscribers(store, channel, from, live)
+      : { named: addressees, count: addressees.length };
+    const recipients = named.map((recipient) => describe(recipient, live));
+    return { id: publicId({ id, channel }), channel, project, recipients, recipientCount: count };
+  });
+  ring('mail');
+  return receipt;
+}
+
+function subscribers(
+  store: Store,
+  channel: string,
+  from: Agent,
+  live: readonly Presence[],
+): { named: Named[]; count: number } {
+  const others = 'WHERE channel = ?1 AND NOT paused AND agent_id != ?2';
+  const liveIds = JSON.stringify(live.map(({ agent }) => agent.id));
+  const named = (test: string, limit: number): Named[] =>
+    store.all<Named>(
+      `SELECT id, name FROM subscriptions CROSS JOIN agents ON id = agent_id ${others}
+       AND agent_id ${test} (SELECT value FROM json_each(?3)) LIMIT ?4`,
+      ...[channel, from.id, liveIds, limit],
+    );
+  return {
+    named: [...named('IN', -1), ...named('NOT IN', MAX_OFFLINE_NAMED)],
+    count: store.count(`SELECT count(*) FROM subscriptions ${others}`, channel, from.id),
+  };
+}
+
+function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
+  return { name, live: live.some(({ agent }) => agent.id === id) };
+}

@@ -1,0 +1,64 @@
+import { distinctUntilChanged, filter, map, merge, type Observable, of } from 'rxjs';
+import type { MailPort } from '../../../streams/sensors/peer-mail.js';
+import type { Peer } from '../../../streams/sensors/peer-sessions.js';
+import { PEERS, peersSensor } from '../../../streams/sensors/peers.js';
+import { milliseconds } from '../../config/defaults.js';
+import { fleet } from '../../harnesses/fleet.js';
+import { itemOf } from '../../store/attention.js';
+import { available, claimMessage, newestUnread } from '../../store/mailbox.js';
+import { withTilde } from '../../system/paths.js';
+import type { Workspace } from '../workspace.js';
+import type { Builtin } from './builtin.js';
+
+export const peers: Builtin = {
+  settings: PEERS,
+  create: (workspace, { engagement }) =>
+    peersSensor(
+      {
+        peers: () => of(peersOf(workspace)),
+        mail: mailPort(workspace),
+        changes: merge(newMail(workspace), workspace.bell('presence')),
+      },
+      milliseconds(engagement?.peer_activity_window),
+    ),
+};
+
+/** Triggers are rationed, so mail for other agents must not count as one. */
+export function newMail({ store, agentId, bell }: Workspace): Observable<unknown> {
+  return bell('mail').pipe(
+    map(() => newestUnread(store, agentId)),
+    distinctUntilChanged(),
+    filter((id) => id > 0),
+  );
+}
+
+function peersOf({ store, agentId, place }: Workspace): Peer[] {
+  return fleet(store)
+    .filter((member) => member.agentId !== agentId)
+    .map(({ key, name, harness, project, worktree, status }) => ({
+      key,
+      name,
+      harness,
+      where: withTilde(worktree),
+      sameProject: project === place.project,
+      status: status === 'working' ? status : 'waiting',
+    }));
+}
+
+// A store that is busy for the moment leaves the message unread, and must not end the run.
+function mailPort({ store, agentId, attempt }: Workspace): MailPort {
+  return {
+    unread: () => available(store, agentId),
+    claim(id) {
+      const claim = attempt(() => claimMessage(store, agentId, id));
+      const letter = claim?.messages[0];
+      if (!claim || !letter) return undefined;
+      return {
+        letter,
+        message: itemOf(letter),
+        confirm: (at) => attempt(() => claim.confirm(at)),
+        release: () => attempt(claim.release),
+      };
+    },
+  };
+}

@@ -1,0 +1,66 @@
+import { head, oneLine } from '../operators/text.js';
+
+/** A message without its body. */
+export interface Envelope {
+  readonly id: number;
+  readonly sentAt: number;
+  readonly from: string;
+  /** Exactly one of these three is set. */
+  readonly to: string | null;
+  readonly project: string | null;
+  readonly channel: string | null;
+  readonly type: string;
+  readonly replyTo: number | null;
+}
+
+export interface Message extends Envelope {
+  readonly content: unknown;
+  readonly contentType: 'text' | 'json';
+}
+
+export const OPEN = 'open';
+
+export function publicId({ id, channel }: Pick<Envelope, 'id' | 'channel'>): string {
+  return channel ? `channel:${channel}:${id}` : `inbox:${id}`;
+}
+
+export function addressOf({ project, channel }: Envelope): string {
+  if (channel) return `on #${channel}`;
+  return project ? 'to your project' : 'to you';
+}
+
+/** Its id, and its type and what it answers where there is something to say. */
+export function labelsOf({ id, type, channel, replyTo }: Envelope): string[] {
+  return [
+    publicId({ id, channel }),
+    ...(type === 'message' ? [] : [`type ${type}`]),
+    ...(replyTo ? [`re ${publicId({ id: replyTo, channel })}`] : []),
+  ];
+}
+
+/** `message from api (to you, inbox:12)` */
+export function heading(envelope: Envelope): string {
+  return `message from ${envelope.from} (${[addressOf(envelope), ...labelsOf(envelope)].join(', ')})`;
+}
+
+export function bodyOf({ content, contentType }: Pick<Message, 'content' | 'contentType'>): string {
+  return contentType === 'json' ? JSON.stringify(content) : String(content);
+}
+
+export function bodyLine(message: Message): string {
+  return oneLine(bodyOf(message));
+}
+
+export function pointerTo(envelope: Envelope): string {
+  return ` … (the rest: attend inbox ${publicId(envelope)})`;
+}
+
+/** The body on one line, cut with a pointer to the rest if it is larger than `room` by the given measure. */
+export function bodyWithin(message: Message, room: number, sizeOf: (text: string) => number): string {
+  let body = bodyLine(message);
+  if (sizeOf(body) <= room) return body;
+  const pointer = pointerTo(message);
+  body = head(body, room);
+  while (body && sizeOf(body + pointer) > room) body = head(body, Math.floor(body.length * 0.95));
+  return body + pointer;
+}
