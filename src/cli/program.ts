@@ -3,7 +3,8 @@ import { oneLine, toJson } from '../../operators/text.js';
 import { InputError } from '../system/errors.js';
 import { installedVersion } from '../system/installation.js';
 import { isClosedPipe, writeErr, writeOut } from '../system/output.js';
-import { type CommandSpec, EXAMPLES, GROUPS } from './command-list.js';
+import type { CommandSpec } from './groups/command-spec.js';
+import { EXAMPLES, GROUPS } from './groups/index.js';
 
 const AGENT_OPTION = ['--agent <name>', 'act as this agent'] as const;
 

@@ -19,6 +19,7 @@ export const DEFAULTS = {
     decay_per_minute: ENGAGEMENT.decayPerMinute,
     peer_activity_window: PEER_ACTIVITY_WINDOW / SECOND,
   },
+  wake: { max_per_hour: 30 },
   cleanup: { enabled: true, interval: 600 },
   focus: [],
   sensors: {},

@@ -65,6 +65,7 @@ export const settingsSchema = section({
     decay_per_minute: numeric(asNumber, (n) => n > 0 && n < 1, 'a number above 0 and below 1'),
     peer_activity_window: pause,
   }),
+  wake: section({ max_per_hour: numeric(asNumber, (n) => Number.isInteger(n) && n >= 0, 'a whole number from 0 up') }),
   cleanup: section({ enabled: toggle, interval }),
   focus: words,
   sensors: z.record(z.string(), z.unknown(), 'one key for each sensor'),

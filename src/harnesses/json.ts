@@ -22,3 +22,5 @@ export function parseObject(text: string | undefined): Json {
     return {};
   }
 }
+
+export const timeOf = (value: unknown): number => Date.parse(textOf(value) ?? '') || 0;

@@ -2,7 +2,7 @@ import { closeSync, constants, openSync, writeSync } from 'node:fs';
 import { statePath } from '../system/paths.js';
 
 /** A file for each kind of news, so that a watcher is not roused by the kinds that it does not care about. */
-export type Bell = 'mail' | 'presence';
+export type Bell = 'mail' | 'presence' | 'hook' | 'wake' | 'keepwarm';
 
 export const doorbellPath = (bell?: Bell): string => statePath('doorbells', bell ?? '');
 

@@ -32,9 +32,18 @@ export const MIGRATIONS: readonly string[] = [
     rung_at        INTEGER,
     waiter         TEXT,
     warning        TEXT,
-    warned         TEXT
+    warned         TEXT,
+    keepwarm       TEXT                       -- JSON
   );
   CREATE INDEX sessions_open ON sessions (agent_id) WHERE ended_at IS NULL;
+
+  CREATE TABLE session_ids (                  -- every id that an agent's sessions have had, for a resume
+    harness    TEXT NOT NULL,
+    session_id TEXT NOT NULL,
+    agent_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    PRIMARY KEY (harness, session_id)
+  ) WITHOUT ROWID;
+  CREATE INDEX session_ids_by_agent ON session_ids (agent_id);
 
   CREATE TABLE watchers (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -35,16 +35,43 @@ export interface Session {
   /** What the watcher wants the user told, and what the user was told last. */
   readonly warning: string | null;
   readonly warned: string | null;
+  /** JSON: the keepwarm sensor's state. */
+  readonly keepwarm: string | null;
 }
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
-  modelWindow contextWindow continued wakes wakeLimit rungAt waiter warning warned`.split(/\s+/);
+  modelWindow contextWindow continued wakes wakeLimit rungAt waiter warning warned keepwarm`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();
 
 export function sessionOf(store: Store, agentId: number): Session | undefined {
   return store.get<Session>(`SELECT ${SESSION} FROM sessions WHERE agent_id = ?`, agentId);
+}
+
+export function openSessionOf(store: Store, agentId: number): Session | undefined {
+  const session = sessionOf(store, agentId);
+  return session?.endedAt === null ? session : undefined;
+}
+
+export type NewSession = Pick<Session, 'agentId' | 'harness' | 'sessionId' | 'process'>;
+
+/** Makes this the agent's present session. What belongs to the agent, such as its keepwarm state, stays. */
+export function putSession(store: Store, { agentId, harness, sessionId, process }: NewSession): void {
+  store.run(
+    `INSERT INTO sessions (agent_id, harness, session_id, process) VALUES (?1, ?2, ?3, ?4)
+     ON CONFLICT DO UPDATE SET harness = ?2, session_id = ?3, process = ?4, ended_at = NULL`,
+    ...[agentId, harness, sessionId, process],
+  );
+  store.run('INSERT OR REPLACE INTO session_ids VALUES (?, ?, ?)', harness, sessionId, agentId);
+}
+
+/** The last session of the agent that has had this id. */
+export function sessionKnownAs(store: Store, harness: string, sessionId: string): Session | undefined {
+  return store.get<Session>(
+    `SELECT ${SESSION} FROM session_ids AS ids JOIN sessions USING (agent_id) WHERE ids.harness = ? AND ids.session_id = ?`,
+    ...[harness, sessionId],
+  );
 }
 
 /** Those not known to have ended. Their clients may still have died. */

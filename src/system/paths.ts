@@ -14,6 +14,7 @@ function xdg(variable: string): string | undefined {
 }
 
 export const configPath = (...parts: string[]): string => join(`${xdg('XDG_CONFIG_HOME')}/attend`, ...parts);
+export const dataPath = (...parts: string[]): string => join(`${xdg('XDG_DATA_HOME')}/attend`, ...parts);
 export const statePath = (...parts: string[]): string => join(`${xdg('XDG_STATE_HOME')}/attend`, ...parts);
 
 /** Expands `~`, `$HOME` and `$XDG_*`, and nothing else. */

@@ -5,6 +5,7 @@ import { settingsFrom } from '../config/defaults.js';
 import type { LoadedConfig } from '../config/load.js';
 import type { SensorConfig } from '../config/schema.js';
 import { isTrusted } from '../config/trust.js';
+import { openSessionOf } from '../store/sessions.js';
 import { statOf } from '../system/files.js';
 import { installedVersion } from '../system/installation.js';
 import { run } from '../system/run.js';
@@ -17,6 +18,7 @@ export interface PlannedSensor {
   readonly kind: 'builtin' | 'script' | 'module';
   readonly state: 'active' | 'disabled' | 'untrusted' | 'no session';
   readonly source: string;
+  readonly wake: NonNullable<SensorConfig['wake']>;
   /** As far as they are known before the sensor is loaded. */
   readonly settings: SensorSettings;
   readonly sensor: Observable<Sensor>;
@@ -32,29 +34,38 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
   const mayRun = (name: string): boolean =>
     !projectCode?.runs.some(({ sensor }) => sensor === name) || isTrusted(projectCode);
 
-  function planned(base: SensorSettings, plan: Omit<PlannedSensor, 'state' | 'settings'>): PlannedSensor {
+  function planned(base: SensorSettings, plan: Omit<PlannedSensor, 'state' | 'settings'>, ready = true): PlannedSensor {
     const entry: SensorConfig = config.sensors[base.name] ?? {};
-    const allowed = mayRun(base.name) ? 'active' : 'untrusted';
+    const possible = ready ? 'active' : 'no session';
+    const allowed = mayRun(base.name) ? possible : 'untrusted';
     return {
       ...plan,
+      wake: entry.wake ?? plan.wake,
       state: entry.enabled === false ? 'disabled' : allowed,
       settings: configured(base, settingsFrom(entry)),
       sensor: plan.sensor.pipe(map((sensor) => configured(sensor, settingsFrom(entry)))),
     };
   }
 
-  const builtins = BUILTINS.map(({ settings, create, probe }) =>
-    planned(settings, {
-      kind: 'builtin',
-      source: `attend@${installedVersion()}`,
-      sensor: defer(() => of(create(workspace, config))),
-      probe: probe && (() => probe(workspace)),
-    }),
+  const hasSession = openSessionOf(workspace.store, workspace.agentId) !== undefined;
+  const builtins = BUILTINS.map(({ settings, create, probe, needsSession, wake }) =>
+    planned(
+      settings,
+      {
+        kind: 'builtin',
+        wake: wake ?? 'never',
+        source: `attend@${installedVersion()}`,
+        sensor: defer(() => of(create(workspace, config))),
+        probe: probe && (() => probe(workspace)),
+      },
+      hasSession || !needsSession,
+    ),
   );
 
   const yourOwn = Object.entries(config.sensors).flatMap(([name, { script, module }]): PlannedSensor[] => {
     const base = { ...DEFAULT_SETTINGS, name };
-    if (module) return [planned(base, { kind: 'module', source: module, sensor: moduleSensor(name, module) })];
+    if (module)
+      return [planned(base, { kind: 'module', wake: 'high', source: module, sensor: moduleSensor(name, module) })];
     if (!script) return [];
     const check = (): Observable<null> => {
       if (!statOf(script)) throw new Error(`${script} does not exist`);
@@ -67,7 +78,7 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
         map(({ text }) => text),
       );
     });
-    return [planned(base, { kind: 'script', source: script, sensor: of(sensor), probe: check })];
+    return [planned(base, { kind: 'script', wake: 'high', source: script, sensor: of(sensor), probe: check })];
   });
 
   return [...builtins, ...yourOwn];

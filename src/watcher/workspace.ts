@@ -14,6 +14,8 @@ export interface Workspace extends Post {
   readonly store: Store;
   readonly cwd: string;
   readonly place: Place;
+  /** A hook launched this watcher, so hooks deliver the mail and the first contract. */
+  readonly detached: boolean;
   /** Says each distinct message once. */
   warn(message: string): void;
   /** For work that may fail without ending the run, such as a write to a busy store. A failure is a warning. */
@@ -26,6 +28,7 @@ export interface Workspace extends Post {
 export interface WorkspaceOptions {
   readonly agent?: string;
   readonly cwd?: string;
+  readonly detached?: boolean;
   readonly onDiagnostic?: (message: string) => void;
 }
 
@@ -34,7 +37,7 @@ const PATIENCE = 3000;
 const MAX_REMEMBERED_WARNINGS = 100;
 
 export function openWorkspace(options: WorkspaceOptions, store = new Store({ patience: PATIENCE })): Workspace {
-  const { agent, cwd = process.cwd(), onDiagnostic = diagnose } = options;
+  const { agent, cwd = process.cwd(), detached = false, onDiagnostic = diagnose } = options;
   const place = locate(cwd);
   const warned = new Set<string>();
 
@@ -48,6 +51,7 @@ export function openWorkspace(options: WorkspaceOptions, store = new Store({ pat
     store,
     cwd,
     place,
+    detached,
     agentId: identify(store, agent).id,
     worktree: place.worktree,
     warn,

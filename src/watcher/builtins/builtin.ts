@@ -6,6 +6,9 @@ import type { Workspace } from '../workspace.js';
 /** A built-in sensor, with the real ports that it runs on. */
 export interface Builtin {
   readonly settings: SensorSettings;
+  readonly needsSession?: boolean;
+  /** The lowest priority at which its lines wake an idle session. By default they never do. */
+  readonly wake?: 'high' | 'medium';
   create(workspace: Workspace, config: Config): Sensor;
   /** Fails, with the reason, where the sensor would. */
   probe?(workspace: Workspace): ObservableInput<unknown>;

@@ -1,0 +1,18 @@
+import { AGENTS } from './agents.js';
+import type { CommandSpec } from './command-spec.js';
+import { MAIL } from './mail.js';
+import { SET_UP } from './set-up.js';
+import { WATCH } from './watch.js';
+
+export const GROUPS: Readonly<Record<string, readonly CommandSpec[]>> = {
+  'Set up:': SET_UP,
+  'Watch:': WATCH,
+  'Mail:': MAIL,
+  'Agents:': AGENTS,
+};
+
+export const EXAMPLES = `
+Examples:
+  attend run                     watch this repository
+  attend build -- npm test       have a build's outcome reported
+  attend send --to api "merged"  write to an agent`;

@@ -1,0 +1,22 @@
+import type { CommandSpec } from './command-spec.js';
+
+export const SET_UP: readonly CommandSpec[] = [
+  {
+    usage: 'config [action]',
+    summary: 'show, path, lint, init or trust the configuration',
+    options: { '--project': "with init: write the project's file" },
+    details: `Actions:
+  show   print the settings in force (the default)
+  path   print where the files are looked for
+  lint   check the files; an unknown key is an error here
+  init   write a starting file, unless there is one
+  trust  let the project's scripts, modules and commands run, as they are now`,
+    load: () => import('../commands/config.js'),
+  },
+  {
+    usage: 'cleanup',
+    summary: 'remove old mail, journal lines and agents',
+    options: { '--dry-run': 'only count them' },
+    load: () => import('../commands/cleanup.js'),
+  },
+];

@@ -1,0 +1,46 @@
+import type { CommandSpec } from './command-spec.js';
+
+export const WATCH: readonly CommandSpec[] = [
+  {
+    usage: 'run',
+    summary: 'print what is worth an interruption, until stopped',
+    options: { '--focus <word>': 'also track processes whose name holds this word' },
+    repeatable: ['focus'],
+    json: 'print one JSON object per observation',
+    load: () => import('../commands/run.js'),
+  },
+  {
+    usage: 'sensors',
+    summary: 'list the sensors, and say why one is not running',
+    load: () => import('../commands/sensors.js'),
+  },
+  {
+    usage: 'log',
+    summary: 'show each observation and what became of it',
+    options: {
+      '--all': 'of every agent',
+      '--sensor <name>': 'of one sensor',
+      '--limit <n>': 'how many (default 50, at most 10000)',
+    },
+    load: () => import('../commands/log.js'),
+  },
+  {
+    usage: 'build <command...>',
+    summary: 'run a build and report how it ended',
+    details: 'Example: attend build -- npm test',
+    json: false,
+    passThrough: true,
+    load: () => import('../commands/build.js'),
+  },
+  {
+    usage: 'focus [words...]',
+    summary: 'also track processes whose name holds a word',
+    options: { '--clear': 'forget the words given before' },
+    load: () => import('../commands/focus.js'),
+  },
+  {
+    usage: 'show [topic]',
+    summary: 'print the guidance that a line points to',
+    load: () => import('../commands/show.js'),
+  },
+];

@@ -1,0 +1,5 @@
+import { homedir } from 'node:os';
+import { join } from 'node:path';
+import type { Setup } from '../setup.js';
+
+export const setup: Setup = { folder: () => process.env.CODEX_HOME || join(homedir(), '.codex') };

@@ -1,0 +1,15 @@
+import type { Usage } from '../../../streams/usage.js';
+import { linesFromEnd } from '../../system/tail.js';
+import { numberOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
+
+const WINDOW = 1_048_576;
+
+export function usage(transcript: string): Usage | undefined {
+  for (const line of linesFromEnd(transcript, ['"tokens"'])) {
+    const row = parseObject(line);
+    const tokens = numberOf(objectOf(row.tokens).input);
+    if (row.type !== 'gemini' || tokens === undefined) continue;
+    return { tokens, at: timeOf(row.timestamp), model: textOf(row.model), window: WINDOW };
+  }
+  return undefined;
+}
