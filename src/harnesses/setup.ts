@@ -1,5 +1,43 @@
-/** How attend's hooks get into one client's settings. */
+import type { Json } from './json.js';
+
+/** How attend's hooks get into one client's settings. Hooks load this, so it describes and `src/setup` does. */
 export interface Setup {
   /** The client's own folder in the user's home. */
   folder(): string;
+  /** Its counterpart in a project. */
+  readonly projectFolder: string;
+  /** The JSON file in either that holds the hooks. */
+  readonly file: string;
+  readonly allowsComments?: boolean;
+  /** Top-level settings without which the client would not read the file. */
+  readonly required?: Json;
+  hooks(commands: HookCommands): readonly Hook[];
+  /** Entries for `permissions.allow` that let these commands run without asking. */
+  permissions?(approved: readonly string[]): readonly string[];
+  /** The same, for a client that keeps its rules in files apart. */
+  readonly rules?: Rules;
+  /** What only the user can do before the hooks run. */
+  readonly nextStep?: string;
 }
+
+export interface HookCommands {
+  readonly hook: string;
+  /** Waits for the doorbell, then exits 2. */
+  readonly waiter: string;
+}
+
+export interface Hook {
+  readonly event: string;
+  readonly handler: Json;
+  /** The other fields of the group that wraps the handler. Missing where the client lists handlers bare. */
+  readonly group?: Json;
+}
+
+export interface Rules {
+  /** Relative to the client's folder. It must take `#` comments. */
+  readonly file: string;
+  text(approved: readonly string[]): string;
+}
+
+/** A hook gives up by itself after 2 s. This leaves room for a machine so busy that Node is slow to start. */
+export const TIMEOUT_SECONDS = 10;

@@ -2,6 +2,18 @@ import type { CommandSpec } from './command-spec.js';
 
 export const SET_UP: readonly CommandSpec[] = [
   {
+    usage: 'init [clients...]',
+    summary: "add attend's hooks to your agents' settings",
+    options: {
+      '--project': "use the project's settings instead of your own",
+      '--dry-run': 'only say what would change',
+      '--remove': 'take out what init added',
+    },
+    details: `Clients: claude, codex, gemini, cursor. The default is those that are found.
+For a client with no hooks, agents-md adds a short section to the project's AGENTS.md.`,
+    load: () => import('../commands/init.js'),
+  },
+  {
     usage: 'config [action]',
     summary: 'show, path, lint, init or trust the configuration',
     options: { '--project': "with init: write the project's file" },

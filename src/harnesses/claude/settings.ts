@@ -1,4 +1,25 @@
-import type { Setup } from '../setup.js';
+import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { claudePath } from './registry.js';
 
-export const setup: Setup = { folder: () => claudePath() };
+const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd'.split(' ');
+
+// A cancelled wake and Esc fire no Stop, so the prompt arms the waiter too.
+const WAITER_EVENTS = ['SessionStart', 'UserPromptSubmit', 'Stop'];
+
+// By default a waiter is killed after ten minutes, and its wake is labelled a blocking error.
+const WAITER = { asyncRewake: true, timeout: 604_800, rewakeMessage: 'attend', rewakeSummary: 'attend' };
+
+export const setup: Setup = {
+  folder: () => claudePath(),
+  projectFolder: '.claude',
+  file: 'settings.json',
+  hooks: ({ hook, waiter }) => [
+    ...EVENTS.map((event) => ({
+      event,
+      group: event === 'Notification' ? { matcher: 'permission_prompt' } : {},
+      handler: { type: 'command', command: hook, timeout: TIMEOUT_SECONDS },
+    })),
+    ...WAITER_EVENTS.map((event) => ({ event, group: {}, handler: { type: 'command', command: waiter, ...WAITER } })),
+  ],
+  permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
+};

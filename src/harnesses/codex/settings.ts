@@ -1,5 +1,30 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Setup } from '../setup.js';
+import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 
-export const setup: Setup = { folder: () => process.env.CODEX_HOME || join(homedir(), '.codex') };
+const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'SessionEnd'];
+const LONGEST_SESSION_END = 3;
+
+export const setup: Setup = {
+  folder: () => process.env.CODEX_HOME || join(homedir(), '.codex'),
+  projectFolder: '.codex',
+  file: 'hooks.json',
+  // Any change to these makes every user trust them again.
+  hooks: ({ hook }) =>
+    EVENTS.map((event) => ({
+      event,
+      group: {},
+      handler: {
+        type: 'command',
+        command: hook,
+        timeout: event === 'SessionEnd' ? LONGEST_SESSION_END : TIMEOUT_SECONDS,
+      },
+    })),
+  // An allowed command also leaves the sandbox, from which the store cannot be opened.
+  rules: {
+    file: 'rules/attend.rules',
+    text: (approved) =>
+      approved.map((command) => `prefix_rule(pattern=["attend", "${command}"], decision="allow")\n`).join(''),
+  },
+  nextStep: 'Start codex and trust the hooks when it says "Hooks need review". Until then it skips them.',
+};

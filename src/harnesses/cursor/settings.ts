@@ -1,5 +1,13 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Setup } from '../setup.js';
+import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 
-export const setup: Setup = { folder: () => join(homedir(), '.cursor') };
+const EVENTS = ['sessionStart', 'postToolUse', 'stop', 'sessionEnd'];
+
+export const setup: Setup = {
+  folder: () => join(homedir(), '.cursor'),
+  projectFolder: '.cursor',
+  file: 'hooks.json',
+  required: { version: 1 },
+  hooks: ({ hook }) => EVENTS.map((event) => ({ event, handler: { command: hook, timeout: TIMEOUT_SECONDS } })),
+};

@@ -1,5 +1,28 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { Setup } from '../setup.js';
+import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 
-export const setup: Setup = { folder: () => join(homedir(), '.gemini') };
+const EVENTS = ['SessionStart', 'BeforeAgent', 'AfterTool', 'AfterAgent', 'SessionEnd'];
+
+export const setup: Setup = {
+  folder: () => join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'),
+  projectFolder: '.gemini',
+  file: 'settings.json',
+  allowsComments: true,
+  hooks: ({ hook }) =>
+    EVENTS.map((event) => ({
+      event,
+      group: {},
+      handler: { name: 'attend', type: 'command', command: hook, timeout: TIMEOUT_SECONDS * 1000 },
+    })),
+  rules: {
+    file: 'policies/attend.toml',
+    text: (approved) => `[[rule]]
+toolName = "run_shell_command"
+commandPrefix = [${approved.map((command) => `"attend ${command}"`).join(', ')}]
+decision = "allow"
+priority = 100
+`,
+  },
+  nextStep: 'Trust your project folder when gemini asks. It runs hooks only in a trusted one.',
+};

@@ -1,0 +1,77 @@
+import { join } from 'node:path';
+import type { Harness } from '../../harnesses/harness.js';
+import { HARNESSES } from '../../harnesses/index.js';
+import { foundClients } from '../../setup/clients.js';
+import { clientTarget, type FileOutcome, type Outcome, setUp, type Target } from '../../setup/install.js';
+import { isOnPath } from '../../setup/programs.js';
+import { agentsMdEdit } from '../../setup/text-edits.js';
+import { InputError } from '../../system/errors.js';
+import { diagnose } from '../../system/output.js';
+import { withTilde } from '../../system/paths.js';
+import { locate } from '../../system/place.js';
+import { type CommonOptions, choiceOf } from '../options.js';
+import { report, safe } from '../report.js';
+
+interface Options extends CommonOptions {
+  readonly project?: boolean;
+  readonly dryRun?: boolean;
+  readonly remove?: boolean;
+}
+
+const VERBS = {
+  done: { created: 'Created', updated: 'Updated', removed: 'Removed', unchanged: 'Up to date:' },
+  planned: { created: 'Would create', updated: 'Would update', removed: 'Would remove', unchanged: 'Up to date:' },
+};
+
+export default async function init(names: string[], options: Options): Promise<number> {
+  const { dryRun = false, remove = false } = options;
+  const targets = chosenTargets(names, options);
+  const outcome = setUp(targets, { dryRun, remove });
+  const { files, errors } = outcome;
+  const nextSteps = remove || dryRun ? [] : stepsAfter(targets, files);
+  const failure = errors.length > 0 && { success: false, error: errors.map(({ message }) => message).join(' | ') };
+  if (options.json || files.length > 0) {
+    await report(options, { ...failure, dryRun, files, nextSteps }, () =>
+      safe(
+        ...summary(outcome, options),
+        ...(nextSteps.length > 0 ? ['', 'Next:'] : []),
+        ...nextSteps.map((step) => `  ${step}`),
+      ),
+    );
+  }
+  for (const { message } of errors) diagnose(message);
+  return Math.max(0, ...errors.map((error) => (error instanceof InputError ? 2 : 1)));
+}
+
+function chosenTargets(names: readonly string[], { project, remove }: Options): Target[] {
+  const { worktree } = locate(process.cwd());
+  const targetOf = (harness: Harness): Target => clientTarget(harness, project ? worktree : undefined);
+  const agentsMd = { name: 'agents-md', edits: [agentsMdEdit(join(worktree, 'AGENTS.md'))] };
+  const choices = Object.fromEntries([...HARNESSES.map(targetOf), agentsMd].map((target) => [target.name, target]));
+  if (names.length > 0) return [...new Set(names.map((name) => choiceOf('client', name, choices)))];
+  const clients = remove ? HARNESSES : foundClients();
+  if (clients.length === 0) throw new InputError(`found no client: name one of ${Object.keys(choices).join(', ')}`);
+  return clients.map(targetOf);
+}
+
+function summary({ files }: Outcome, { dryRun, remove }: Options): string[] {
+  const shown = files.filter(({ action }) => !remove || action !== 'unchanged');
+  if (shown.length === 0) return ['Nothing to remove.'];
+  return shown.map(({ action, path, client, what }) => {
+    const contents = `${remove && action === 'updated' ? "without attend's " : ''}${what}`;
+    return `${VERBS[dryRun ? 'planned' : 'done'][action]} ${withTilde(path)} (${client ? `${client}: ` : ''}${contents})`;
+  });
+}
+
+function stepsAfter(targets: readonly Target[], files: readonly FileOutcome[]): string[] {
+  const changed = targets.flatMap(({ name, harness }) =>
+    harness && files.some(({ client, action }) => client === name && action !== 'unchanged') ? [harness] : [],
+  );
+  return [
+    ...(isOnPath('attend') ? [] : ['Put attend on your PATH. Hooks work without that, but agents cannot send mail.']),
+    ...changed.flatMap(({ setup }) => setup.nextStep ?? []),
+    ...(changed.length > 0
+      ? ['Restart the sessions that are open. `attend doctor` then checks that the hooks fire.']
+      : []),
+  ];
+}

@@ -1,0 +1,77 @@
+import { isUtf8 } from 'node:buffer';
+import { accessSync, constants, lstatSync, mkdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { dirname } from 'node:path';
+import writeFileAtomic from 'write-file-atomic';
+import { InputError } from '../system/errors.js';
+import { listFolder, readText, statOf } from '../system/files.js';
+import { isInside } from '../system/paths.js';
+import type { Edit } from './edit.js';
+import { digest, dropReceipt, receiptFor, saveReceipt } from './receipts.js';
+
+export type Action = 'created' | 'updated' | 'removed' | 'unchanged';
+
+/** Worked out in full before anything is written. */
+export interface Change {
+  readonly action: Action;
+  apply(): void;
+}
+
+export function installing(edit: Edit): Change {
+  const { path } = edit;
+  const current = readExactly(path);
+  const next = edit.add(current);
+  const original = withoutAttend(edit, current);
+  return {
+    action: actionOf(path, current, next),
+    apply() {
+      const folder = mkdirSync(dirname(path), { recursive: true }) ?? receiptFor(path)?.folder;
+      saveReceipt(path, { original, written: digest(next), folder });
+      if (next !== current) writeFileAtomic.sync(path, next);
+    },
+  };
+}
+
+export function removing(edit: Edit): Change {
+  const { path } = edit;
+  const current = readExactly(path);
+  const next = withoutAttend(edit, current);
+  return {
+    action: actionOf(path, current, next),
+    apply() {
+      if (next === undefined) removeFile(path, receiptFor(path)?.folder);
+      else if (next !== current) writeFileAtomic.sync(path, next);
+      dropReceipt(path);
+    },
+  };
+}
+
+/** Refuses what could not be written back byte for byte. */
+export function readExactly(path: string): string | undefined {
+  const text = readText(path);
+  if (text === undefined) {
+    if (lstatSync(path, { throwIfNoEntry: false })) throw new InputError('it is a link to a missing file');
+  } else if (!isUtf8(readFileSync(path))) throw new InputError('it is not UTF-8 text');
+  return text;
+}
+
+function withoutAttend(edit: Edit, text: string | undefined): string | undefined {
+  if (text === undefined) return undefined;
+  const receipt = receiptFor(edit.path);
+  if (receipt?.written === digest(text)) return receipt.original;
+  return receipt || edit.isIn(text) ? edit.strip(text, receipt?.original) : text;
+}
+
+function actionOf(path: string, current: string | undefined, next: string | undefined): Action {
+  if (next === current) return 'unchanged';
+  if (current === undefined) return 'created';
+  // An atomic write would replace a read-only file without complaint.
+  accessSync(path, constants.W_OK);
+  return next === undefined ? 'removed' : 'updated';
+}
+
+function removeFile(path: string, madeFolder: string | undefined): void {
+  rmSync(path, { force: true });
+  for (let folder = dirname(path); madeFolder && isInside(folder, madeFolder); folder = dirname(folder)) {
+    if (statOf(folder) && listFolder(folder).length === 0) rmdirSync(folder);
+  }
+}

@@ -1,0 +1,27 @@
+import { join } from 'node:path';
+import type { Harness } from '../harnesses/harness.js';
+import { HARNESSES } from '../harnesses/index.js';
+import { statOf } from '../system/files.js';
+import type { Edit } from './edit.js';
+import { hookCommands } from './launcher.js';
+import { isOnPath } from './programs.js';
+import { settingsEdit } from './settings-edit.js';
+import { rulesEdit } from './text-edits.js';
+
+// Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
+const APPROVED = 'send reply ask attention inbox peers show whoami begin join leave channels status overlap'.split(' ');
+
+export function foundClients(): Harness[] {
+  return HARNESSES.filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));
+}
+
+/** For the user's own settings, or for those of the project in `worktree`. The hooks come first. */
+export function editsFor({ name, setup }: Harness, worktree?: string): [Edit, ...Edit[]] {
+  const { file, rules, required, allowsComments } = setup;
+  const folder = worktree ? join(worktree, setup.projectFolder) : setup.folder();
+  const [hooks, permissions] = [setup.hooks(hookCommands(name)), setup.permissions?.(APPROVED) ?? []];
+  return [
+    settingsEdit(join(folder, file), { hooks, permissions, required, allowsComments }),
+    ...(rules ? [rulesEdit(join(folder, rules.file), rules.text(APPROVED))] : []),
+  ];
+}

@@ -1,0 +1,121 @@
+import { isDeepStrictEqual } from 'node:util';
+import { isObject, type Json, listOf, objectOf } from '../harnesses/json.js';
+import type { Hook } from '../harnesses/setup.js';
+import { InputError } from '../system/errors.js';
+import type { Edit } from './edit.js';
+import { JsonDocument, type Path } from './json-document.js';
+import { isHookCommand } from './launcher.js';
+
+export interface Additions {
+  readonly hooks: readonly Hook[];
+  readonly permissions: readonly string[];
+  readonly required?: Json;
+  readonly allowsComments?: boolean;
+}
+
+/** One of attend's handlers, and where it is in the settings. */
+interface Placed {
+  readonly event: string;
+  readonly path: Path;
+  readonly handler: Json;
+}
+
+const ALLOW = ['permissions', 'allow'];
+
+export function settingsEdit(path: string, additions: Additions): Edit {
+  const { hooks, permissions, required = {}, allowsComments } = additions;
+  const open = (text = ''): JsonDocument => new JsonDocument(text.trim() ? text : '{}\n', allowsComments);
+  return {
+    path,
+    what: permissions.length > 0 ? 'hooks and permissions' : 'hooks',
+    isIn: (text) => ourHandlers(open(text)).length > 0,
+
+    add(text) {
+      const settings = open(text);
+      assertShape(settings, additions);
+      for (const [key, value] of Object.entries(required)) {
+        if (settings.get([key]) === undefined) settings.set([key], value);
+      }
+      putHooks(settings, hooks);
+      const allowed = listOf(settings.get(ALLOW));
+      for (const permission of permissions) if (!allowed.includes(permission)) push(settings, ALLOW, permission);
+      return settings.text;
+    },
+
+    strip(text, originalText) {
+      const [settings, original] = [open(text), open(originalText)];
+      const allowedBefore = listOf(original.get(ALLOW));
+      const ourPermissions = listOf(settings.get(ALLOW)).flatMap((entry, index) =>
+        permissions.some((ours) => ours === entry) && !allowedBefore.includes(entry) ? [[...ALLOW, index]] : [],
+      );
+      for (const ours of [...ourHandlers(settings).map(({ path }) => path), ...ourPermissions].reverse()) {
+        removeWithEmptied(settings, ours, original);
+      }
+      return originalText === undefined && isBare(settings, required) ? undefined : settings.text;
+    },
+  };
+}
+
+function assertShape(settings: JsonDocument, { hooks, permissions }: Additions): void {
+  const lists = [...hooks.map(({ event }) => ['hooks', event]), ...(permissions.length > 0 ? [ALLOW] : [])];
+  const expect = (path: Path, kind: string, fits: (value: unknown) => boolean): void => {
+    const value = settings.get(path);
+    if (value === undefined || fits(value)) return;
+    throw new InputError(`${path.length > 0 ? `"${path.join('.')}"` : 'the top level'} should be ${kind}`);
+  };
+  for (const list of lists) {
+    expect([], 'an object', isObject);
+    expect(list.slice(0, 1), 'an object', isObject);
+    expect(list, 'a list', Array.isArray);
+  }
+}
+
+function ourHandlers(settings: JsonDocument): Placed[] {
+  return Object.entries(objectOf(settings.get(['hooks'])))
+    .flatMap(([event, items]) =>
+      listOf(items).flatMap((item, i) => [
+        { event, path: ['hooks', event, i], handler: objectOf(item) },
+        ...listOf(objectOf(item).hooks).map((handler, j) => ({
+          event,
+          path: ['hooks', event, i, 'hooks', j],
+          handler: objectOf(handler),
+        })),
+      ]),
+    )
+    .filter(({ handler }) => isHookCommand(handler.command));
+}
+
+/** An outdated handler is replaced where it stands: Codex ties its trust in the user's hooks to their positions. */
+function putHooks(settings: JsonDocument, hooks: readonly Hook[]): void {
+  const outdated = ourHandlers(settings);
+  const take = (matches: (placed: Placed) => boolean): Placed | undefined =>
+    outdated.some(matches) ? outdated.splice(outdated.findIndex(matches), 1)[0] : undefined;
+  const missing = hooks.filter(
+    ({ event, handler }) => !take((placed) => placed.event === event && isDeepStrictEqual(placed.handler, handler)),
+  );
+  for (const { event, handler, group } of missing) {
+    const old = take((placed) => placed.event === event);
+    if (old) settings.set(old.path, handler);
+    else push(settings, ['hooks', event], group ? { ...group, hooks: [handler] } : handler);
+  }
+  for (const { path } of outdated.reverse()) removeWithEmptied(settings, path, new JsonDocument('{}'));
+}
+
+function push(settings: JsonDocument, list: Path, value: unknown): void {
+  settings.set([...list, listOf(settings.get(list)).length], value);
+}
+
+/** Also removes the group, the list and the section that this leaves empty, unless the original had them. */
+function removeWithEmptied(settings: JsonDocument, path: Path, original: JsonDocument): void {
+  settings.remove(path);
+  const parent = path.slice(0, -1);
+  if (parent.length === 0 || Object.keys(settings.get(parent) ?? {}).length > 0) return;
+  const isInGroup = parent.length > 2;
+  if (isInGroup) removeWithEmptied(settings, parent.slice(0, -1), original);
+  else if (original.get(parent) === undefined) removeWithEmptied(settings, parent, original);
+}
+
+/** Compares the text, since a comment too is worth keeping the file for. */
+function isBare({ text }: JsonDocument, required: Json): boolean {
+  return text.replace(/\s/g, '') === JSON.stringify(required);
+}
