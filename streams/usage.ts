@@ -10,4 +10,31 @@ export interface Usage {
   readonly window?: number;
   /** What the last response read from the prompt cache and wrote to it, and how long an entry lives there. */
   readonly cache?: { readonly read: number; readonly written: number; readonly lifetime: number };
+  /** The same for all the rows of one response. */
+  readonly id?: string;
+}
+
+/** How full a session's context is. */
+export interface ContextReading {
+  readonly tokens: number;
+  readonly window: number;
+  /** When the count was taken, if its source tells. */
+  readonly at?: number;
+  readonly compacted?: boolean;
+  /** When the context was last emptied or reloaded. */
+  readonly resetAt: number;
+}
+
+export function percentOf({ tokens, window }: Pick<ContextReading, 'tokens' | 'window'>): number {
+  return (100 * tokens) / window;
+}
+
+/** The transcript lags the hooks, so for a while after a reset it still gives the old count. */
+export function predatesReset(before: Pick<ContextReading, 'tokens' | 'resetAt'>, now: ContextReading): boolean {
+  return now.resetAt !== before.resetAt && (now.at ?? 0) < now.resetAt && now.tokens >= before.tokens;
+}
+
+/** `182k` */
+export function inThousands(tokens: number): string {
+  return `${Math.round(tokens / 1000)}k`;
 }
