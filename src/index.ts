@@ -7,5 +7,13 @@ export { type PipelineOptions, pipeline } from '../streams/pipeline.js';
 export type { Sensor, SensorContext } from '../streams/sensor.js';
 export { type AttentionItem, type AttentionResult, attentionResultSchema } from './store/attention-schema.js';
 export { prioritySink } from './watcher/console-sink.js';
-export { gitSensor, peersSensor, processesSensor, type WatchOptions, watch } from './watcher/library.js';
+export {
+  contextSensor,
+  disclosureSensor,
+  gitSensor,
+  peersSensor,
+  processesSensor,
+  type WatchOptions,
+  watch,
+} from './watcher/library.js';
 export { type Mailbox, openMailbox } from './watcher/open-mailbox.js';

@@ -1,11 +1,12 @@
-import { dirname, join } from 'node:path';
+import { dirname, join, resolve } from 'node:path';
 import { fingerprint, readText, statOf } from '../system/files.js';
-import { configPath, expandPath } from '../system/paths.js';
+import { configPath, expandPath, expandVariables, isInside } from '../system/paths.js';
 import type { Place } from '../system/place.js';
 import type { Config, SensorConfig } from './schema.js';
 import { type ProjectCode, TRUST_FOLDER } from './trust.js';
 
 export const MAX_CONFIG_BYTES = 64 * 1024;
+const MAX_NAME_BYTES = 255;
 
 export interface LoadedConfig {
   readonly config: Config;
@@ -51,7 +52,7 @@ export async function loadConfig(place: Place): Promise<LoadedConfig> {
       config: merge(loaded.config, layer),
       files: [...loaded.files, file],
       warnings: [...loaded.warnings, ...warnings],
-      projectCode: file === project ? codeIn(layer, { project: place.project, file, text }) : undefined,
+      projectCode: file === project ? codeIn(layer, place.worktree, { project: place.project, file, text }) : undefined,
     };
   }
   return loaded;
@@ -59,6 +60,7 @@ export async function loadConfig(place: Place): Promise<LoadedConfig> {
 
 function withPaths(config: Config, base: string): Config {
   const resolved = ({ script, module, ...rest }: SensorConfig): SensorConfig => {
+    if (rest.command) return { ...rest, command: commandWithPaths(rest.command, base) };
     if (!script && !module) return rest;
     // Both are set, so that a module replaces an inherited script and the other way round.
     return { ...rest, script: script && expandPath(script, base), module: module && expandPath(module, base) };
@@ -67,8 +69,24 @@ function withPaths(config: Config, base: string): Config {
   return { ...config, sensors: Object.fromEntries(sensors) };
 }
 
-function codeIn({ sensors }: Config, source: Omit<ProjectCode, 'runs'>): ProjectCode | undefined {
-  const runs = Object.entries(sensors).flatMap(([sensor, { script, module }]) => {
+// A command runs in the project, where a relative path from the user's config would name the project's file.
+function commandWithPaths(command: readonly string[], base: string): string[] {
+  const isPath = (part: string, index: number): boolean => (index === 0 ? /\// : /^\.\.?\/\S*$/).test(part);
+  return command.map((part, index) => (isPath(part, index) ? expandPath(part, base) : expandVariables(part)));
+}
+
+/** Whatever in a command could be a file of the project, also inside the argument of `sh -c`. */
+function filesNamedBy(command: readonly string[], worktree: string): string[] {
+  const words = new Set(command.flatMap((part) => [part, ...part.split(/[\s"'`;|&<>()=]+/)]));
+  return [...words]
+    .filter((word) => word.split('/').every((name) => Buffer.byteLength(name) <= MAX_NAME_BYTES))
+    .map((word) => resolve(worktree, word))
+    .filter((path) => isInside(path, worktree));
+}
+
+function codeIn({ sensors }: Config, worktree: string, source: Omit<ProjectCode, 'runs'>): ProjectCode | undefined {
+  const runs = Object.entries(sensors).flatMap(([sensor, { script, module, command }]) => {
+    if (command) return [{ sensor, command: command.join(' '), files: filesNamedBy(command, worktree) }];
     const file = script ?? module;
     return file ? [{ sensor, command: file, files: [file] }] : [];
   });

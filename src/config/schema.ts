@@ -35,6 +35,7 @@ const words = z.preprocess(
   (value) => (typeof value === 'string' && !/[\s,]/.test(value) ? [value] : value),
   z.array(text, 'a list, such as [a, b]'),
 );
+const command = words.refine((parts) => parts.length > 0, 'a program and its arguments, such as [a, --json]');
 
 const anySensor = {
   enabled: toggle,
@@ -50,9 +51,11 @@ const anySensor = {
 const yourOwn = { script: text, module: text, description: text };
 
 const particular = {
+  context: { window: count, command },
   git: {},
   peers: {},
   processes: { watch: words, scope: oneOf('project', 'user') },
+  disclosure: {},
 };
 
 export const settingsSchema = section({

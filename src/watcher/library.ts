@@ -7,6 +7,8 @@ import type { ProcessesOptions } from '../../streams/sensors/processes.js';
 import type { Config } from '../config/schema.js';
 import { diagnose } from '../system/output.js';
 import type { Builtin } from './builtins/builtin.js';
+import { context as contextBuiltin } from './builtins/context.js';
+import { disclosure } from './builtins/disclosure.js';
 import { git } from './builtins/git.js';
 import { peers } from './builtins/peers.js';
 import { processes } from './builtins/processes.js';
@@ -34,6 +36,18 @@ export function watch({ sensors, onDiagnostic = diagnose, ...options }: WatchOpt
       options.agent === undefined ? identity : whileInPost(workspace),
     );
   });
+}
+
+/** `window` is the number of tokens that counts as full. By default it is the client's. */
+export function contextSensor({ window, ...options }: BuiltinOptions & { readonly window?: number } = {}): Sensor {
+  if (window !== undefined && !(window > 0)) {
+    throw new TypeError(`sensor context: expected window to be above 0, got ${JSON.stringify(window)}`);
+  }
+  return standalone(contextBuiltin, options, { sensors: { context: { window } } });
+}
+
+export function disclosureSensor(options: BuiltinOptions = {}): Sensor {
+  return standalone(disclosure, options);
 }
 
 export function gitSensor(options: BuiltinOptions = {}): Sensor {

@@ -1,6 +1,8 @@
 import type { Builtin } from './builtin.js';
+import { context } from './context.js';
+import { disclosure } from './disclosure.js';
 import { git } from './git.js';
 import { peers } from './peers.js';
 import { processes } from './processes.js';
 
-export const BUILTINS: readonly Builtin[] = [git, peers, processes];
+export const BUILTINS: readonly Builtin[] = [context, git, peers, processes, disclosure];

@@ -1,0 +1,35 @@
+import { concatMap, defer, map, type Observable } from 'rxjs';
+import type { ContextReading } from '../../../streams/usage.js';
+import { loadConfig } from '../../config/load.js';
+import { isTrusted } from '../../config/trust.js';
+import { numberOf, parseObject } from '../../harnesses/json.js';
+import type { Place } from '../../system/place.js';
+import { run } from '../../system/run.js';
+
+type Count = Pick<ContextReading, 'tokens' | 'window'>;
+
+const MAX_OUTPUT_BYTES = 64 * 1024;
+
+/** Runs `sensors.context.command`. The config is read each time, so that the command is the one that was trusted. */
+export function countByCommand(place: Place): Observable<Count> {
+  return defer(() => loadConfig(place)).pipe(
+    concatMap(({ config, projectCode }) => {
+      const { command: [program, ...args] = [], window } = config.sensors.context ?? {};
+      if (!program) throw new Error('sensors.context.command is no longer set');
+      if (projectCode?.runs.some(({ sensor }) => sensor === 'context') && !isTrusted(projectCode)) {
+        throw new Error("the project's sensors.context.command is not trusted: read it, then run attend config trust");
+      }
+      return run(program, args, { cwd: place.worktree, maxBytes: MAX_OUTPUT_BYTES }).pipe(
+        map(({ text }) => countIn(text, window)),
+      );
+    }),
+  );
+}
+
+function countIn(output: string, configuredWindow: number | undefined): Count {
+  const answer = parseObject(output);
+  const [tokens = -1, window = 0] = [answer.tokens_used, configuredWindow ?? answer.tokens_total].map(numberOf);
+  if (tokens >= 0 && window > 0) return { tokens, window };
+  const got = JSON.stringify(output.trim().slice(0, 80));
+  throw new Error(`sensors.context.command: expected JSON with the numbers tokens_used and tokens_total, got ${got}`);
+}

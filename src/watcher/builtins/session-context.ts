@@ -1,0 +1,20 @@
+import { delay, type Observable } from 'rxjs';
+import type { ContextReading } from '../../../streams/usage.js';
+import { type Context, contextOf } from '../../harnesses/context.js';
+import type { Session } from '../../store/sessions.js';
+import { ownHooks } from '../own-hooks.js';
+import type { Workspace } from '../workspace.js';
+
+const TRANSCRIPT_LAG = 1500;
+
+export function transcriptChanges(workspace: Workspace): Observable<unknown> {
+  return ownHooks(workspace).pipe(delay(TRANSCRIPT_LAG));
+}
+
+/** The context, unless its window is a guess that a hook is about to correct. */
+export function settledContext(session: Session, worktree: string): (Context & ContextReading) | undefined {
+  const context = contextOf(session, worktree);
+  // The window comes with the first tool call or the end of the first turn, from a client that tells it at all.
+  const mayBeTold = session.status !== 'idle' || (session.hookAt !== null && session.turnAt === null);
+  return context && !(context.guessed && mayBeTold) ? { ...context, resetAt: session.resetAt } : undefined;
+}

@@ -1,0 +1,126 @@
+import { map, type Observable, type ObservableInput } from 'rxjs';
+import type { Observation } from '../../operators/observation.js';
+import { checkpointed, poll, type Step } from '../polling.js';
+import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+import { type ContextReading, percentOf, predatesReset } from '../usage.js';
+
+export interface ContextPort {
+  /** Nothing while the count or the window is unknown. */
+  reading(): ObservableInput<ContextReading | undefined>;
+  /** The transcript has probably grown. */
+  readonly changes: Observable<unknown>;
+}
+
+export const CONTEXT: SensorSettings = {
+  name: 'context',
+  description: 'context window usage',
+  lane: 'event',
+  threshold: 1.5,
+  interval: 60 * SECOND,
+  minInterval: 20 * SECOND,
+  quietPolls: 3,
+};
+
+interface Tier {
+  readonly from: number;
+  readonly magnitude: number;
+  readonly advice: string;
+}
+
+interface Sample {
+  readonly at: number;
+  readonly percent: number;
+}
+
+interface State extends Pick<ContextReading, 'tokens' | 'window' | 'resetAt'> {
+  /** Where the highest tier that has spoken starts. */
+  readonly spoken: number;
+  readonly samples: readonly Sample[];
+}
+
+const CRITICAL = 90;
+const TIERS: readonly Tier[] = [
+  { from: CRITICAL, magnitude: 5, advice: 'stop or compact now' },
+  { from: 83, magnitude: 4, advice: 'compaction is near: finish the current task and sync' },
+  { from: 65, magnitude: 3, advice: 'soon time to write down todos and what should be remembered' },
+  { from: 50, magnitude: 1.5, advice: 'halfway: carry on if on track, plan the stages if barely started' },
+];
+
+const MAX_SAMPLES = 20;
+// Hooks trigger a poll after each tool call, which would shrink the span of the samples to seconds.
+const SAMPLE_GAP = 20 * SECOND;
+const MIN_SPAN = 30 * SECOND;
+// Counts also dip when a client clears old tool results, and that must not make a tier repeat.
+const COMPACTED_TO = 0.75;
+
+export function contextSensor(port: ContextPort): Sensor {
+  return {
+    ...CONTEXT,
+    observe: (context) =>
+      poll<ContextReading | undefined, State | undefined>(context, {
+        read: () => port.reading(),
+        step,
+        triggers: port.changes,
+        resume: true,
+      }).pipe(
+        // Without the samples, an idle session's checkpoint stays as it is and is not written again.
+        map(({ state, found }) => ({ state: state && { ...state, samples: [] }, found })),
+        checkpointed(context),
+      ),
+  };
+}
+
+function step(before: State | undefined, reading: ContextReading | undefined, now: number): Step<State | undefined> {
+  if (!reading || (before && predatesReset(before, reading))) return { state: before, found: [] };
+  const { tokens, window, resetAt } = reading;
+  const sample = { at: now, percent: percentOf(reading) };
+  const tier = TIERS.find(({ from }) => sample.percent >= from);
+  const reached = tier?.from ?? 0;
+  const { spoken, samples: earlier } = stillValid(before, reading, reached);
+
+  const previous = earlier.at(-1);
+  const sampled = !previous || now - previous.at >= SAMPLE_GAP;
+  const samples = sampled ? [...earlier, sample].slice(-MAX_SAMPLES) : earlier;
+  return {
+    state: { tokens, window, resetAt, spoken: Math.max(spoken, reached), samples },
+    found: [
+      ...(tier && reached > spoken ? [tierLine(tier, sample.percent, burn(samples[0] ?? sample, sample))] : []),
+      ...(previous && sampled ? spike(previous, sample) : []),
+    ],
+    changed: tokens !== before?.tokens,
+  };
+}
+
+function stillValid(
+  before: State | undefined,
+  { tokens, window, resetAt }: ContextReading,
+  reached: number,
+): Pick<State, 'spoken' | 'samples'> {
+  if (before?.resetAt !== resetAt) return { spoken: 0, samples: [] };
+  if (window === before.window && tokens >= before.tokens * COMPACTED_TO) return before;
+  return { spoken: Math.min(before.spoken, reached), samples: [] };
+}
+
+function tierLine({ from, magnitude, advice }: Tier, percent: number, burning: string): Observation {
+  const text = `context at ${Math.floor(percent)}% — ${advice}${burning}`;
+  if (from < CRITICAL) return { magnitude, text };
+  return { magnitude, text: `${text}. Use \`attend show context-pressure\` for reflection guidance`, lane: 'message' };
+}
+
+const perMinute = (from: Sample, to: Sample): number => ((to.percent - from.percent) * MINUTE) / (to.at - from.at);
+
+function burn(oldest: Sample, now: Sample): string {
+  const rate = now.at - oldest.at < MIN_SPAN ? 0 : perMinute(oldest, now);
+  if (rate <= 0.1) return '';
+  const minutesLeft = (CRITICAL - now.percent) / rate;
+  const forecast = minutesLeft > 0 && minutesLeft < 60 ? `, ~${Math.ceil(minutesLeft)} min to critical` : '';
+  return ` (burning ${rate.toFixed(1)}%/min${forecast})`;
+}
+
+function spike(previous: Sample, now: Sample): Observation[] {
+  const [points, rate, time] = [now.percent - previous.percent, perMinute(previous, now), now.at - previous.at];
+  if (points <= 5 || rate <= 2) return [];
+  const span = time < MINUTE ? `${Math.round(time / SECOND)}s` : `${Math.round(time / MINUTE)} min`;
+  const text = `context velocity spike: ${Math.round(points)}% in last ${span} (${rate.toFixed(1)}%/min)`;
+  return [{ magnitude: 2, text }];
+}

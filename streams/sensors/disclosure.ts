@@ -1,0 +1,51 @@
+import { contract } from '../contract.js';
+import { findings, poll, type Step } from '../polling.js';
+import { SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+import { type ContextReading, predatesReset } from '../usage.js';
+import type { ContextPort } from './context.js';
+
+export interface DisclosurePort extends ContextPort {
+  agentName(): string;
+  /** Hooks deliver the contract at the start and after each reset. */
+  readonly hooked: boolean;
+}
+
+export const DISCLOSURE: SensorSettings = {
+  name: 'disclosure',
+  description: 're-teaches the messaging contract',
+  lane: 'event',
+  threshold: 5,
+  interval: 60 * SECOND,
+  minInterval: 20 * SECOND,
+  quietPolls: 3,
+};
+
+interface Ledger {
+  /** The first reading since the contract was last taught, and the latest. */
+  readonly taught?: ContextReading;
+  readonly latest?: ContextReading;
+}
+
+const SHARE_OF_WINDOW = 0.25;
+
+export function disclosureSensor(port: DisclosurePort): Sensor {
+  function teach(reading: ContextReading | undefined): Step<Ledger> {
+    return { state: { taught: reading, latest: reading }, found: [{ magnitude: 5, text: contract(port.agentName()) }] };
+  }
+
+  function step(ledger: Ledger | undefined, reading: ContextReading | undefined): Step<Ledger> {
+    if (!ledger && !port.hooked) return teach(reading);
+    const { taught, latest } = ledger ?? {};
+    if (!reading || (latest && predatesReset(latest, reading))) return { state: { taught, latest }, found: [] };
+    // A compaction can show in the transcript a moment before its hook has run.
+    const justTaught = !taught || (port.hooked && (reading.resetAt !== taught.resetAt || reading.compacted));
+    const since = justTaught ? reading : taught;
+    if (Math.abs(reading.tokens - since.tokens) >= reading.window * SHARE_OF_WINDOW) return teach(reading);
+    return { state: { taught: since, latest: reading }, found: [] };
+  }
+
+  return {
+    ...DISCLOSURE,
+    observe: (context) => poll(context, { read: () => port.reading(), step, triggers: port.changes }).pipe(findings()),
+  };
+}

@@ -1,0 +1,88 @@
+import { describe, expect, it } from 'vitest';
+import { NO_COOLDOWNS, occurrences, sandbox, until } from '../support/index.js';
+import { compaction, response, sessionIn } from '../support/transcripts.js';
+
+const stateOf = (box, name) => box.json('sensors --agent api').sensors.find((sensor) => sensor.name === name).state;
+
+describe('attend run, in a session', () => {
+  it('teaches the contract, tells 340k on a 1M model once, and again after compaction', async () => {
+    const box = sandbox();
+    box.config(NO_COOLDOWNS);
+    const session = sessionIn(box);
+    const run = await box.run('--agent api');
+    await until(() => run.out.includes('[attend sensor=disclosure priority=high] attend links you'));
+    session.append(response(340_000));
+    session.hook();
+    await until(() => run.out.includes('[attend sensor=context priority=medium] context at 85% — '));
+    expect(session.read().contextWindow).toBe(400_000);
+
+    session.append(compaction(3000));
+    session.hook({ resetAt: Date.now() });
+    session.append(response(270_000));
+    await until(() => run.out.includes('context at 67% — '));
+    expect(occurrences(run.out, 'context at')).toBe(2);
+  });
+
+  it('waits for the window that a hook is about to tell', async () => {
+    const box = sandbox();
+    box.config(NO_COOLDOWNS);
+    const session = sessionIn(box, { modelWindow: null, status: 'working' });
+    session.append(response(190_000));
+    const run = await box.run('--agent api');
+    expect(session.read().contextWindow).toBeNull();
+    session.append(response(280_000));
+    session.hook({ modelWindow: 1_000_000 });
+    await until(() => run.out.includes('context at 70%'));
+    expect(occurrences(run.out, 'context at')).toBe(1);
+  });
+
+  it('counts against sensors.context.window', async () => {
+    const box = sandbox();
+    box.config('sensors: { context: { window: 100000 } }');
+    const session = sessionIn(box);
+    session.append(response(91_000));
+    const run = await box.run('--agent api');
+    await until(() => run.out.includes('[attend sensor=context priority=high] context at 91%'));
+    expect(session.read().contextWindow).toBe(100_000);
+  });
+});
+
+describe('sensors.context.command', () => {
+  const count = (used) => `#!/bin/sh\necho '{"tokens_used": ${used}, "tokens_total": 100}'\n`;
+
+  it("runs from a project's config only while it is trusted", async () => {
+    const box = sandbox();
+    const session = sessionIn(box);
+    box.write('count.sh', count(70), 0o755);
+    box.write('.attend.yaml', 'sensors: { context: { command: [sh, -c, "./count.sh --json"] } }');
+    expect(stateOf(box, 'context')).toBe('untrusted');
+    box.attend('config trust');
+    const run = await box.run('--agent api');
+    await until(() => run.out.includes('context at 70%'));
+    box.write('count.sh', count(95), 0o755);
+    session.hook();
+    await until(() => run.err.includes('sensors.context.command is not trusted'));
+    expect(run.out).not.toContain('95%');
+  });
+
+  it("takes a relative path in the user's config from beside it, and names bad output", async () => {
+    const box = sandbox();
+    sessionIn(box);
+    box.write('count.sh', count(70), 0o755);
+    box.write('~/.config/attend/count.sh', '#!/bin/sh\necho plenty\n', 0o755);
+    box.config('sensors: { context: { command: [./count.sh] } }');
+    const run = await box.run('--agent api');
+    expect(run.err).toContain('expected JSON with the numbers tokens_used and tokens_total, got "plenty"');
+  });
+});
+
+it('says that the context and disclosure sensors need a session', () => {
+  const box = sandbox();
+  expect([stateOf(box, 'context'), stateOf(box, 'disclosure')]).toEqual(['no session', 'no session']);
+});
+
+it('shows the texts that the lines point to', () => {
+  const box = sandbox();
+  expect(box.attend('show messaging --agent api').out).toContain('You are api.');
+  expect(box.attend('show context-pressure').out).toContain('Your context is nearly full');
+});
