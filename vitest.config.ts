@@ -16,6 +16,17 @@ export default defineConfig({
         extends: true,
         test: { name: 'main', setupFiles, include: ['{test,examples}/**/*.test.{ts,mjs}'], exclude: slow },
       },
+      {
+        extends: true,
+        test: {
+          name: 'clients',
+          include: ['test/clients/*.test.ts'],
+          testTimeout: 180_000,
+          // One at a time and after the rest, because wakes are timed.
+          fileParallelism: false,
+          sequence: { groupOrder: 1 },
+        },
+      },
     ],
   },
 });

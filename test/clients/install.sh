@@ -1,0 +1,16 @@
+#!/usr/bin/env bash
+# Installs the pinned clients into a private folder, and prints where their commands are.
+set -euo pipefail
+
+pinned=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0)
+folder=${ATTEND_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/attend-clients}
+
+mkdir -p "$folder"
+cd "$folder"
+for client in "${pinned[@]}"; do
+  if ! grep -qsF "\"version\": \"${client##*@}\"" "node_modules/${client%@*}/package.json"; then
+    npm install --prefix . --save-exact --no-audit --no-fund "${pinned[@]}" >&2
+    break
+  fi
+done
+echo "$PWD/node_modules/.bin"

@@ -1,0 +1,91 @@
+import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { networkInterfaces } from 'node:os';
+import { join } from 'node:path';
+import { onTestFinished } from 'vitest';
+import { createSandbox } from '../../support/sandbox.ts';
+import { createAgent } from './agent.ts';
+import { claude } from './claude.ts';
+import { codex } from './codex.ts';
+import { gemini } from './gemini.ts';
+import { startModel } from './model.ts';
+import { endProcessesOf, processesOf } from './processes.ts';
+import { openTerminal } from './terminal.ts';
+
+export { occurrences, until } from '../../support/sandbox.ts';
+export * from './steps.ts';
+
+const clients = { claude, codex, gemini };
+export const CLIENTS = Object.keys(clients);
+
+/** How long to watch for a wake that must not come: several times what the slowest one takes. */
+export const QUIET_WINDOW = 5000;
+
+const commands = process.env.ATTEND_CLIENT_COMMANDS;
+if (!commands || Object.keys(networkInterfaces()).join() !== 'lo') {
+  throw new Error('the real clients run only in isolation: use `npm run test:clients`');
+}
+
+/** A sandbox for one test, with every client past its first-run questions and talking to the mock model. */
+export async function bareRig() {
+  const box = createSandbox();
+  const model = await startModel(clients);
+  const tmp = join(box.home, 'tmp');
+  mkdirSync(tmp);
+  Object.assign(box.env, { PATH: `${box.env.PATH}:${commands}`, TMPDIR: tmp, SHELL: '/bin/bash', LANG: 'C.UTF-8' });
+  for (const client of Object.values(clients)) client.seed(box, `${model.url}/${client.name}`);
+
+  onTestFinished(async ({ task }) => {
+    if (task.result?.state === 'fail') console.log(evidence(box, model.agents));
+    await endProcessesOf(box.home);
+    model.stop();
+    rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
+  });
+
+  return {
+    ...box,
+    agent: (name, options) => createAgent(box, model, clients[name], options),
+    processes: () => processesOf(box.home),
+
+    /** Sends as `api`, without holding up the mock model. Resolves to the time when the command was started. */
+    async send(flags, text) {
+      const started = Date.now();
+      const sending = box.start(['send', '--agent', 'api', ...flags.split(' ').filter(Boolean), text]);
+      if ((await sending.exited) !== 0) throw new Error(sending.err);
+      return started;
+    },
+
+    async trustCodexHooks() {
+      const terminal = openTerminal(box, ['codex'], box.repo);
+      await terminal.shows('Hooks need review');
+      terminal.press('Down', 'Enter');
+      await terminal.shows(codex.screen.ready);
+      await terminal.enter('/quit');
+      await terminal.shows('[exited]');
+    },
+  };
+}
+
+/** The same, after a user has set attend up for these clients. */
+export async function rigWith(...names) {
+  const rig = await bareRig();
+  rig.sh(`attend init ${names.join(' ')}`);
+  if (names.includes('codex')) await rig.trustCodexHooks();
+  return rig;
+}
+
+function evidence(box, agents) {
+  const failures = join(box.state, 'failures.log');
+  const brief = ({ at, news }) => `${new Date(at).toISOString()} ${JSON.stringify(news.slice(-700))}`;
+  return [
+    ...agents.flatMap(({ client, cwd, terminal, requests, subagent }) => [
+      `--- ${client.name} in ${cwd}`,
+      terminal?.screen() ?? '',
+      ...requests.map(brief),
+      ...subagent.requests.map((request) => `subagent ${brief(request)}`),
+    ]),
+    '--- attend',
+    box.attend('log --all').out,
+    existsSync(failures) ? readFileSync(failures, 'utf8') : '',
+    ...processesOf(box.home).map(({ pid, command }) => `${pid} ${command.slice(0, 200)}`),
+  ].join('\n');
+}

@@ -1,0 +1,39 @@
+#!/usr/bin/env bash
+# Runs the suite with loopback as its only network, a process table of its own and an environment built from
+# nothing, so the clients can reach no service, find no account, and die with the run. Arguments go to vitest.
+set -euo pipefail
+cd "$(dirname "$0")/../.."
+
+refuse() {
+  echo "test:clients: $1" >&2
+  exit 1
+}
+
+if [[ ${1-} == --isolated ]]; then
+  ip link set lo up
+  # In memory, because Codex copies 400 MB of itself into each home.
+  mount -t tmpfs none "$HOME"
+  # Codex keeps its sockets in /tmp whatever TMPDIR says. Give it a private one, unless the run needs what is there.
+  realpath . "$(command -v node)" "$ATTEND_CLIENT_COMMANDS" | grep '^/tmp/' >/dev/null || mount -t tmpfs none /tmp
+  # Not `exec`: as process 1, this shell reaps the orphans.
+  node node_modules/vitest/vitest.mjs run --project clients "${@:2}"
+  exit
+fi
+
+system=$(dirname "$(command -v node)"):/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
+[[ $(uname) == Linux ]] || refuse 'the real clients run only inside Linux namespaces'
+for tool in unshare ip tmux; do
+  PATH=$system command -v "$tool" >/dev/null || refuse "$tool is missing: install util-linux, iproute2 and tmux"
+done
+
+isolate=(unshare --net --mount --pid --fork --mount-proc --kill-child)
+((EUID == 0)) || isolate+=(--map-root-user)
+"${isolate[@]}" true || refuse 'cannot create namespaces: run as root, or allow unprivileged user namespaces'
+
+clients=$(test/clients/install.sh)
+# Not under /tmp: Codex's sandbox may write there, which would hide a store that it cannot open.
+homes=$(mktemp -d /var/tmp/attend.XXXXXX)
+trap 'rmdir "$homes"' EXIT
+
+env -i HOME="$homes" TMPDIR="$homes" PATH="$system" LANG=C.UTF-8 NO_COLOR=1 ATTEND_CLIENT_COMMANDS="$clients" \
+  "${isolate[@]}" test/clients/run.sh --isolated "$@"
