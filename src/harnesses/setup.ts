@@ -18,6 +18,10 @@ export interface Setup {
   readonly rules?: Rules;
   /** What only the user can do before the hooks run. */
   readonly nextStep?: string;
+  /** Where the client keeps transcripts, under its own folder. `*` stands for any name. */
+  readonly transcripts?: string;
+  /** What, in the client's other settings, keeps installed hooks from working. */
+  obstacles?(installed: Installed): readonly Obstacle[];
 }
 
 export interface HookCommands {
@@ -36,7 +40,31 @@ export interface Hook {
 export interface Rules {
   /** Relative to the client's folder. It must take `#` comments. */
   readonly file: string;
+  /** The client ignores such a file in a project. */
+  readonly userOnly?: boolean;
   text(approved: readonly string[]): string;
+}
+
+/** One of attend's handlers, and the keys that lead to it in its settings file. */
+export interface PlacedHook {
+  readonly event: string;
+  readonly path: readonly (string | number)[];
+  readonly handler: Json;
+}
+
+export interface Installed {
+  /** The client's own folder. */
+  readonly folder: string;
+  readonly worktree: string;
+  readonly files: readonly { readonly path: string; readonly hooks: readonly PlacedHook[] }[];
+  /** The value at these keys in the last of these JSON or TOML files that has one. */
+  setting(files: readonly string[], ...keys: string[]): unknown;
+}
+
+export interface Obstacle {
+  readonly status: 'problem' | 'warning';
+  readonly detail: string;
+  readonly fix: string;
 }
 
 /** A hook gives up by itself after 2 s. This leaves room for a machine so busy that Node is slow to start. */

@@ -22,6 +22,6 @@ export function editsFor({ name, setup }: Harness, worktree?: string): [Edit, ..
   const [hooks, permissions] = [setup.hooks(hookCommands(name)), setup.permissions?.(APPROVED) ?? []];
   return [
     settingsEdit(join(folder, file), { hooks, permissions, required, allowsComments }),
-    ...(rules ? [rulesEdit(join(folder, rules.file), rules.text(APPROVED))] : []),
+    ...(rules && !(worktree && rules.userOnly) ? [rulesEdit(join(folder, rules.file), rules.text(APPROVED))] : []),
   ];
 }

@@ -1,6 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import { isObject, type Json, listOf, objectOf } from '../harnesses/json.js';
-import type { Hook } from '../harnesses/setup.js';
+import type { Hook, PlacedHook } from '../harnesses/setup.js';
 import { InputError } from '../system/errors.js';
 import type { Edit } from './edit.js';
 import { JsonDocument, type Path } from './json-document.js';
@@ -11,13 +11,6 @@ export interface Additions {
   readonly permissions: readonly string[];
   readonly required?: Json;
   readonly allowsComments?: boolean;
-}
-
-/** One of attend's handlers, and where it is in the settings. */
-interface Placed {
-  readonly event: string;
-  readonly path: Path;
-  readonly handler: Json;
 }
 
 const ALLOW = ['permissions', 'allow'];
@@ -70,7 +63,7 @@ function assertShape(settings: JsonDocument, { hooks, permissions }: Additions):
   }
 }
 
-function ourHandlers(settings: JsonDocument): Placed[] {
+export function ourHandlers(settings: JsonDocument): PlacedHook[] {
   return Object.entries(objectOf(settings.get(['hooks'])))
     .flatMap(([event, items]) =>
       listOf(items).flatMap((item, i) => [
@@ -88,7 +81,7 @@ function ourHandlers(settings: JsonDocument): Placed[] {
 /** An outdated handler is replaced where it stands: Codex ties its trust in the user's hooks to their positions. */
 function putHooks(settings: JsonDocument, hooks: readonly Hook[]): void {
   const outdated = ourHandlers(settings);
-  const take = (matches: (placed: Placed) => boolean): Placed | undefined =>
+  const take = (matches: (placed: PlacedHook) => boolean): PlacedHook | undefined =>
     outdated.some(matches) ? outdated.splice(outdated.findIndex(matches), 1)[0] : undefined;
   const missing = hooks.filter(
     ({ event, handler }) => !take((placed) => placed.event === event && isDeepStrictEqual(placed.handler, handler)),

@@ -28,7 +28,7 @@ export default async function init(names: string[], options: Options): Promise<n
   const targets = chosenTargets(names, options);
   const outcome = setUp(targets, { dryRun, remove });
   const { files, errors } = outcome;
-  const nextSteps = remove || dryRun ? [] : stepsAfter(targets, files);
+  const nextSteps = remove || dryRun ? [] : stepsAfter(targets, files, options);
   const failure = errors.length > 0 && { success: false, error: errors.map(({ message }) => message).join(' | ') };
   if (options.json || files.length > 0) {
     await report(options, { ...failure, dryRun, files, nextSteps }, () =>
@@ -63,13 +63,16 @@ function summary({ files }: Outcome, { dryRun, remove }: Options): string[] {
   });
 }
 
-function stepsAfter(targets: readonly Target[], files: readonly FileOutcome[]): string[] {
+function stepsAfter(targets: readonly Target[], files: readonly FileOutcome[], { project }: Options): string[] {
   const changed = targets.flatMap(({ name, harness }) =>
     harness && files.some(({ client, action }) => client === name && action !== 'unchanged') ? [harness] : [],
   );
   return [
     ...(isOnPath('attend') ? [] : ['Put attend on your PATH. Hooks work without that, but agents cannot send mail.']),
     ...changed.flatMap(({ setup }) => setup.nextStep ?? []),
+    ...changed
+      .filter(({ setup }) => project && setup.rules?.userOnly)
+      .map(({ name, title }) => `${title} reads no permissions from a project: \`attend init ${name}\` sets your own.`),
     ...(changed.length > 0
       ? ['Restart the sessions that are open. `attend doctor` then checks that the hooks fire.']
       : []),

@@ -14,6 +14,12 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
     load: () => import('../commands/init.js'),
   },
   {
+    usage: 'doctor',
+    summary: 'check the hooks, the store and the watchers',
+    details: 'Each problem comes with its fix, and makes the exit code 1. A warning does not.',
+    load: () => import('../commands/doctor.js'),
+  },
+  {
     usage: 'config [action]',
     summary: 'show, path, lint, init or trust the configuration',
     options: { '--project': "with init: write the project's file" },

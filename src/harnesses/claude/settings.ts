@@ -1,4 +1,5 @@
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
+import { obstacles } from './obstacles.js';
 import { claudePath } from './registry.js';
 
 const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd'.split(' ');
@@ -22,4 +23,6 @@ export const setup: Setup = {
     ...WAITER_EVENTS.map((event) => ({ event, group: {}, handler: { type: 'command', command: waiter, ...WAITER } })),
   ],
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
+  transcripts: 'projects/*/*',
+  obstacles,
 };

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
+import { obstacles } from './obstacles.js';
 
 const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'SessionEnd'];
 const LONGEST_SESSION_END = 3;
@@ -27,4 +28,6 @@ export const setup: Setup = {
       approved.map((command) => `prefix_rule(pattern=["attend", "${command}"], decision="allow")\n`).join(''),
   },
   nextStep: 'Start codex and trust the hooks when it says "Hooks need review". Until then it skips them.',
+  transcripts: 'sessions/*/*/*/*',
+  obstacles,
 };

@@ -1,6 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
+import { obstacles } from './obstacles.js';
 
 const EVENTS = ['SessionStart', 'BeforeAgent', 'AfterTool', 'AfterAgent', 'SessionEnd'];
 
@@ -17,6 +18,7 @@ export const setup: Setup = {
     })),
   rules: {
     file: 'policies/attend.toml',
+    userOnly: true,
     text: (approved) => `[[rule]]
 toolName = "run_shell_command"
 commandPrefix = [${approved.map((command) => `"attend ${command}"`).join(', ')}]
@@ -25,4 +27,6 @@ priority = 100
 `,
   },
   nextStep: 'Trust your project folder when gemini asks. It runs hooks only in a trusted one.',
+  transcripts: 'tmp/*/chats/*',
+  obstacles,
 };

@@ -1,0 +1,40 @@
+import { oneLine } from '../../../operators/text.js';
+import { plural } from '../../../streams/format.js';
+import { type Check, warning } from '../../setup/checks/check.js';
+import { checkClient } from '../../setup/checks/client.js';
+import { checkConfig, checkFailures, checkLauncher, checkPath } from '../../setup/checks/own.js';
+import { checkStore } from '../../setup/checks/store.js';
+import { foundClients } from '../../setup/clients.js';
+import { locate } from '../../system/place.js';
+import { paint, type Style } from '../colour.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+
+const STYLES: Readonly<Record<Check['status'], Style>> = { ok: 'green', warning: 'yellow', problem: 'red' };
+const COLUMN = 10;
+
+export default async function doctor(_args: string[], options: CommonOptions): Promise<number> {
+  const place = locate(process.cwd());
+  const clients = foundClients();
+  const store = checkStore();
+  const checks = [
+    ...clients.flatMap((client) => checkClient(client, place.worktree, store.latestHooks)),
+    clients.length > 0
+      ? checkLauncher()
+      : warning('clients', 'found none that has hooks', 'for any other, run attend init agents-md'),
+    checkPath(),
+    ...store.checks,
+    ...(await checkConfig(place)),
+    checkFailures(),
+  ];
+  const problems = checks.filter(({ status }) => status === 'problem').length;
+  const verdict = problems > 0 ? plural(problems, 'problem') : 'No problems';
+  const failure = problems > 0 && { success: false, error: verdict };
+  await report(options, { ...failure, checks }, () => [...checks.flatMap(lines), '', `${verdict}.`]);
+  return problems > 0 ? 1 : 0;
+}
+
+function lines({ subject, status, detail, fix }: Check): string[] {
+  const finding = paint(STYLES[status], status.padEnd(COLUMN)) + subject.padEnd(COLUMN) + oneLine(detail);
+  return fix ? [finding, `${' '.repeat(2 * COLUMN)}${paint('bold', 'Fix:')} ${oneLine(fix)}`] : [finding];
+}

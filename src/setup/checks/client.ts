@@ -1,0 +1,108 @@
+import { join } from 'node:path';
+import { parse as parseToml } from 'smol-toml';
+import { age, messageOf } from '../../../streams/format.js';
+import { HOUR, MINUTE } from '../../../streams/sensor.js';
+import type { Harness } from '../../harnesses/harness.js';
+import { objectOf } from '../../harnesses/json.js';
+import type { PlacedHook } from '../../harnesses/setup.js';
+import { listFolder, modifiedAt, statOf } from '../../system/files.js';
+import { withTilde } from '../../system/paths.js';
+import { readExactly } from '../changes.js';
+import { editsFor } from '../clients.js';
+import { JsonDocument } from '../json-document.js';
+import { launcherPath } from '../launcher.js';
+import { ourHandlers } from '../settings-edit.js';
+import { type Check, ok, problem, warning } from './check.js';
+
+/** attend in the user's settings, or in the project's. */
+interface Installation {
+  readonly path: string;
+  readonly isUsers: boolean;
+  readonly hooks: readonly PlacedHook[];
+  /** The files that init would change. */
+  readonly outdated: readonly string[];
+}
+
+// The store forgets old sessions, so an old transcript proves nothing.
+const REMEMBERED = 7 * 24 * HOUR;
+// A session's first hooks come a moment before its transcript does.
+const HEAD_START = MINUTE;
+
+/** `latestHooks` is missing when the store cannot tell. */
+export function checkClient(harness: Harness, worktree: string, latestHooks?: ReadonlyMap<string, number>): Check[] {
+  const { name, setup } = harness;
+  try {
+    const files = installationsOf(harness, worktree);
+    if (files.length === 0) return [problem(name, 'the hooks are not installed', `attend init ${name}`)];
+    const obstacles = setup.obstacles?.({ folder: setup.folder(), worktree, files, setting }) ?? [];
+    const isBlocked = obstacles.some(({ status }) => status === 'problem');
+    return [
+      ...files.map((file) => checkInstallation(name, file)),
+      ...obstacles.map((obstacle) => ({ subject: name, ...obstacle })),
+      ...(latestHooks && !isBlocked ? [checkFiring(harness, files, latestHooks.get(name))] : []),
+    ];
+  } catch (error) {
+    return [problem(name, messageOf(error), `mend that file, then run attend init ${name}`)];
+  }
+}
+
+function installationsOf(harness: Harness, worktree: string): Installation[] {
+  const [user, project] = [editsFor(harness), editsFor(harness, worktree)];
+  // In the home folder the two are one.
+  const isHome = statOf(user[0].path)?.ino === statOf(project[0].path)?.ino;
+  return (isHome ? [user] : [user, project]).flatMap((edits) => {
+    const [{ path }] = edits;
+    const hooks = reading(path, (text) =>
+      text?.trim() ? ourHandlers(new JsonDocument(text, harness.setup.allowsComments)) : [],
+    );
+    if (hooks.length === 0) return [];
+    const outdated = edits.filter((edit) => reading(edit.path, (text) => edit.add(text) !== text));
+    return [{ path, isUsers: edits === user, hooks, outdated: outdated.map((edit) => edit.path) }];
+  });
+}
+
+function checkInstallation(name: string, { path, isUsers, outdated }: Installation): Check {
+  if (outdated.length === 0) return ok(name, `installed in ${withTilde(path)}`);
+  const detail = `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`;
+  return problem(name, detail, `attend init ${name}${isUsers ? '' : ' --project'}`);
+}
+
+function checkFiring({ name, title, setup }: Harness, files: readonly Installation[], hookAt?: number): Check {
+  const now = Date.now();
+  // Only the user's own hooks are due in every session, and only in one that began after they were set.
+  const users = files.find(({ isUsers }) => isUsers);
+  const dueSince = users ? Math.max(modifiedAt(users.path), modifiedAt(launcherPath()), now - REMEMBERED) : Infinity;
+  const startedAt = setup.transcripts ? latestBirth(setup.folder(), setup.transcripts.split('/')) : 0;
+  if (startedAt > dueSince && startedAt - HEAD_START > (hookAt ?? 0)) {
+    const fix = `send a prompt in a new ${title} session and check again; if this stays, see /hooks there`;
+    return problem(name, `a session began ${age(now - startedAt)} ago, but no hook of it has fired`, fix);
+  }
+  if (hookAt) return ok(name, `a hook last fired ${age(now - hookAt)} ago`);
+  return warning(name, 'no hook has fired yet', `send a prompt in a new ${title} session`);
+}
+
+function latestBirth(path: string, [part, ...rest]: readonly string[]): number {
+  if (part === undefined) return statOf(path)?.isFile() ? (statOf(path)?.birthtimeMs ?? 0) : 0;
+  const names = part === '*' ? listFolder(path) : [part];
+  return names.reduce((latest, name) => Math.max(latest, latestBirth(join(path, name), rest)), 0);
+}
+
+function setting(files: readonly string[], ...keys: string[]): unknown {
+  const values = files.map((file) =>
+    reading(file, (text) => {
+      if (!text?.trim()) return undefined;
+      const all = file.endsWith('.toml') ? parseToml(text) : new JsonDocument(text, true).get([]);
+      return keys.reduce((value, key) => objectOf(value)[key], all);
+    }),
+  );
+  return values.findLast((value) => value !== undefined);
+}
+
+/** Names the file in any error. */
+function reading<T>(path: string, use: (text: string | undefined) => T): T {
+  try {
+    return use(readExactly(path));
+  } catch (error) {
+    throw new Error(`${withTilde(path)}: ${messageOf(error).split('\n')[0]}`);
+  }
+}

@@ -1,0 +1,54 @@
+import { age, messageOf } from '../../../streams/format.js';
+import { HOUR } from '../../../streams/sensor.js';
+import { loadConfig } from '../../config/load.js';
+import { isTrusted } from '../../config/trust.js';
+import { failureLogPath, loggedFailures } from '../../system/failure-log.js';
+import { statOf } from '../../system/files.js';
+import { entryFile } from '../../system/installation.js';
+import { withTilde } from '../../system/paths.js';
+import type { Place } from '../../system/place.js';
+import { launchedEntry, launcherPath } from '../launcher.js';
+import { isExecutable, isOnPath } from '../programs.js';
+import { type Check, ok, problem, warning } from './check.js';
+
+const RECENT = 24 * HOUR;
+
+export function checkLauncher(): Check {
+  const [subject, path, entry] = ['launcher', withTilde(launcherPath()), launchedEntry()];
+  if (!entry || !isExecutable(launcherPath())) {
+    return problem(subject, `${path} is missing or cannot run, so the hooks do nothing`, 'attend init');
+  }
+  if (!statOf(entry)) return problem(subject, `${path} runs ${withTilde(entry)}, which is gone`, 'attend init');
+  if (entry !== entryFile()) return warning(subject, `${path} runs another attend, ${withTilde(entry)}`, 'attend init');
+  return ok(subject, `${path} runs this attend`);
+}
+
+export function checkPath(): Check {
+  if (isOnPath('attend')) return ok('command', 'attend is on the PATH');
+  const fix = `link ${withTilde(entryFile())} as attend in a folder on the PATH`;
+  return problem('command', 'attend is not on the PATH, so agents cannot send mail', fix);
+}
+
+export async function checkConfig(place: Place): Promise<Check[]> {
+  try {
+    const { files, warnings, projectCode } = await loadConfig(place);
+    const checks = warnings.map((text) => warning('config', text, 'correct it; attend config lint checks it again'));
+    if (projectCode && !isTrusted(projectCode)) {
+      const detail = `${withTilde(projectCode.file)} names code that is not trusted, and so does not run`;
+      checks.push(warning('config', detail, 'read it, then run attend config trust'));
+    }
+    const inForce = files.length > 0 ? `valid: ${files.map(withTilde).join(', ')}` : 'no file: the defaults apply';
+    return checks.length > 0 ? checks : [ok('config', inForce)];
+  } catch (error) {
+    return [problem('config', messageOf(error), 'correct it; until then the watchers run on the defaults')];
+  }
+}
+
+/** Never a problem: it is past, and the other checks tell whether its cause remains. */
+export function checkFailures(): Check {
+  const last = loggedFailures().at(-1);
+  if (!last) return ok('failures', 'none logged');
+  const since = Date.now() - last.at;
+  const detail = `the last was ${age(since)} ago, in ${last.source}: ${last.message}`;
+  return since < RECENT ? warning('failures', detail, `see ${withTilde(failureLogPath())}`) : ok('failures', detail);
+}

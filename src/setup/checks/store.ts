@@ -1,0 +1,52 @@
+import { messageOf } from '../../../streams/format.js';
+import { assertHealthy, latestHooks } from '../../store/health.js';
+import { isRunning, presences } from '../../store/presence.js';
+import { Store } from '../../store/store.js';
+import { allWatchers } from '../../store/watchers.js';
+import { statOf } from '../../system/files.js';
+import { statePath, withTilde } from '../../system/paths.js';
+import { type Check, ok, problem } from './check.js';
+
+export interface StoreFindings {
+  readonly checks: readonly Check[];
+  /** Missing when the store cannot be read. */
+  readonly latestHooks?: ReadonlyMap<string, number>;
+}
+
+const PATIENCE = 2000;
+
+export function checkStore(): StoreFindings {
+  const path = statePath('attend.db');
+  let store: Store | undefined;
+  try {
+    if (!statOf(path))
+      return { checks: [ok('store', `${withTilde(path)} is made on first use`)], latestHooks: new Map() };
+    store = new Store({ patience: PATIENCE });
+    assertHealthy(store);
+    return {
+      checks: [ok('store', `${withTilde(path)} is sound`), ...checkWatchers(store)],
+      latestHooks: latestHooks(store),
+    };
+  } catch (error) {
+    // The store's errors read "cause: fix".
+    const [, cause, fix] = /^(.*): (.*)$/s.exec(messageOf(error)) ?? [];
+    return {
+      checks: [problem('store', cause ?? messageOf(error), fix ?? `move ${statePath()} aside to start afresh`)],
+    };
+  } finally {
+    store?.close();
+  }
+}
+
+/** Only a hook launches a watcher, so a session that has had none is owed none. */
+function checkWatchers(store: Store): Check[] {
+  const watchers = allWatchers(store);
+  return presences(store)
+    .filter(({ session }) => session?.hookAt)
+    .map(({ agent, worktree }) => {
+      const whose = `${agent.name} in ${withTilde(worktree)}`;
+      return watchers.some(({ agentId, process }) => agentId === agent.id && isRunning(process, agent))
+        ? ok('watcher', `running for ${whose}`)
+        : problem('watcher', `not running for ${whose}`, 'send a prompt in that session, which starts it again');
+    });
+}

@@ -1,0 +1,149 @@
+import { existsSync, readFileSync, rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { ensureAgent } from '../../src/store/agents.js';
+import { putSession, updateSession } from '../../src/store/sessions.js';
+import { takePost } from '../../src/store/watchers.js';
+import { logFailure } from '../../src/system/failure-log.js';
+import { stampOf } from '../../src/system/process-identity.js';
+import { openStore, sandbox } from '../support/index.js';
+
+// What Codex CLI 0.177.3 wrote on trusting attend's hooks. If these stop matching, every user must trust them again.
+const CODEX_TRUST = {
+  session_start: 'bbf683acf9c92d8a3f1d05dfc591eb4ff322518c23e793c1d05d1c8f48b37a7b',
+  user_prompt_submit: '23b2b4924905537561546c9c3d86588db5f39faa08a54f5362597e4277dff721',
+  post_tool_use: 'b86417da5571c4a8e1e2876db02c7ac1e488adc01277815df54ef316bd17691f',
+  stop: '73fab828aa4f5c4496ab9e25f05d660930e83f6dea4b793a7a8796a4fc7abbf1',
+  session_end: 'cfd6dd4828098c2b20bd7098da84257267bb7d1a75494471d1f996127a9939a4',
+};
+
+function installed(client) {
+  const box = sandbox();
+  box.attend(`init ${client}`);
+  return box;
+}
+
+/** What doctor says of one subject, a line for each check. */
+function about(box, wanted) {
+  const checks = box.json('doctor').checks.filter(({ subject }) => subject === wanted);
+  return checks.map(({ status, detail, fix }) => `${status}: ${detail} -> ${fix}`).join('\n');
+}
+
+function hookFired(store, hookAt = Date.now()) {
+  const { id } = ensureAgent(store, 'api');
+  putSession(store, { agentId: id, harness: 'claude', sessionId: 'one', process: stampOf(process.pid) });
+  updateSession(store, id, { hookAt });
+  return id;
+}
+
+describe('attend doctor', () => {
+  it('exits 1 with the fix until init has run, and makes no store', () => {
+    const box = sandbox();
+    box.write('~/.claude/settings.json', '{}');
+    expect(box.attend('doctor')).toMatchObject({
+      code: 1,
+      out: expect.stringMatching(/not installed\n +Fix: attend init claude/),
+    });
+    expect(box.json('doctor')).toMatchObject({ success: false, schemaVersion: 1 });
+    box.attend('init');
+    expect(box.attend('doctor')).toMatchObject({ code: 0, err: '', out: expect.stringContaining('No problems.') });
+    expect(existsSync(box.state)).toBe(false);
+  });
+
+  it('notices settings that are incomplete, overridden or unreadable', () => {
+    const box = installed('claude --project');
+    box.write('~/.claude/settings.json', '{}');
+    const file = join(box.repo, '.claude/settings.json');
+    box.write(file, readFileSync(file, 'utf8').replace('"StopFailure"', '"Other"'));
+    expect(about(box, 'claude')).toMatch(/problem: incomplete.* -> attend init claude --project/);
+    box.write('~/.claude/settings.json', '{"disableAllHooks": true}');
+    expect(about(box, 'claude')).toContain('remove disableAllHooks from ~/.claude/settings.json');
+    box.write('.claude/settings.local.json', '{"disableAllHooks": false}');
+    expect(about(box, 'claude')).not.toContain('disableAllHooks');
+    box.write(file, '{');
+    expect(about(box, 'claude')).toContain('problem: ~/shop/.claude/settings.json: not valid JSON');
+  });
+
+  it("knows Codex's trust by hash and position", () => {
+    const box = installed('codex');
+    const file = join(box.home, '.codex/hooks.json');
+    expect(about(box, 'codex')).toMatch(/problem: not trusted.*SessionStart, UserPromptSubmit/);
+    const tables = Object.entries(CODEX_TRUST).map(
+      ([event, hash]) => `[hooks.state."${file}:${event}:0:0"]\ntrusted_hash = "sha256:${hash}"\n`,
+    );
+    box.write('~/.codex/config.toml', tables.join(''));
+    expect(about(box, 'codex')).not.toContain('problem');
+    box.write('~/.codex/config.toml', `${tables.join('')}enabled = false`);
+    box.write(file, readFileSync(file, 'utf8').replace('"Stop": [', '"Stop": [{ "hooks": [] },'));
+    expect(about(box, 'codex')).toContain('hooks.json: Stop, SessionEnd ->');
+  });
+
+  it("follows Gemini's folder trust and its switches", () => {
+    const box = installed('gemini');
+    const trust = (rules) => box.write('~/.gemini/trustedFolders.json', JSON.stringify(rules));
+    trust({ [`${box.home}/other`]: 'TRUST_PARENT' });
+    expect(about(box, 'gemini')).not.toContain('trust');
+    trust({ [box.home]: 'TRUST_FOLDER', [box.repo]: 'DO_NOT_TRUST' });
+    expect(about(box, 'gemini')).toContain('warning: runs no hooks in ~/shop');
+    box.write('.gemini/settings.json', '{"hooksConfig": {"disabled": ["attend"]}} // mine');
+    expect(about(box, 'gemini')).toContain('/hooks enable attend');
+  });
+
+  it('tells hooks that fire from hooks that a session began without', () => {
+    const box = sandbox();
+    box.write('~/.claude/projects/shop/before.jsonl', '');
+    box.attend('init claude');
+    box.write('~/.claude/projects/shop/before.jsonl', 'still open');
+    expect(about(box, 'claude')).toContain('warning: no hook has fired yet');
+    box.write('~/.claude/projects/shop/after.jsonl', '');
+    const store = openStore();
+    hookFired(store, Date.now() - 3_600_000);
+    expect(about(box, 'claude')).toMatch(/problem: a session began .* no hook of it has fired/);
+    hookFired(store);
+    expect(about(box, 'claude')).toContain('ok: a hook last fired');
+  });
+
+  it('notices a launcher that runs nothing, which init mends', () => {
+    const box = installed('claude');
+    const launcher = join(box.home, '.local/share/attend/attend');
+    box.write(launcher, readFileSync(launcher, 'utf8').replace(/^entry=.*/m, "entry='/old place/attend.cjs'"));
+    expect(about(box, 'launcher')).toContain('runs /old place/attend.cjs, which is gone -> attend init');
+    box.attend('init');
+    expect(about(box, 'launcher')).toMatch(/^ok/);
+    rmSync(launcher);
+    expect(about(box, 'launcher')).toMatch(/^problem: .* is missing/);
+  });
+
+  it("checks each live session's watcher", () => {
+    const box = sandbox();
+    const store = openStore();
+    const agentId = hookFired(store);
+    expect(about(box, 'watcher')).toMatch(/^problem: not running for api/);
+    takePost(store, { agentId, worktree: box.repo }, box.repo, 'build');
+    expect(about(box, 'watcher')).toMatch(/^ok: running for api/);
+  });
+
+  it('reports a damaged store and leaves it as it is', () => {
+    const box = sandbox();
+    box.attend('begin api');
+    const file = join(box.state, 'attend.db');
+    const broken = readFileSync(file).fill(7, 8192, 12_288);
+    box.write(file, broken);
+    expect(about(box, 'store')).toMatch(/^problem: .* is damaged .* -> restore it/s);
+    expect(readFileSync(file).equals(broken)).toBe(true);
+  });
+
+  it('reports a locked store', () => {
+    const box = sandbox();
+    expect(openStore().write(() => about(box, 'store'))).toMatch(/^problem: .* is locked .* -> try again/);
+  });
+
+  it('reports an invalid config and the last failure', () => {
+    const box = sandbox();
+    box.config('governor:\n  rate_window: soon');
+    logFailure('hook claude', 'first');
+    logFailure('watcher', 'second');
+    expect(about(box, 'config')).toMatch(/^problem: .*rate_window/);
+    expect(about(box, 'failures')).toMatch(/^warning: the last was \w+ ago, in watcher: second -> see ~/);
+  });
+});
