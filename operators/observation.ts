@@ -40,7 +40,7 @@ export interface Disclosure {
 /** One interruption. */
 export type Batch = readonly Disclosure[];
 
-export type Fate = 'printed' | 'quiet' | 'held' | 'counted' | 'own';
+export type Fate = 'printed' | 'quiet' | 'held' | 'queued' | 'counted' | 'own';
 export type FateListener = (observations: readonly Observation[], fate: Fate, reason: string) => void;
 
 export function priorityOf(magnitude: number): Priority {

@@ -64,3 +64,8 @@ export function bodyWithin(message: Message, room: number, sizeOf: (text: string
   while (body && sizeOf(body + pointer) > room) body = head(body, Math.floor(body.length * 0.95));
   return body + pointer;
 }
+
+export function baseMagnitude({ channel }: Envelope): number {
+  if (!channel) return 7;
+  return channel === OPEN ? 4 : 5;
+}

@@ -1,5 +1,5 @@
 import { age, messageOf, someOf } from '../../streams/format.js';
-import { type Envelope, labelsOf } from '../../streams/message.js';
+import { type Envelope, labelsOf, OPEN } from '../../streams/message.js';
 import { type Letter, type LetterOptions, letterOf, MAX_BODY_BYTES } from '../store/letter.js';
 import type { Receipt, Recipient } from '../store/send.js';
 import { readStdin } from '../system/input.js';
@@ -48,6 +48,10 @@ function receiptLines({ id, channel, project, recipients, recipientCount }: Rece
     );
   }
   if (live.length > 0 && (channel || project)) sentences.push(`Live: ${someOf(live, 10)}.`);
-  if (offline.length > 0) sentences.push(`Offline, so it waits for: ${waitsFor}.`);
+  if (offline.length > 0)
+    sentences.push(`${channel ? `Offline: ${waitsFor}` : `${waitsFor} is offline`}, so it waits.`);
+  const resting = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeBudgetSpent));
+  if (resting.length > 0)
+    sentences.push(`The wake budget of ${someOf(resting)} is spent, so it waits for a later turn.`);
   return safe(sentences.join(' '));
 }

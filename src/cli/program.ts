@@ -49,10 +49,10 @@ async function execute(argv: string[]): Promise<number> {
 
 function define(
   program: Command,
-  { usage, summary, options = {}, repeatable = [], json, details, passThrough }: CommandSpec,
+  { usage, summary, options = {}, repeatable = [], json, details, passThrough, hidden }: CommandSpec,
 ): Command {
   const command = program
-    .command(usage)
+    .command(usage, { hidden })
     .description(summary)
     .passThroughOptions(passThrough ?? false);
   for (const [flags, description] of Object.entries(options)) {

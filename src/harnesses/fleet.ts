@@ -1,10 +1,11 @@
 import { oncePerAgent, type Presence, presences } from '../store/presence.js';
-import type { SessionStatus } from '../store/sessions.js';
+import type { Session, SessionStatus } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate } from '../system/place.js';
 import { pidOf } from '../system/process-identity.js';
 import { allRegistered, type Registered } from './claude/registry.js';
+import { statusOf } from './index.js';
 
 /** A live agent, or a Claude Code session that runs without attend. */
 export interface Member {
@@ -12,6 +13,7 @@ export interface Member {
   readonly key: string;
   /** Missing for a session without attend, which gets no mail. */
   readonly agentId?: number;
+  readonly session?: Session;
   readonly name: string;
   readonly harness: string | null;
   readonly project: string;
@@ -36,8 +38,17 @@ export function fleet(store: Store): Member[] {
 function agentMember({ agent, project, worktree, session }: Presence): Member {
   // Claude Code registers a session a moment before its first hook, so both sightings go by its process.
   const key = session?.harness === 'claude' ? `pid:${pidOf(session.process)}` : `agent:${agent.id}`;
-  const status = session ? session.status : 'watching';
-  return { key, agentId: agent.id, name: agent.name, harness: session?.harness ?? null, project, worktree, status };
+  const status = session ? statusOf(session) : 'watching';
+  return {
+    key,
+    agentId: agent.id,
+    name: agent.name,
+    harness: session?.harness ?? null,
+    project,
+    worktree,
+    status,
+    session,
+  };
 }
 
 function strangerMember({ pid, cwd, name, status = 'idle' }: Registered): Member {

@@ -1,5 +1,7 @@
 import type { Usage } from '../../streams/usage.js';
-import type { Session } from '../store/sessions.js';
+import type { Session, SessionStatus } from '../store/sessions.js';
+import type { Answer, HookEvent } from './hook-event.js';
+import type { Json } from './json.js';
 import type { Setup } from './setup.js';
 
 /** All that attend knows about one client. Hooks load this, so it must import nothing heavy. */
@@ -7,7 +9,24 @@ export interface Harness {
   readonly name: string;
   readonly title: string;
   readonly setup: Setup;
+  /** Nothing for an event that attend does not use, or another client's payload. */
+  read(payload: Json): HookEvent | undefined;
+  answer(answer: Answer, event?: HookEvent): Json;
+  /** What a command's environment says of the session that runs it. Nothing outside one. */
+  marks(): { readonly sessionId?: string; readonly pid?: number } | undefined;
+  /** Set where one process holds many sessions and outlives them: a session with no hook for this long has ended. */
+  readonly idleLimit?: number;
+  /** Where the client knows better than its hooks, which miss an interrupted turn. */
+  status?(session: Session): SessionStatus | undefined;
+  readonly doorbell?: Doorbell;
   usage?(transcript: string): Usage | undefined;
   /** The window that the context counts against, where the transcript does not tell it. */
   contextWindow?(session: Session, worktree: string): number | undefined;
+}
+
+/** How an idle session is woken: by a command, or else by a hook that waits in the background. */
+export interface Doorbell {
+  command?(session: Session): readonly [file: string, ...args: string[]];
+  /** Whether a hook may wait without holding the client up. */
+  mayWait?(): boolean;
 }

@@ -1,10 +1,16 @@
 import { userInfo } from 'node:os';
-import { type Agent, ensureAgent } from '../store/agents.js';
+import { type Agent, agentById, ensureAgent, markSeen } from '../store/agents.js';
 import { MAX_NAME } from '../store/names.js';
 import type { Store } from '../store/store.js';
+import { enclosingSession } from './enclosing-session.js';
 
+/** Who is speaking: the name given, else the enclosing session, else $ATTEND_AGENT, else the person. */
 export function identify(store: Store, name?: string): Agent {
-  return ensureAgent(store, name ?? (process.env.ATTEND_AGENT || loginName()));
+  const session = name === undefined ? enclosingSession(store) : undefined;
+  if (!session) return ensureAgent(store, name ?? (process.env.ATTEND_AGENT || loginName()));
+  const agent = agentById(store, session.agentId);
+  markSeen(store, agent);
+  return agent;
 }
 
 export function loginName(): string {

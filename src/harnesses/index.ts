@@ -1,3 +1,4 @@
+import type { Session, SessionStatus } from '../store/sessions.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { cursor } from './cursor/index.js';
@@ -8,4 +9,8 @@ export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor];
 
 export function harnessNamed(name: string | undefined): Harness | undefined {
   return HARNESSES.find((harness) => harness.name === name);
+}
+
+export function statusOf(session: Session): SessionStatus {
+  return harnessNamed(session.harness)?.status?.(session) ?? session.status;
 }

@@ -1,3 +1,4 @@
+import { OPEN } from '../../streams/message.js';
 import { latestMessageId } from './messages.js';
 import { checkedName, keyOf } from './names.js';
 import type { Store } from './store.js';
@@ -55,4 +56,15 @@ export function allChannels(store: Store): { name: string; subscribers: string[]
      FROM subscriptions JOIN agents ON id = agent_id GROUP BY channel ORDER BY channel`,
   );
   return rows.map(({ name, subscribers }) => ({ name, subscribers: JSON.parse(subscribers) }));
+}
+
+/** An ended session keeps what #open has said so far, and collects no more. */
+export function pauseOpen(store: Store, agentId: number): void {
+  collect(store, agentId);
+  store.run('UPDATE subscriptions SET paused = 1 WHERE agent_id = ? AND channel = ?', agentId, OPEN);
+}
+
+export function resumeOpen(store: Store, agentId: number): void {
+  const sql = 'UPDATE subscriptions SET paused = 0, position = ? WHERE agent_id = ? AND paused';
+  store.write(() => store.run(sql, latestMessageId(store), agentId));
 }

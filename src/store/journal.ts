@@ -24,7 +24,12 @@ export function addEntry(store: Store, post: Post, sensor: string, observation: 
   );
 }
 
-export function setFate(store: Store, observations: readonly Observation[], fate: Fate, reason: string): void {
+export function setFate(
+  store: Store,
+  observations: readonly Pick<Observation, 'id'>[],
+  fate: Fate,
+  reason: string,
+): void {
   const ids = observations.flatMap(({ id }) => id ?? []);
   if (ids.length === 0) return;
   store.run(

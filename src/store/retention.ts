@@ -1,6 +1,7 @@
 import { HOUR } from '../../streams/sensor.js';
 import { isAlive } from '../system/process-identity.js';
 import { presences } from './presence.js';
+import { endDeadSessions } from './session-life.js';
 import type { Store } from './store.js';
 import { allWatchers, leavePost } from './watchers.js';
 
@@ -37,6 +38,8 @@ export function countExpired(store: Store): Removed {
 
 /** Removes what has expired, a batch at a time, and lets other work in between. Stops early once `wanted` is false. */
 export async function cleanUp(store: Store, wanted: () => boolean = () => true): Promise<Removed> {
+  endDeadSessions(store);
+  store.run('DELETE FROM notices WHERE at < ?', Date.now() - 7 * DAY);
   for (const { id, process } of allWatchers(store)) if (isAlive(process) === false) leavePost(store, id);
   store.run('DELETE FROM builds WHERE at < ?', Date.now() - HOUR);
   const total = { messages: 0, journal: 0, agents: 0 };

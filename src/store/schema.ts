@@ -119,6 +119,22 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX journal_by_agent ON journal (agent_id, id);
   CREATE INDEX journal_by_age ON journal (at);
 
+  CREATE TABLE notices (                      -- what a watcher has left for the next hook
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    at         INTEGER NOT NULL,
+    sensor     TEXT NOT NULL,
+    priority   TEXT NOT NULL,
+    magnitude  REAL NOT NULL,
+    text       TEXT NOT NULL,
+    count      INTEGER NOT NULL,
+    wakes      INTEGER NOT NULL,
+    entry_id   INTEGER,                       -- in the journal
+    holder     TEXT,
+    claimed_at INTEGER
+  );
+  CREATE INDEX notices_by_agent ON notices (agent_id, priority);
+
   CREATE TABLE sensors (
     agent_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
     worktree   TEXT NOT NULL,

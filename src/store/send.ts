@@ -7,6 +7,7 @@ import type { Letter } from './letter.js';
 import { searchable } from './messages.js';
 import { oncePerAgent, type Presence, presences } from './presence.js';
 import type { Store } from './store.js';
+import { isBudgetSpent } from './wakes.js';
 
 /** What will happen to a message that is now on disk. */
 export interface Receipt {
@@ -21,6 +22,8 @@ export interface Receipt {
 export interface Recipient {
   readonly name: string;
   readonly live: boolean;
+  /** It has been woken too often with no human prompt, so the message waits for its next turn. */
+  readonly wakeBudgetSpent: boolean;
 }
 
 export interface SendOptions {
@@ -87,5 +90,6 @@ function subscribers(
 }
 
 function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
-  return { name, live: live.some(({ agent }) => agent.id === id) };
+  const presence = live.find(({ agent }) => agent.id === id);
+  return { name, live: !!presence, wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session) };
 }

@@ -74,9 +74,11 @@ export function sessionKnownAs(store: Store, harness: string, sessionId: string)
   );
 }
 
-/** Those not known to have ended. Their clients may still have died. */
+/** Those not known to have ended, the last heard from first. Their clients may still have died. */
 export function openSessions(store: Store): Session[] {
-  return store.all<Session>(`SELECT ${SESSION} FROM sessions INDEXED BY sessions_open WHERE ended_at IS NULL`);
+  return store.all<Session>(
+    `SELECT ${SESSION} FROM sessions INDEXED BY sessions_open WHERE ended_at IS NULL ORDER BY hook_at DESC`,
+  );
 }
 
 export function updateSession(store: Store, agentId: number, changes: Partial<Session>): void {

@@ -14,10 +14,10 @@ export interface Watcher extends Post {
 const WATCHER = 'id, agent_id AS agentId, worktree, project, process, build';
 
 /** Takes the post from whoever holds it, and returns the id that is its tenure. */
-export function takePost(store: Store, post: Post, project: string, build: string | null): number {
+export function takePost(store: Store, post: Post, project: string, build: string | null, pid = process.pid): number {
   const id = store.insert(
     'INSERT OR REPLACE INTO watchers (agent_id, worktree, project, process, build) VALUES (?, ?, ?, ?, ?)',
-    ...[post.agentId, post.worktree, project, stampOf(process.pid), build],
+    ...[post.agentId, post.worktree, project, stampOf(pid), build],
   );
   ring('presence');
   return id;

@@ -15,15 +15,17 @@ const MAX_LOG_BYTES = 64 * 1024;
 
 export const failureLogPath = (): string => statePath('failures.log');
 
-export function logFailure(source: string, message: string): void {
+/** Returns whether it could. */
+export function logFailure(source: string, message: string): boolean {
   const path = failureLogPath();
   try {
     mkdirSync(statePath(), { recursive: true, mode: 0o700 });
     if ((statOf(path)?.size ?? 0) > MAX_LOG_BYTES) renameSync(path, `${path}.old`);
     const fields = [new Date().toISOString(), oneLine(source), shorten(oneLine(message), 1000)];
     appendFileSync(path, `${fields.join('\t')}\n`, { mode: 0o600 });
+    return true;
   } catch {
-    // There is nowhere left to report this.
+    return false;
   }
 }
 

@@ -1,16 +1,17 @@
 import { InputError } from './errors.js';
 
-/** All of stdin. Stops reading as soon as it is past the limit. */
-export function readStdin(maxBytes: number, what: string): Promise<string> {
+/** All of stdin. Stops reading as soon as it is past the limit, or out of patience. */
+export function readStdin(maxBytes: number, what: string, patience?: number): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
+    const refuse = (problem: string): unknown => process.stdin.destroy(new InputError(`${what} ${problem}`));
+    if (patience) setTimeout(() => refuse(`did not end within ${patience} ms`), patience).unref();
     process.stdin
       .on('data', (chunk: Buffer) => {
         size += chunk.length;
         chunks.push(chunk);
-        if (size > maxBytes)
-          process.stdin.destroy(new InputError(`${what} is over the limit of ${maxBytes / 1024} KiB`));
+        if (size > maxBytes) refuse(`is over the limit of ${maxBytes / 1024} KiB`);
       })
       .on('end', () => resolve(Buffer.concat(chunks).toString()))
       .on('error', reject);

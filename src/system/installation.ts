@@ -13,3 +13,8 @@ export function entryFile(): string {
 export function installedVersion(): string | undefined {
   return /"version":\s*"([^"]+)"/.exec(readText(join(entryFile(), '../../../package.json')) ?? '')?.[1];
 }
+
+/** Differs between any two builds of the command. Nothing once attend has been uninstalled. */
+export function installedBuild(): string | undefined {
+  return readText(join(entryFile(), '../build-id'));
+}

@@ -50,6 +50,14 @@ export function* ancestors(): Generator<{ pid: number; name: string }> {
   }
 }
 
+const SHELL = /^(sh|bash|dash|zsh|ksh|fish|env)$/;
+
+/** The process that had a shell run this one. */
+export function launcherPid(): number {
+  for (const { pid, name } of ancestors()) if (!SHELL.test(name)) return pid;
+  return process.ppid;
+}
+
 let namespace: string | undefined;
 
 function pidNamespace(): string {

@@ -2,6 +2,7 @@ import { defer, filter, finalize, interval, type MonoTypeOperatorFunction, merge
 import { SECOND } from '../../streams/sensor.js';
 import { agentById, markSeen } from '../store/agents.js';
 import { arrive } from '../store/arrival.js';
+import { resumeOpen } from '../store/channels.js';
 import { leavePost, takePost, watcherAt } from '../store/watchers.js';
 import type { Workspace } from './workspace.js';
 
@@ -15,10 +16,11 @@ export function whileInPost<T>(workspace: Workspace, build: string | null = null
     defer(() => {
       const id = takePost(store, workspace, place.project, build);
       arrive(store, agentById(store, agentId), place);
+      if (!build) resumeOpen(store, agentId);
       const heartbeat = interval(TICK).pipe(tap(() => attempt(() => markSeen(store, agentById(store, agentId)))));
       const replaced = merge(workspace.bell('presence'), heartbeat).pipe(
         filter(() => watcherAt(store, workspace)?.id !== id),
-        tap(() => workspace.warn('a newer watcher has taken over for this agent and worktree')),
+        tap(() => workspace.detached || workspace.warn('a newer watcher has taken over for this agent and worktree')),
       );
       return work.pipe(
         takeUntil(replaced),

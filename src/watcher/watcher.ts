@@ -3,16 +3,20 @@ import {
   concatMap,
   distinctUntilChanged,
   EMPTY,
+  filter,
   from,
   interval,
   type MonoTypeOperatorFunction,
   map,
   merge,
   mergeMap,
+  mergeWith,
   type Observable,
+  pairwise,
   skip,
   startWith,
   switchMap,
+  takeUntil,
   tap,
 } from 'rxjs';
 import type { Batch } from '../../operators/observation.js';
@@ -20,10 +24,11 @@ import { messageOf } from '../../streams/format.js';
 import { pipeline } from '../../streams/pipeline.js';
 import { pipelineOptions } from '../config/defaults.js';
 import { configFingerprint, type LoadedConfig, loadConfig } from '../config/load.js';
-import { diagnose } from '../system/output.js';
+import type { Config } from '../config/schema.js';
+import { installedBuild } from '../system/installation.js';
 import { housekeeping } from './housekeeping.js';
 import { storedJournal } from './journal.js';
-import { loadedOrFailing, NEEDS_TRUST, planSensors } from './plan.js';
+import { loadedOrFailing, NEEDS_TRUST, type PlannedSensor, planSensors } from './plan.js';
 import { TICK, whileInPost } from './tenure.js';
 import type { Workspace } from './workspace.js';
 
@@ -33,22 +38,40 @@ export interface WatcherOptions {
   /** Focus words beyond the config's. */
   readonly focus?: readonly string[];
   readonly sink: MonoTypeOperatorFunction<Batch>;
+  /** The installed build when this process started. The watcher steps aside for any other. */
+  readonly build: string | undefined;
+  /** Work that lasts as long as the watcher holds its post. */
+  readonly beside?: Observable<never>;
+  onConfigProblem(message: string): void;
+  onPlan?(plans: readonly PlannedSensor[], config: Config): void;
   /** Every built-in sensor has taken its baseline. */
   onReady?(sensors: readonly string[]): void;
 }
 
 /** The configured sensors on their real ports, through the pipeline and into a sink. */
 export function watcher(workspace: Workspace, options: WatcherOptions): Observable<unknown> {
-  return configChanges(workspace).pipe(
+  const { sink, build, beside = EMPTY, onConfigProblem } = options;
+  return configChanges(workspace, onConfigProblem).pipe(
     startWith(options.loaded),
     switchMap((loaded) => merge(sense(workspace, { ...options, loaded }), housekeeping(workspace, loaded.config))),
-    options.sink,
-    tap(storedJournal(workspace, { resume: true }).delivered),
-    whileInPost(workspace),
+    mergeWith(beside),
+    sink,
+    whileInPost(workspace, workspace.detached ? build : null),
+    takeUntil(upgrades(workspace, build)),
   );
 }
 
-function configChanges({ place }: Workspace): Observable<LoadedConfig> {
+function upgrades({ detached, diagnose }: Workspace, build: string | undefined): Observable<unknown> {
+  return interval(TICK).pipe(
+    map(installedBuild),
+    pairwise(),
+    // For a moment in the middle of an upgrade there is no build at all.
+    filter(([before, now]) => now !== build && now === before),
+    tap(() => detached || diagnose('attend has been upgraded or removed, so this watcher ends: start it again')),
+  );
+}
+
+function configChanges({ place }: Workspace, onProblem: (message: string) => void): Observable<LoadedConfig> {
   return interval(TICK).pipe(
     startWith(0),
     map(() => configFingerprint(place)),
@@ -57,7 +80,7 @@ function configChanges({ place }: Workspace): Observable<LoadedConfig> {
     concatMap(() =>
       from(loadConfig(place)).pipe(
         catchError((error) => {
-          diagnose(`${messageOf(error)}; keeping the settings from before`);
+          onProblem(`${messageOf(error)}; keeping the settings from before`);
           return EMPTY;
         }),
       ),
@@ -65,14 +88,16 @@ function configChanges({ place }: Workspace): Observable<LoadedConfig> {
   );
 }
 
-function sense(workspace: Workspace, { loaded, focus = [], onReady }: WatcherOptions): Observable<Batch> {
+function sense(workspace: Workspace, options: WatcherOptions): Observable<Batch> {
+  const { loaded, focus = [], onConfigProblem, onPlan, onReady } = options;
   const config = { ...loaded.config, focus: [...(loaded.config.focus ?? []), ...focus] };
   const plans = planSensors(workspace, { ...loaded, config });
   const active = plans.filter(({ state }) => state === 'active');
-  for (const warning of loaded.warnings) diagnose(warning);
+  onPlan?.(plans, config);
+  for (const warning of loaded.warnings) onConfigProblem(warning);
   for (const { state, settings, source } of plans) {
     if (state === 'untrusted')
-      diagnose(`${settings.name}: ${source} came with the project and is not run: ${NEEDS_TRUST}`);
+      onConfigProblem(`${settings.name}: ${source} came with the project and is not run: ${NEEDS_TRUST}`);
   }
 
   const starting = new Set(active.filter(({ kind }) => kind === 'builtin').map(({ settings }) => settings.name));
@@ -88,7 +113,7 @@ function sense(workspace: Workspace, { loaded, focus = [], onReady }: WatcherOpt
   return pipeline(from(active).pipe(mergeMap(loadedOrFailing)), {
     ...pipelineOptions(config),
     cwd: workspace.cwd,
-    onDiagnostic: diagnose,
+    onDiagnostic: workspace.diagnose,
     ports: { ...journal, onHealth },
   });
 }

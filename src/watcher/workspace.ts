@@ -16,6 +16,7 @@ export interface Workspace extends Post {
   readonly place: Place;
   /** A hook launched this watcher, so hooks deliver the mail and the first contract. */
   readonly detached: boolean;
+  diagnose(message: string): void;
   /** Says each distinct message once. */
   warn(message: string): void;
   /** For work that may fail without ending the run, such as a write to a busy store. A failure is a warning. */
@@ -27,6 +28,8 @@ export interface Workspace extends Post {
 
 export interface WorkspaceOptions {
   readonly agent?: string;
+  /** Instead of a name, which may change. */
+  readonly agentId?: number;
   readonly cwd?: string;
   readonly detached?: boolean;
   readonly onDiagnostic?: (message: string) => void;
@@ -52,8 +55,9 @@ export function openWorkspace(options: WorkspaceOptions, store = new Store({ pat
     cwd,
     place,
     detached,
-    agentId: identify(store, agent).id,
+    agentId: options.agentId ?? identify(store, agent).id,
     worktree: place.worktree,
+    diagnose: onDiagnostic,
     warn,
     attempt(work) {
       try {

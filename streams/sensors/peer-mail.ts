@@ -1,7 +1,7 @@
 import type { Claim, Observation } from '../../operators/observation.js';
 import { splitAtWords } from '../../operators/text.js';
 import { age } from '../format.js';
-import { addressOf, bodyLine, type Envelope, heading, type Message, OPEN, pointerTo } from '../message.js';
+import { addressOf, baseMagnitude, bodyLine, type Envelope, heading, type Message, pointerTo } from '../message.js';
 
 export interface MailPort {
   unread(): readonly Envelope[];
@@ -13,11 +13,6 @@ const BURST = 9;
 const PIECE = 260;
 const MAX_PIECES = 3;
 const REPEAT_FACTORS = [1, 1.75, 2.5];
-
-export function baseMagnitude({ channel }: Envelope): number {
-  if (!channel) return 7;
-  return channel === OPEN ? 4 : 5;
-}
 
 /** Returns a function that says what is new in the mailbox. It offers each message once, and takes none. */
 export function mailAnnouncer(port: MailPort, activityWindow: number): (now: number) => Observation[] {

@@ -191,7 +191,7 @@ describe('bad input', () => {
     [['attention', '--agent', 'bo', '--limit', '0'], 'from 1 to 500'],
     [['attention', '--agent', 'bo', '--limit', '5x'], 'from 1 to 500'],
     [['reply', 'hi'], 'nothing to reply to'],
-  ])('%j gets one line and changes nothing', (args, message) => {
+  ])('case %# gets one line and changes nothing', (args, message) => {
     const { box, al, bo } = setUp();
     al.send('kept', { to: 'bo' });
     const { code, err } = box.attend(args, { input: 'x'.repeat(256 * 1024 + 1) });

@@ -1,14 +1,20 @@
 import { onTestFinished, vi } from 'vitest';
 import { Store } from '../../src/store/store.js';
 import { createSandbox } from './sandbox.ts';
+import { stopWatchers } from './watchers.ts';
 
 export * from './sandbox.ts';
+export * from './session.ts';
+export * from './watchers.ts';
 
 /** A sandbox for one test. Code that the test imports sees the same home. */
 export function sandbox() {
   const box = createSandbox();
   vi.stubEnv('HOME', box.home);
-  onTestFinished(box.stop);
+  onTestFinished(async () => {
+    await box.stop();
+    await stopWatchers(box);
+  });
   return box;
 }
 

@@ -7,6 +7,8 @@ export interface CommandSpec {
   /** What --json does, or false where there is no such flag. */
   readonly json?: string | false;
   readonly details?: string;
+  /** For attend's own use, and no promise. */
+  readonly hidden?: boolean;
   /** Flags after the first argument belong to another program. */
   readonly passThrough?: boolean;
   /** Only the command that runs is loaded. It may return its exit code. */

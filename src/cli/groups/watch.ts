@@ -43,4 +43,19 @@ export const WATCH: readonly CommandSpec[] = [
     summary: 'print the guidance that a line points to',
     load: () => import('../commands/show.js'),
   },
+  {
+    usage: 'hook [client]',
+    summary: "answer a client's hook, with its payload on stdin",
+    options: { '--wait': 'stay behind, and wake the idle session when there is news' },
+    details: 'attend init writes the hooks that call this. It exits 0 whatever fails.',
+    json: false,
+    load: () => import('../commands/hook.js'),
+  },
+  {
+    usage: 'watcher <agent-id>',
+    summary: 'the watcher that hooks launch',
+    hidden: true,
+    json: false,
+    load: () => import('../commands/watcher.js'),
+  },
 ];

@@ -1,4 +1,8 @@
+import { pidOf } from '../../system/process-identity.js';
 import type { Harness } from '../harness.js';
+import { commonAnswer } from '../hook-event.js';
+import { read } from './payload.js';
+import { registered } from './registry.js';
 import { setup } from './settings.js';
 import { usage } from './transcript.js';
 import { contextWindow } from './window.js';
@@ -7,6 +11,15 @@ export const claude: Harness = {
   name: 'claude',
   title: 'Claude Code',
   setup,
+  read,
+  answer: commonAnswer,
+  marks() {
+    const { CLAUDE_CODE_SESSION_ID: sessionId, CLAUDE_PID: pid } = process.env;
+    return sessionId || pid ? { sessionId, pid: Number(pid) || undefined } : undefined;
+  },
+  status: (session) => registered(pidOf(session.process))?.status,
+  // Under `claude -p`, a waiting hook would block the whole run.
+  doorbell: { mayWait: () => process.env.CLAUDE_CODE_SESSION_ATTENDED === '1' },
   usage,
   contextWindow,
 };

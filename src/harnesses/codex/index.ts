@@ -1,10 +1,20 @@
+import { HOUR } from '../../../streams/sensor.js';
 import type { Harness } from '../harness.js';
+import { commonAnswer, DOORBELL_TEXT } from '../hook-event.js';
+import { read } from './payload.js';
 import { setup } from './settings.js';
+import { status } from './status.js';
 import { usage } from './transcript.js';
 
 export const codex: Harness = {
   name: 'codex',
   title: 'Codex CLI',
   setup,
+  read,
+  answer: commonAnswer,
+  marks: () => (process.env.CODEX_SESSION_ID ? { sessionId: process.env.CODEX_SESSION_ID } : undefined),
+  idleLimit: 12 * HOUR,
+  status,
+  doorbell: { command: ({ sessionId }) => ['codex', 'queue', '--thread', sessionId, '--message', DOORBELL_TEXT] },
   usage,
 };

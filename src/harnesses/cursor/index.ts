@@ -1,8 +1,14 @@
+import { HOUR } from '../../../streams/sensor.js';
 import type { Harness } from '../harness.js';
+import { answer, read } from './payload.js';
 import { setup } from './settings.js';
 
 export const cursor: Harness = {
   name: 'cursor',
   title: 'Cursor',
   setup,
+  read,
+  answer,
+  marks: () => (process.env.CURSOR_AGENT ? {} : undefined),
+  idleLimit: 2 * HOUR,
 };

@@ -1,8 +1,9 @@
-import { distinctUntilChanged, filter, map, merge, type Observable, of } from 'rxjs';
+import { distinctUntilChanged, EMPTY, filter, map, merge, type Observable, of } from 'rxjs';
 import type { MailPort } from '../../../streams/sensors/peer-mail.js';
 import type { Peer } from '../../../streams/sensors/peer-sessions.js';
 import { PEERS, peersSensor } from '../../../streams/sensors/peers.js';
 import { milliseconds } from '../../config/defaults.js';
+import { contextOf } from '../../harnesses/context.js';
 import { fleet } from '../../harnesses/fleet.js';
 import { itemOf } from '../../store/attention.js';
 import { available, claimMessage, newestUnread } from '../../store/mailbox.js';
@@ -16,8 +17,8 @@ export const peers: Builtin = {
     peersSensor(
       {
         peers: () => of(peersOf(workspace)),
-        mail: mailPort(workspace),
-        changes: merge(newMail(workspace), workspace.bell('presence')),
+        mail: workspace.detached ? undefined : mailPort(workspace),
+        changes: merge(workspace.detached ? EMPTY : newMail(workspace), workspace.bell('presence')),
       },
       milliseconds(engagement?.peer_activity_window),
     ),
@@ -35,13 +36,14 @@ export function newMail({ store, agentId, bell }: Workspace): Observable<unknown
 function peersOf({ store, agentId, place }: Workspace): Peer[] {
   return fleet(store)
     .filter((member) => member.agentId !== agentId)
-    .map(({ key, name, harness, project, worktree, status }) => ({
+    .map(({ key, name, harness, project, worktree, status, session }) => ({
       key,
       name,
       harness,
       where: withTilde(worktree),
       sameProject: project === place.project,
       status: status === 'working' ? status : 'waiting',
+      contextPercent: session && project === place.project ? contextOf(session, worktree)?.percent : undefined,
     }));
 }
 

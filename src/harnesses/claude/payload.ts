@@ -1,0 +1,54 @@
+import { commonEvent, DOORBELL_TEXT, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
+import { type Json, listOf, numberOf, objectOf, textOf } from '../json.js';
+
+const MOMENTS: Readonly<Record<string, Moment>> = {
+  SessionStart: 'start',
+  UserPromptSubmit: 'prompt',
+  PostToolBatch: 'tools',
+  PostToolUse: 'tools',
+  Notification: 'permission',
+  Stop: 'stop',
+  StopFailure: 'halt',
+  SessionEnd: 'end',
+};
+
+export function read(payload: Json): HookEvent | undefined {
+  // Cursor and Copilot CLI also run the hooks in Claude Code's settings, with payloads of their own.
+  if (payload.conversation_id || payload.sessionId || process.env.COPILOT_CLI) return undefined;
+  const event = commonEvent(payload, MOMENTS);
+  if (!event || (event.moment === 'permission' && payload.notification_type !== 'permission_prompt')) return undefined;
+  return {
+    ...event,
+    author: notifierOf(textOf(payload.prompt) ?? '') ?? event.author,
+    modelWindow: numberOf(objectOf(payload.context_window).context_window_size),
+    tools: (payload.tool_name ? [payload] : listOf(payload.tool_calls)).map((call) => toolUse(objectOf(call))),
+  };
+}
+
+/** Background tasks end with a notification too, and one prompt may hold several. */
+function notifierOf(prompt: string): HookEvent['author'] {
+  const [before, first = '', ...more] = prompt.split('<task-notification>');
+  if (before !== '' || !first) return undefined;
+  const [said = '', after] = first.split('</system-reminder>');
+  return more.length === 0 && said.trimEnd().endsWith(DOORBELL_TEXT) && !after?.trim() ? 'doorbell' : 'machine';
+}
+
+function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse {
+  const input = objectOf(tool_input);
+  const response = textOf(tool_response) ?? '';
+  if (name === 'Bash')
+    return { kind: 'command', command: textOf(input.command) ?? '', code: exitCode(input, response) };
+  if (response.startsWith('<tool_use_error>') || REFUSED.test(response)) return { kind: 'other' };
+  if (name === 'Read') return fileUse('read', input.file_path);
+  const edits = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(`${name}`);
+  return edits ? fileUse('edit', input.file_path ?? input.notebook_path) : { kind: 'other' };
+}
+
+const REFUSED = /^(The user doesn't want|Permission (to|for) |Claude requested permissions|This command requires)/;
+const UNFINISHED =
+  /^(<tool_use_error>|Command (running in|was manually|did not complete|timed out)|\[Request interrupted)/;
+
+function exitCode(input: Json, response: string): number | undefined {
+  if (input.run_in_background || REFUSED.test(response) || UNFINISHED.test(response)) return undefined;
+  return Number(/^Exit code (\d+)/.exec(response)?.[1] ?? 0);
+}

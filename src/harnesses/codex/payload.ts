@@ -1,0 +1,24 @@
+import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
+import { type Json, objectOf, textOf } from '../json.js';
+
+const MOMENTS: Readonly<Record<string, Moment>> = {
+  SessionStart: 'start',
+  UserPromptSubmit: 'prompt',
+  PostToolUse: 'tools',
+  Stop: 'stop',
+  SessionEnd: 'end',
+};
+
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+export function read(payload: Json): HookEvent | undefined {
+  const event = commonEvent(payload, MOMENTS);
+  return event && { ...event, tools: toolUses(payload) };
+}
+
+function toolUses({ tool_name: name, tool_input }: Json): ToolUse[] {
+  const command = textOf(objectOf(tool_input).command) ?? '';
+  if (name === 'apply_patch') return [...command.matchAll(PATCHED_FILE)].map(([, path]) => fileUse('edit', path));
+  // The payload has no exit code.
+  return name === 'Bash' ? [{ kind: 'command', command }] : [];
+}

@@ -1,0 +1,33 @@
+import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
+import { type Json, objectOf, textOf } from '../json.js';
+
+const MOMENTS: Readonly<Record<string, Moment>> = {
+  SessionStart: 'start',
+  BeforeAgent: 'prompt',
+  AfterTool: 'tools',
+  AfterAgent: 'stop',
+  SessionEnd: 'end',
+};
+
+export function read(payload: Json): HookEvent | undefined {
+  const event = commonEvent(payload, MOMENTS);
+  // After /clear, Gemini throws the start hook's context away.
+  return event && { ...event, unheard: event.cause === 'clear', tools: payload.tool_name ? [toolUse(payload)] : [] };
+}
+
+function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse {
+  const [input, response] = [objectOf(tool_input), objectOf(tool_response)];
+  if (name === 'run_shell_command') {
+    return { kind: 'command', command: textOf(input.command) ?? '', code: exitCode(input, response) };
+  }
+  if (response.error) return { kind: 'other' };
+  if (name === 'read_file') return fileUse('read', input.file_path);
+  return name === 'write_file' || name === 'replace' ? fileUse('edit', input.file_path) : { kind: 'other' };
+}
+
+/** The code follows the output, and only if it is not 0. */
+function exitCode(input: Json, { llmContent }: Json): number | undefined {
+  const end = (textOf(llmContent) ?? '').slice(-300);
+  if (input.is_background || !end.includes('Process Group PGID') || /^Signal: /m.test(end)) return undefined;
+  return Number(/^Exit Code: (\d+)\n(Background PIDs|Process Group)/m.exec(end)?.[1] ?? 0);
+}

@@ -1,0 +1,82 @@
+import { type Json, textOf } from './json.js';
+
+/** `halt` is a turn that ended in an error, and cannot be continued. */
+export type Moment = 'start' | 'prompt' | 'tools' | 'permission' | 'stop' | 'halt' | 'end';
+
+export type ToolUse =
+  | { readonly kind: 'read' | 'edit'; readonly path: string }
+  | { readonly kind: 'command'; readonly command: string; readonly code?: number }
+  | { readonly kind: 'other' };
+
+export interface HookEvent {
+  readonly moment: Moment;
+  /** The client's own name for it. */
+  readonly name: string;
+  readonly sessionId: string;
+  readonly cwd: string;
+  readonly transcript?: string;
+  readonly subagent?: boolean;
+  /** Why a session starts or ends, such as `clear` or `compact`. */
+  readonly cause?: string;
+  /** The client will not show the model what this hook answers. */
+  readonly unheard?: boolean;
+  /** Who wrote the prompt. */
+  readonly author?: 'human' | 'doorbell' | 'machine';
+  readonly modelWindow?: number;
+  readonly tools?: readonly ToolUse[];
+}
+
+export interface Answer {
+  /** For the model. At the end of a turn, it continues the turn. */
+  readonly context?: string;
+  /** The prompt is a doorbell with nothing behind it. */
+  readonly cancel?: boolean;
+  /** For the user. */
+  readonly warning?: string;
+}
+
+/** A wake has no content: it may carry the user's authority, so the prompt hook that follows delivers instead. */
+export const DOORBELL_TEXT = 'attend: news has arrived';
+
+/** The fields that Claude Code, Codex and Gemini share. */
+export function commonEvent(payload: Json, moments: Readonly<Record<string, Moment>>): HookEvent | undefined {
+  const name = required(payload, 'hook_event_name');
+  const moment = Object.hasOwn(moments, name) ? moments[name] : undefined;
+  return (
+    moment && {
+      moment,
+      name,
+      sessionId: required(payload, 'session_id'),
+      cwd: textOf(payload.cwd) ?? process.cwd(),
+      transcript: textOf(payload.transcript_path),
+      subagent: textOf(payload.agent_id) !== undefined,
+      cause: textOf(payload.source) ?? textOf(payload.reason),
+      author: authorOf(textOf(payload.prompt) ?? ''),
+    }
+  );
+}
+
+export function required(payload: Json, key: string): string {
+  const value = textOf(payload[key]);
+  if (!value) throw new Error(`expected a JSON payload with ${key} on stdin`);
+  return value;
+}
+
+function authorOf(prompt: string): HookEvent['author'] {
+  if (prompt.trim() === DOORBELL_TEXT) return 'doorbell';
+  // Gemini hands the text that continued a turn back as a prompt.
+  return prompt.startsWith('[attend') ? 'machine' : 'human';
+}
+
+/** Codex drops an answer that holds one key too many. */
+export function commonAnswer({ context, cancel, warning }: Answer, event?: HookEvent): Json {
+  const forUser = warning ? { systemMessage: warning } : {};
+  if (cancel) return { decision: 'block', reason: 'attend: nothing is new after all', ...forUser };
+  if (!context) return forUser;
+  if (event?.moment === 'stop') return { decision: 'block', reason: context, ...forUser };
+  return { hookSpecificOutput: { hookEventName: event?.name, additionalContext: context }, ...forUser };
+}
+
+export function fileUse(kind: 'read' | 'edit', path: unknown): ToolUse {
+  return typeof path === 'string' && path ? { kind, path } : { kind: 'other' };
+}

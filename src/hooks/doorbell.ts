@@ -1,0 +1,16 @@
+import type { Session } from '../store/sessions.js';
+import { isAlive, pidOf } from '../system/process-identity.js';
+
+export const WAITER_SIGNALS = { wake: 'SIGUSR2', dismiss: 'SIGTERM' } as const;
+
+export function hasWaiter({ waiter }: Session): boolean {
+  return waiter !== null && isAlive(waiter) === true;
+}
+
+export function signalWaiter(session: Session, what: keyof typeof WAITER_SIGNALS): void {
+  try {
+    if (hasWaiter(session)) process.kill(pidOf(session.waiter ?? ''), WAITER_SIGNALS[what]);
+  } catch {
+    // It has just ended by itself.
+  }
+}

@@ -1,0 +1,60 @@
+import { writeSync } from 'node:fs';
+import { oneLine, shorten } from '../../operators/text.js';
+import { messageOf } from '../../streams/format.js';
+import type { Harness } from '../harnesses/harness.js';
+import type { Answer, HookEvent } from '../harnesses/hook-event.js';
+import { parseObject } from '../harnesses/json.js';
+import { Store } from '../store/store.js';
+import { logFailure, loggedFailures } from '../system/failure-log.js';
+import { readStdin } from '../system/input.js';
+import { respond } from './respond.js';
+import { trackEnd } from './track.js';
+import { wait } from './waiter.js';
+
+export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
+const STDIN_PATIENCE = 1000;
+// With the start of Node, this ends a hook within 2 s.
+const STORE_PATIENCE = 1300;
+
+/** Whatever fails, it exits 0 and consumes nothing. */
+export async function hook(harness: Harness, { waits = false } = {}): Promise<void> {
+  if (waits && !harness.doorbell?.mayWait?.()) return;
+  const deadline = Date.now() + STORE_PATIENCE;
+  let event: HookEvent | undefined;
+  let store: Store | undefined;
+  let answered = waits;
+
+  function say(answer: Answer): void {
+    const output = JSON.stringify(harness.answer(answer, event));
+    if (answered || output === '{}') return;
+    answered = true;
+    // process.stdout takes a tenth of a hook's time to set up, and an answer is smaller than any pipe's buffer.
+    writeSync(1, `${output}\n`);
+  }
+
+  try {
+    event = harness.read(parseObject(await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_PATIENCE)));
+    if (!event) return;
+    // Nobody waits for a waiter, and it must not give up on a busy store.
+    store = new Store(waits ? {} : { deadline });
+    if (waits) wait(store, harness, event);
+    else if (event.moment === 'end') trackEnd(store, harness, event);
+    else respond(store, harness, event, say);
+  } catch (error) {
+    complain(`${harness.name} ${waits ? 'waiter' : 'hook'}`, event, messageOf(error), say);
+  } finally {
+    store?.close();
+  }
+}
+
+function complain(who: string, event: HookEvent | undefined, cause: string, say: (answer: Answer) => void): void {
+  const source = event ? `${who}, session ${shorten(oneLine(event.sessionId), 40)}` : who;
+  const message = shorten(oneLine(cause), 500);
+  try {
+    const told = loggedFailures().some((failure) => failure.source === source && failure.message === message);
+    const isNews = logFailure(source, message) ? !told : event?.moment === 'start';
+    if (isNews && event?.moment !== 'end') say({ warning: `attend: a hook failed (${message}). Run attend doctor.` });
+  } catch {
+    // Even the complaint must not break the session.
+  }
+}

@@ -1,0 +1,74 @@
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { describe, expect, it } from 'vitest';
+import { clientSession, query, sandbox, stopWatchers, until } from '../support/index.js';
+
+async function withMailWaiting() {
+  const box = sandbox();
+  const session = await clientSession(box).begin('api');
+  await stopWatchers(box);
+  box.attend('send --to api precious');
+  return { box, session };
+}
+
+async function expectHarmless(run) {
+  const started = Date.now();
+  const { code, out } = await run();
+  expect(Date.now() - started).toBeLessThan(2000);
+  expect(code).toBe(0);
+  const { systemMessage, ...forModel } = JSON.parse(out || '{}');
+  expect(forModel).toEqual({});
+  return systemMessage;
+}
+
+describe('a hook that fails exits 0 within 2 s and consumes nothing', () => {
+  it('on a locked store, telling the user once', async () => {
+    const { box, session } = await withMailWaiting();
+    const database = new DatabaseSync(join(box.state, 'attend.db'));
+    database.exec('BEGIN IMMEDIATE');
+    expect(await expectHarmless(session.prompt)).toMatch(/locked.*attend doctor/);
+    expect(await expectHarmless(session.tools)).toBeUndefined();
+    database.close();
+    expect((await session.tools()).text).toContain('precious');
+    expect(readFileSync(join(box.state, 'failures.log'), 'utf8')).toContain('locked');
+  });
+
+  it('on a damaged store, which it leaves as it is', async () => {
+    const box = sandbox();
+    const file = box.write(join(box.state, 'attend.db'), 'rubbish'.repeat(1000));
+    const session = clientSession(box);
+    expect(await expectHarmless(session.start)).toContain('damaged');
+    for (const moment of ['prompt', 'tools', 'stop', 'end']) await expectHarmless(session[moment]);
+    expect(readFileSync(file, 'utf8')).toBe('rubbish'.repeat(1000));
+  });
+
+  it('on a payload that is empty, garbled, endless or never closed', async () => {
+    const { session } = await withMailWaiting();
+    for (const payload of ['', '{"session_id":', '[]', 'null', '\0\xff', '{"hook_event_name":"Stop","session_id":7}']) {
+      await expectHarmless(() => session.exec('attend hook claude', payload));
+    }
+    expect(await expectHarmless(() => session.exec('yes | attend hook claude'))).toContain('over the limit');
+    await expectHarmless(() => session.exec('mkfifo ~/fifo; attend hook claude <> ~/fifo'));
+    await expectHarmless(() => session.exec('attend hook nobody', '{}'));
+    expect((await session.tools()).text).toContain('precious');
+  });
+
+  it('on an output that cannot be written', async () => {
+    const { session } = await withMailWaiting();
+    await expectHarmless(() => session.hook('tools', {}, '1< /dev/null'));
+    expect((await session.tools()).text).toContain('precious');
+  });
+});
+
+it('delivers mail with an invalid config, and tells the user once', async () => {
+  const box = sandbox();
+  writeFileSync(join(box.repo, '.attend.yaml'), 'sensors: [');
+  const session = await clientSession(box).begin('api');
+  await until(() => query(box, 'SELECT 1 FROM sessions WHERE warning IS NOT NULL').length);
+  box.attend('send --to api hello');
+  const { json, text } = await session.prompt();
+  expect(json.systemMessage).toMatch(/\.attend\.yaml:1.*defaults/);
+  expect(text).toContain('hello');
+  expect((await session.prompt()).out).toBe('');
+});

@@ -1,0 +1,118 @@
+import { existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { wakeReason } from '../../src/store/wakes.js';
+import { clientSession, NO_COOLDOWNS, openStore, query, sandbox, until, watchersReady } from '../support/index.js';
+
+const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
+const DOORBELL =
+  '<task-notification>\n<summary>attend</summary>\n</task-notification>\n<system-reminder>\nattend attend: news has arrived\n</system-reminder>';
+
+/** Returns the waiting hook's result, wrapped so that it is not awaited. */
+async function arm(box, session) {
+  const waiter = () => query(box, 'SELECT waiter FROM sessions')[0].waiter;
+  const before = waiter();
+  const result = session.hook('stop', {}, '--wait');
+  await until(() => waiter() !== before);
+  return { result };
+}
+
+describe('an idle Claude Code session', () => {
+  it('is woken by its one waiter, with no content, and the prompt hook delivers', async () => {
+    const box = sandbox();
+    const session = await clientSession(box, 'claude', ATTENDED).begin('api');
+    const [older, newer] = [await arm(box, session), await arm(box, session)];
+    expect((await older.result).code).toBe(0);
+    box.attend('send --to api hello');
+    expect(await newer.result).toMatchObject({ code: 2, out: '', err: 'attend: news has arrived' });
+    expect((await session.prompt(DOORBELL)).text).toContain('hello');
+  });
+
+  it('has a stale wake cancelled, and never a prompt of the user', async () => {
+    const box = sandbox();
+    const session = await clientSession(box, 'claude', ATTENDED).begin('api');
+    const { result } = await arm(box, session);
+    box.attend('send --to api hello');
+    await result;
+    box.attend('attention --agent api');
+    expect((await session.prompt(DOORBELL)).json.decision).toBe('block');
+    for (const typed of [DOORBELL, `why ${DOORBELL}`, 'attend: news has arrived']) {
+      expect((await session.prompt(typed)).out).toBe('');
+    }
+  });
+
+  it("is woken by a high line of the user's own sensor", async () => {
+    const box = sandbox();
+    box.write('~/.config/attend/ci.sh', 'cat ~/ci');
+    box.write('~/ci', '');
+    box.config(`${NO_COOLDOWNS}sensors: { ci: { script: ci.sh, interval: 0.1 } }`);
+    const session = await clientSession(box, 'claude', ATTENDED).begin('api');
+    const { result } = await arm(box, session);
+    await watchersReady(box);
+    box.write('~/ci', '5|CI is red');
+    expect((await result).code).toBe(2);
+    expect((await session.prompt(DOORBELL)).text).toBe('[attend sensor=ci priority=high] CI is red');
+  });
+
+  it('has no waiter under claude -p', async () => {
+    const box = sandbox();
+    expect(await clientSession(box).hook('stop', {}, '--wait')).toMatchObject({ code: 0, out: '', err: '' });
+  });
+});
+
+it('mail wakes by its address', async () => {
+  const box = sandbox();
+  await clientSession(box, 'gemini').begin('api');
+  box.attend('join deploy --agent api');
+  const store = openStore();
+  const [{ id }] = query(box, "SELECT id FROM agents WHERE name = 'api'");
+  const reasons = ['', '--fyi --to api', '--fyi --channel deploy', '--channel deploy', '--to .'].map((flags) => {
+    box.attend(`send hi ${flags}`.trim());
+    return wakeReason(store, id);
+  });
+  expect(reasons).toEqual([undefined, undefined, undefined, 'other', 'addressed']);
+});
+
+describe('an idle Codex session', () => {
+  async function codexSession(config = '') {
+    const box = sandbox();
+    box.config(config);
+    box.write('~/bin/codex', '#!/bin/sh\necho "$@" >> ~/queued\n', 0o755);
+    const session = await clientSession(box, 'codex').begin('api');
+    await watchersReady(box);
+    const file = join(box.home, 'queued');
+    return { box, session, queued: () => (existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : []) };
+  }
+
+  it('is woken within its budget; past it mail waits and the sender is told, until the user speaks', async () => {
+    const { box, session, queued } = await codexSession('wake: { max_per_hour: 2 }');
+    for (const count of [1, 2]) {
+      box.attend('send --to api thanks');
+      await until(() => queued().length === count);
+      await session.prompt('attend: news has arrived');
+      await session.stop();
+    }
+    expect(queued()[0]).toBe(`queue --thread ${session.id} --message attend: news has arrived`);
+    expect(box.attend('send --to api more').out).toContain('wake budget of api is spent');
+    expect((await session.shell('attend reply welcome')).out).toBe('');
+    expect((await session.stop()).out).toBe('');
+    expect((await session.prompt('what is new?')).text).toContain('more');
+    expect(queued()).toHaveLength(2);
+    expect(box.json('send --to api again').recipients).toEqual([{ name: 'api', live: true, wakeBudgetSpent: false }]);
+  });
+
+  it('whose cache has lapsed is woken by mail to it alone', async () => {
+    const { box, session, queued } = await codexSession();
+    const info = { last_token_usage: { total_tokens: 9000 }, model_context_window: 400_000 };
+    const row = { timestamp: new Date(Date.now() - 2 * 3600_000), payload: { type: 'token_count', info } };
+    box.write(session.transcript, `${JSON.stringify(row)}\n`);
+    box.attend('join deploy --agent api');
+    box.attend('send --channel deploy live');
+    // The watcher has looked at that message by the time that it reports what came after it.
+    box.sh('git switch -qc x');
+    await until(() => query(box, 'SELECT id FROM notices').length);
+    expect(queued()).toEqual([]);
+    box.attend('send --to api urgent');
+    await expect.poll(queued).toHaveLength(1);
+  });
+});
