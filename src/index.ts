@@ -11,6 +11,7 @@ export {
   contextSensor,
   disclosureSensor,
   gitSensor,
+  keepwarmSensor,
   peersSensor,
   processesSensor,
   type WatchOptions,

@@ -36,6 +36,10 @@ const words = z.preprocess(
   z.array(text, 'a list, such as [a, b]'),
 );
 const command = words.refine((parts) => parts.length > 0, 'a program and its arguments, such as [a, --json]');
+const price = z.object(
+  { cache_read: positive, cache_write: positive, output: positive },
+  'cache_read, cache_write and output',
+);
 
 const anySensor = {
   enabled: toggle,
@@ -56,6 +60,7 @@ const particular = {
   peers: {},
   processes: { watch: words, scope: oneOf('project', 'user') },
   disclosure: {},
+  keepwarm: { auto_arm: toggle, prices: z.record(z.string(), price, 'one key for each model') },
 };
 
 export const settingsSchema = section({

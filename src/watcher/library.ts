@@ -10,6 +10,7 @@ import type { Builtin } from './builtins/builtin.js';
 import { context as contextBuiltin } from './builtins/context.js';
 import { disclosure } from './builtins/disclosure.js';
 import { git } from './builtins/git.js';
+import { keepwarm } from './builtins/keepwarm.js';
 import { peers } from './builtins/peers.js';
 import { processes } from './builtins/processes.js';
 import { storedJournal } from './journal.js';
@@ -52,6 +53,10 @@ export function disclosureSensor(options: BuiltinOptions = {}): Sensor {
 
 export function gitSensor(options: BuiltinOptions = {}): Sensor {
   return standalone(git, options);
+}
+
+export function keepwarmSensor({ autoArm, ...options }: BuiltinOptions & { readonly autoArm?: boolean } = {}): Sensor {
+  return standalone(keepwarm, options, { sensors: { keepwarm: { auto_arm: autoArm } } });
 }
 
 export function peersSensor(options: BuiltinOptions = {}): Sensor {

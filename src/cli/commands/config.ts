@@ -27,6 +27,8 @@ const STARTER = `# attend's settings. All are optional; \`attend config show\` p
 # sensors:
 #   git: { threshold: 3 }
 #   processes: { enabled: false }
+#   context: { window: 200000 }
+#   keepwarm: { auto_arm: true }
 #   ci: { script: ./sensors/ci.sh }
 `;
 

@@ -9,4 +9,16 @@ export const AGENTS: readonly CommandSpec[] = [
   },
   { usage: 'whoami', summary: 'print your name', load: () => import('../commands/whoami.js') },
   { usage: 'peers', summary: 'list the other live agents', load: () => import('../commands/peers.js') },
+  {
+    usage: 'status',
+    summary: 'show your session, context, unread mail and watcher',
+    load: () => import('../commands/status.js'),
+  },
+  {
+    usage: 'keepwarm [action] [duration]',
+    summary: "keep an idle Claude Code session's prompt cache alive",
+    details: `Actions: on [6h|90m|2h30m] (default 6h), off, status (the default).
+While on, a session of 50k tokens or more is woken after 50 idle minutes. Each wake costs one short turn.`,
+    load: () => import('../commands/keepwarm.js'),
+  },
 ];

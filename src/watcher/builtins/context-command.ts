@@ -1,4 +1,5 @@
-import { concatMap, defer, map, type Observable } from 'rxjs';
+import { concatMap, defer, firstValueFrom, map, type Observable, throwError, timeout } from 'rxjs';
+import { SECOND } from '../../../streams/sensor.js';
 import type { ContextReading } from '../../../streams/usage.js';
 import { loadConfig } from '../../config/load.js';
 import { isTrusted } from '../../config/trust.js';
@@ -24,6 +25,12 @@ export function countByCommand(place: Place): Observable<Count> {
       );
     }),
   );
+}
+
+/** For a command, which has no poll to set it a time limit. */
+export function countOnce(place: Place): Promise<Count> {
+  const tooSlow = (): Observable<never> => throwError(() => new Error('sensors.context.command: no answer in 10s'));
+  return firstValueFrom(countByCommand(place).pipe(timeout({ first: 10 * SECOND, with: tooSlow })));
 }
 
 function countIn(output: string, configuredWindow: number | undefined): Count {

@@ -1,0 +1,68 @@
+import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { arm, disarm, type KeepwarmState, review, WHY_OFF } from '../../../streams/sensors/keepwarm-state.js';
+import { loadConfig } from '../../config/load.js';
+import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-history.js';
+import { harnessNamed } from '../../harnesses/index.js';
+import type { Agent } from '../../store/agents.js';
+import { ring } from '../../store/doorbell.js';
+import { type Session, sessionOf, updateSession } from '../../store/sessions.js';
+import type { Store } from '../../store/store.js';
+import { asNumber, asSeconds } from '../../system/duration.js';
+import { InputError } from '../../system/errors.js';
+import { diagnose } from '../../system/output.js';
+import { locate } from '../../system/place.js';
+import { keepwarmReport } from '../keepwarm-report.js';
+import { type CommonOptions, choiceOf } from '../options.js';
+import { report } from '../report.js';
+import { isWatched, liveSessionOf } from '../standing.js';
+import { withAgent } from '../with-agent.js';
+
+const MAX_DURATION = 7 * 24 * HOUR;
+
+export default function keepwarm([typed = 'status', duration]: string[], options: CommonOptions): Promise<void> {
+  const action = choiceOf('action', typed, { on: 'on', off: 'off', status: 'status' } as const);
+  if (duration !== undefined && action !== 'on') throw new InputError(`keepwarm ${action} takes no duration`);
+  const length = lengthOf(duration ?? '6h');
+
+  return withAgent(options, async (store, me) => {
+    const session = sessionWithCache(store, me);
+    const { config } = await loadConfig(locate(me.worktree ?? process.cwd()));
+    const { enabled, prices } = config.sensors.keepwarm ?? {};
+    if (action === 'on' && enabled === false) throw new Error('the keepwarm sensor is disabled in the config');
+
+    const [history, now] = [cacheHistory(session), Date.now()];
+    const present = (): KeepwarmState => review(keepwarmOf(sessionOf(store, me.id)), history, now);
+    if (action !== 'status') {
+      store.write(() => {
+        const state = action === 'on' ? review(arm(present(), now, now + length), history, now) : disarm(present());
+        updateSession(store, me.id, { keepwarm: JSON.stringify(state) });
+      });
+      ring('keepwarm');
+    }
+
+    const state = present();
+    if (action === 'on' && state.stopped) throw new Error(`keepwarm stays off: ${WHY_OFF[state.stopped]}`);
+    if (state.armed && !isWatched(store, me)) diagnose('no watcher is running to send the wakes: run attend doctor');
+    const { data, lines } = keepwarmReport(state, history.at(-1), now, prices);
+    return report(options, data, () => lines);
+  });
+}
+
+function lengthOf(duration: string): number {
+  // A bare 6 would be seconds, and is more likely meant as hours.
+  const seconds = typeof asNumber(duration) === 'number' ? undefined : asSeconds(duration);
+  if (typeof seconds === 'number' && seconds > 0 && seconds * SECOND <= MAX_DURATION) return seconds * SECOND;
+  throw new InputError(`expected a duration of up to 7d, such as 6h, 90m or 2h30m, got ${JSON.stringify(duration)}`);
+}
+
+function sessionWithCache(store: Store, me: Agent): Session {
+  const session = liveSessionOf(store, me);
+  if (!session) {
+    throw new Error(
+      `keepwarm needs a session, and ${me.name} has none: run it inside Claude Code, or give --agent NAME`,
+    );
+  }
+  if (tellsCache(session)) return session;
+  const client = harnessNamed(session.harness)?.title ?? session.harness;
+  throw new Error(`keepwarm works only in Claude Code: ${client} does not tell how long its prompt cache lives`);
+}

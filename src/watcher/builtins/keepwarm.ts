@@ -1,0 +1,42 @@
+import { merge, of } from 'rxjs';
+import { KEEPWARM, keepwarmSensor } from '../../../streams/sensors/keepwarm.js';
+import type { Usage } from '../../../streams/usage.js';
+import { cacheHistory, keepwarmOf } from '../../harnesses/cache-history.js';
+import { openSessionOf, sessionOf, updateSession } from '../../store/sessions.js';
+import { fingerprint } from '../../system/files.js';
+import type { Builtin } from './builtin.js';
+import { transcriptChanges } from './session-context.js';
+
+export const keepwarm: Builtin = {
+  settings: KEEPWARM,
+  needsSession: true,
+  wake: 'medium',
+  create(workspace, { sensors }) {
+    const { store, agentId } = workspace;
+    let lastRead: { version: string; history: readonly Usage[] } | undefined;
+
+    function history(): readonly Usage[] {
+      const session = openSessionOf(store, agentId);
+      if (!session?.transcript) return [];
+      const version = `${session.transcript}:${fingerprint(session.transcript)}`;
+      if (lastRead?.version !== version) lastRead = { version, history: cacheHistory(session) };
+      return lastRead.history;
+    }
+
+    return keepwarmSensor(
+      {
+        history: () => of(history()),
+        update: (change) =>
+          store.write(() => {
+            const session = sessionOf(store, agentId);
+            const step = change(keepwarmOf(session));
+            const json = JSON.stringify(step.state);
+            if (json !== session?.keepwarm) updateSession(store, agentId, { keepwarm: json });
+            return step;
+          }),
+        changes: merge(workspace.bell('keepwarm'), transcriptChanges(workspace)),
+      },
+      sensors.keepwarm?.auto_arm,
+    );
+  },
+};

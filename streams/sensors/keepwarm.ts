@@ -1,0 +1,49 @@
+import type { Observable, ObservableInput } from 'rxjs';
+import { findings, poll, type Step } from '../polling.js';
+import { HOUR, MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+import { inThousands, type Usage } from '../usage.js';
+import { type KeepwarmState, nextWake, review } from './keepwarm-state.js';
+
+export interface KeepwarmPort {
+  /** The responses that the state has not seen, oldest first, led by one that it has. */
+  history(): ObservableInput<readonly Usage[]>;
+  /** Changes the state in one step, since the keepwarm command changes it too. */
+  update(change: (state: KeepwarmState) => Step<KeepwarmState>): Step<KeepwarmState>;
+  /** It was armed or disarmed, or the model has responded. */
+  readonly changes: Observable<unknown>;
+}
+
+export const KEEPWARM: SensorSettings = {
+  name: 'keepwarm',
+  description: 'keeps the prompt cache alive',
+  lane: 'message',
+  threshold: 3,
+  interval: 60 * SECOND,
+  minInterval: 60 * SECOND,
+  quietPolls: 3,
+};
+
+export function keepwarmSensor(port: KeepwarmPort, autoArm = false): Sensor {
+  return {
+    ...KEEPWARM,
+    observe: (context) =>
+      poll<readonly Usage[], KeepwarmState>(context, {
+        read: () => port.history(),
+        step: (_, history, now) =>
+          port.update((state) => wake(review(state, history, now, autoArm), history.at(-1), now)),
+        triggers: port.changes,
+      }).pipe(findings()),
+  };
+}
+
+function wake(state: KeepwarmState, last: Usage | undefined, now: number): Step<KeepwarmState> {
+  const due = nextWake(state, last, now);
+  if (!last || due === undefined) return { state, found: [] };
+  if (now < due) return { state, found: [], recheckIn: due - now };
+  const idle = Math.floor((now - last.at) / MINUTE);
+  const lapse = `the prompt cache lapses in ${HOUR / MINUTE - idle}m on ${inThousands(last.tokens)} tokens`;
+  return {
+    state: { ...state, wokeAfter: last.at },
+    found: [{ magnitude: 3, text: `keepwarm: ${idle}m idle, ${lapse}. Reply with one word and no tools.` }],
+  };
+}
