@@ -1,12 +1,12 @@
 import { type Json, textOf } from './json.js';
 
-/** `halt` is a turn that ended in an error, and cannot be continued. */
-export type Moment = 'start' | 'prompt' | 'tools' | 'permission' | 'stop' | 'halt' | 'end';
+/** `delegate` comes before a subagent starts. `halt` is a turn that ended in an error, and cannot be continued. */
+export type Moment = 'start' | 'prompt' | 'tools' | 'delegate' | 'permission' | 'stop' | 'halt' | 'end';
 
 export type ToolUse =
   | { readonly kind: 'read' | 'edit'; readonly path: string }
   | { readonly kind: 'command'; readonly command: string; readonly code?: number }
-  | { readonly kind: 'other' };
+  | { readonly kind: 'subagent' | 'other' };
 
 export interface HookEvent {
   readonly moment: Moment;

@@ -1,7 +1,7 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
 import { ring } from '../store/doorbell.js';
-import { type Session, updateSession } from '../store/sessions.js';
+import { type Session, sessionOf, updateSession } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import { isBudgetSpent, spendWake, wakeReason } from '../store/wakes.js';
 import { type Delivery, gather } from './delivery.js';
@@ -19,13 +19,12 @@ interface Outcome {
 /** Notes what the hook tells, and hands over what is due. Nothing is consumed until `say` has returned. */
 export function respond(store: Store, harness: Harness, event: HookEvent, say: (answer: Answer) => void): void {
   const entered = sessionAt(store, harness, event);
-  const listens = !event.subagent && !event.unheard && event.moment !== 'permission' && event.moment !== 'halt';
   const { session, delivery, cancel } = store.write(() => {
-    const session = track(store, harness, event, entered);
-    return { session, ...(listens ? decide(store, event, session, entered.rungAt !== null) : {}) };
+    const session = track(store, harness, event, sessionOf(store, entered.agentId) ?? entered);
+    return { session, ...(listens(event, session) ? decide(store, event, session, entered.rungAt !== null) : {}) };
   });
   const { agentId, warning, warned } = session;
-  const news = listens && warning && warning !== warned ? warning : undefined;
+  const news = listens(event, session) && warning && warning !== warned ? warning : undefined;
   try {
     say({ context: delivery?.text, cancel, warning: news });
   } catch (error) {
@@ -36,6 +35,10 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
   if (news) updateSession(store, agentId, { warned: news });
   ring('hook');
   ensureWatcher(store, agentId);
+}
+
+function listens({ moment, subagent, unheard }: HookEvent, { subagents }: Session): boolean {
+  return !subagent && !unheard && subagents === 0 && moment !== 'permission' && moment !== 'halt';
 }
 
 function decide(store: Store, event: HookEvent, session: Session, wasRung: boolean): Outcome {

@@ -53,6 +53,7 @@ export function track(store: Store, harness: Harness, event: HookEvent, session:
   const own = !event.subagent && event.sessionId === session.sessionId;
   const changes: Partial<Session> = {
     hookAt: now,
+    subagents: subagentsAfter(event, session),
     expiresAt: harness.idleLimit ? now + harness.idleLimit : null,
     ...(own ? changesAt(event, now) : {}),
     ...(own && event.transcript ? { transcript: event.transcript } : {}),
@@ -70,6 +71,13 @@ export function track(store: Store, harness: Harness, event: HookEvent, session:
   if (event.moment === 'start') withdrawNotices(store, agentId, 'disclosure', 'the session start taught it');
   if (event.moment === 'start' && event.cause !== 'resume') withdrawNotices(store, agentId, 'context', 'it was reset');
   return { ...session, ...changes };
+}
+
+function subagentsAfter({ moment, tools = [] }: HookEvent, { subagents }: Session): number {
+  if (moment === 'delegate') return subagents + 1;
+  // A call that was refused or interrupted never reports back.
+  if (moment !== 'tools') return 0;
+  return Math.max(0, subagents - tools.filter(({ kind }) => kind === 'subagent').length);
 }
 
 function changesAt({ moment, cause, author }: HookEvent, now: number): Partial<Session> {

@@ -26,6 +26,7 @@ export const MIGRATIONS: readonly string[] = [
     owes_briefing  INTEGER NOT NULL DEFAULT 1,
     model_window   INTEGER,
     context_window INTEGER,
+    subagents      INTEGER NOT NULL DEFAULT 0,
     continued      INTEGER NOT NULL DEFAULT 0,
     wakes          TEXT NOT NULL DEFAULT '[]',
     wake_limit     INTEGER NOT NULL DEFAULT 30,

@@ -24,6 +24,8 @@ export interface Session {
   /** The model's window as the client gave it, and the one that counts after the settings. */
   readonly modelWindow: number | null;
   readonly contextWindow: number | null;
+  /** How many are running, for a client whose payloads do not tell them from their parent. */
+  readonly subagents: number;
   /** How many times in a row a turn was continued. */
   readonly continued: number;
   /** JSON: the times of the wakes since the last human prompt. */
@@ -40,7 +42,7 @@ export interface Session {
 }
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
-  modelWindow contextWindow continued wakes wakeLimit rungAt waiter warning warned keepwarm`.split(/\s+/);
+  modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();

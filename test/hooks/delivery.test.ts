@@ -66,6 +66,15 @@ describe('a hook', () => {
     expect((await session.tools()).text).toContain('hello');
   });
 
+  it('gives nothing to a subagent of Gemini, whose payload is like any other', async () => {
+    const box = sandbox();
+    const session = await clientSession(box, 'gemini').begin('api');
+    box.attend('send --to api hello');
+    expect((await session.hook('BeforeTool', { tool_name: 'invoke_agent' })).out).toBe('');
+    expect((await session.tools({ tool_name: 'read_file' })).out).toBe('');
+    expect((await session.tools({ tool_name: 'invoke_agent' })).text).toContain('hello');
+  });
+
   it('hands a message to one of several that run side by side', async () => {
     const box = sandbox();
     const session = await clientSession(box, 'codex').begin('api');

@@ -4,19 +4,25 @@ import { type Json, objectOf, textOf } from '../json.js';
 const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
   BeforeAgent: 'prompt',
+  BeforeTool: 'delegate',
   AfterTool: 'tools',
   AfterAgent: 'stop',
   SessionEnd: 'end',
 };
 
+/** A subagent's payloads look like its parent's, so they are told by when they come: during a call of this tool. */
+export const SUBAGENT_TOOL = 'invoke_agent';
+
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);
+  if (event?.moment === 'delegate' && payload.tool_name !== SUBAGENT_TOOL) return undefined;
   // After /clear, Gemini throws the start hook's context away.
   return event && { ...event, unheard: event.cause === 'clear', tools: payload.tool_name ? [toolUse(payload)] : [] };
 }
 
 function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse {
   const [input, response] = [objectOf(tool_input), objectOf(tool_response)];
+  if (name === SUBAGENT_TOOL) return { kind: 'subagent' };
   if (name === 'run_shell_command') {
     return { kind: 'command', command: textOf(input.command) ?? '', code: exitCode(input, response) };
   }
