@@ -9,6 +9,7 @@ export interface Setup {
   /** The JSON file in either that holds the hooks. */
   readonly file: string;
   readonly allowsComments?: boolean;
+  readonly rejectsByteOrderMark?: boolean;
   /** Top-level settings without which the client would not read the file. */
   readonly required?: Json;
   hooks(commands: HookCommands): readonly Hook[];

@@ -78,6 +78,14 @@ describe('attend doctor', () => {
     expect(about(box, 'codex')).toContain('hooks.json: Stop, SessionEnd ->');
   });
 
+  it('knows which clients cannot read past a byte order mark', () => {
+    const box = sandbox();
+    for (const file of ['~/.codex/hooks.json', '~/.claude/settings.json']) box.write(file, '\uFEFF{}');
+    box.attend('init claude codex');
+    expect(about(box, 'codex')).toContain('problem: Codex CLI cannot read ~/.codex/hooks.json');
+    expect(about(box, 'claude')).not.toContain('problem');
+  });
+
   it("follows Gemini's folder trust and its switches", () => {
     const box = installed('gemini');
     const trust = (rules) => box.write('~/.gemini/trustedFolders.json', JSON.stringify(rules));

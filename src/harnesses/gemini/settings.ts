@@ -10,6 +10,7 @@ export const setup: Setup = {
   projectFolder: '.gemini',
   file: 'settings.json',
   allowsComments: true,
+  rejectsByteOrderMark: true,
   hooks: ({ hook }) =>
     EVENTS.map((event) => ({
       event,

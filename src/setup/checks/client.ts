@@ -37,7 +37,7 @@ export function checkClient(harness: Harness, worktree: string, latestHooks?: Re
     const obstacles = setup.obstacles?.({ folder: setup.folder(), worktree, files, setting }) ?? [];
     const isBlocked = obstacles.some(({ status }) => status === 'problem');
     return [
-      ...files.map((file) => checkInstallation(name, file)),
+      ...files.map((file) => checkInstallation(harness, file)),
       ...obstacles.map((obstacle) => ({ subject: name, ...obstacle })),
       ...(latestHooks && !isBlocked ? [checkFiring(harness, files, latestHooks.get(name))] : []),
     ];
@@ -61,7 +61,11 @@ function installationsOf(harness: Harness, worktree: string): Installation[] {
   });
 }
 
-function checkInstallation(name: string, { path, isUsers, outdated }: Installation): Check {
+function checkInstallation({ name, title, setup }: Harness, { path, isUsers, outdated }: Installation): Check {
+  if (setup.rejectsByteOrderMark && readExactly(path)?.startsWith('\uFEFF')) {
+    const detail = `${title} cannot read ${withTilde(path)}, which starts with a byte order mark`;
+    return problem(name, detail, 'save it as UTF-8 without one');
+  }
   if (outdated.length === 0) return ok(name, `installed in ${withTilde(path)}`);
   const detail = `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`;
   return problem(name, detail, `attend init ${name}${isUsers ? '' : ' --project'}`);
