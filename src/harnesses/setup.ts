@@ -8,6 +8,8 @@ export interface Setup {
   readonly projectFolder: string;
   /** The JSON file in either that holds the hooks. */
   readonly file: string;
+  /** In a linked worktree, the client reads that file from the main one. */
+  readonly readsMainWorktree?: boolean;
   readonly allowsComments?: boolean;
   readonly rejectsByteOrderMark?: boolean;
   /** Top-level settings without which the client would not read the file. */

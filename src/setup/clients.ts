@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Harness } from '../harnesses/harness.js';
 import { HARNESSES } from '../harnesses/index.js';
 import { statOf } from '../system/files.js';
+import type { Place } from '../system/place.js';
 import type { Edit } from './edit.js';
 import { hookCommands } from './launcher.js';
 import { isOnPath } from './programs.js';
@@ -15,13 +16,16 @@ export function foundClients(): Harness[] {
   return HARNESSES.filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));
 }
 
-/** For the user's own settings, or for those of the project in `worktree`. The hooks come first. */
-export function editsFor({ name, setup }: Harness, worktree?: string): [Edit, ...Edit[]] {
+/** For the user's own settings, or for those of the project at `place`. The hooks come first. */
+export function editsFor({ name, setup }: Harness, place?: Place): [Edit, ...Edit[]] {
   const { file, rules, required, allowsComments } = setup;
-  const folder = worktree ? join(worktree, setup.projectFolder) : setup.folder();
+  const folderIn = (root?: string): string => (root ? join(root, setup.projectFolder) : setup.folder());
+  const hooksFolder = folderIn(setup.readsMainWorktree ? place?.project : place?.worktree);
   const [hooks, permissions] = [setup.hooks(hookCommands(name)), setup.permissions?.(APPROVED) ?? []];
   return [
-    settingsEdit(join(folder, file), { hooks, permissions, required, allowsComments }),
-    ...(rules && !(worktree && rules.userOnly) ? [rulesEdit(join(folder, rules.file), rules.text(APPROVED))] : []),
+    settingsEdit(join(hooksFolder, file), { hooks, permissions, required, allowsComments }),
+    ...(rules && !(place && rules.userOnly)
+      ? [rulesEdit(join(folderIn(place?.worktree), rules.file), rules.text(APPROVED))]
+      : []),
   ];
 }

@@ -2,6 +2,7 @@ import type { Harness } from '../harnesses/harness.js';
 import { InputError } from '../system/errors.js';
 import { statOf } from '../system/files.js';
 import { withTilde } from '../system/paths.js';
+import type { Place } from '../system/place.js';
 import { type Action, installing, removing } from './changes.js';
 import { editsFor } from './clients.js';
 import type { Edit } from './edit.js';
@@ -33,8 +34,8 @@ interface Mode {
   readonly remove: boolean;
 }
 
-export function clientTarget(harness: Harness, worktree?: string): Target {
-  return { name: harness.name, harness, edits: editsFor(harness, worktree) };
+export function clientTarget(harness: Harness, place?: Place): Target {
+  return { name: harness.name, harness, edits: editsFor(harness, place) };
 }
 
 /** A target that fails does not hold up the others. */

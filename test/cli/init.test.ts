@@ -173,6 +173,13 @@ describe('attend init', () => {
     expect(teammate.sh('git status --porcelain')).toBe('');
   });
 
+  it("puts Codex's hooks in the main worktree, which is where it reads them", () => {
+    const box = sandbox();
+    const cwd = box.worktree('side');
+    const [claude, codex] = box.json('init claude codex --project', { cwd }).files;
+    expect([claude.path, codex.path]).toEqual([`${cwd}/.claude/settings.json`, `${box.repo}/.codex/hooks.json`]);
+  });
+
   it('adds one section to AGENTS.md and takes it out again', () => {
     const box = sandbox();
     const file = box.write('AGENTS.md', '# Rules\n');

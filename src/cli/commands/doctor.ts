@@ -18,7 +18,7 @@ export default async function doctor(_args: string[], options: CommonOptions): P
   const clients = foundClients();
   const store = checkStore();
   const checks = [
-    ...clients.flatMap((client) => checkClient(client, place.worktree, store.latestHooks)),
+    ...clients.flatMap((client) => checkClient(client, place, store.latestHooks)),
     clients.length > 0
       ? checkLauncher()
       : warning('clients', 'found none that has hooks', 'for any other, run attend init agents-md'),

@@ -44,9 +44,9 @@ export default async function init(names: string[], options: Options): Promise<n
 }
 
 function chosenTargets(names: readonly string[], { project, remove }: Options): Target[] {
-  const { worktree } = locate(process.cwd());
-  const targetOf = (harness: Harness): Target => clientTarget(harness, project ? worktree : undefined);
-  const agentsMd = { name: 'agents-md', edits: [agentsMdEdit(join(worktree, 'AGENTS.md'))] };
+  const place = locate(process.cwd());
+  const targetOf = (harness: Harness): Target => clientTarget(harness, project ? place : undefined);
+  const agentsMd = { name: 'agents-md', edits: [agentsMdEdit(join(place.worktree, 'AGENTS.md'))] };
   const choices = Object.fromEntries([...HARNESSES.map(targetOf), agentsMd].map((target) => [target.name, target]));
   if (names.length > 0) return [...new Set(names.map((name) => choiceOf('client', name, choices)))];
   const clients = remove ? HARNESSES : foundClients();

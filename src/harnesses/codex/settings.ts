@@ -10,6 +10,7 @@ export const setup: Setup = {
   folder: () => process.env.CODEX_HOME || join(homedir(), '.codex'),
   projectFolder: '.codex',
   file: 'hooks.json',
+  readsMainWorktree: true,
   rejectsByteOrderMark: true,
   // Any change to these makes every user trust them again.
   hooks: ({ hook }) =>

@@ -7,6 +7,7 @@ import { objectOf } from '../../harnesses/json.js';
 import type { PlacedHook } from '../../harnesses/setup.js';
 import { listFolder, modifiedAt, statOf } from '../../system/files.js';
 import { withTilde } from '../../system/paths.js';
+import type { Place } from '../../system/place.js';
 import { readExactly } from '../changes.js';
 import { editsFor } from '../clients.js';
 import { JsonDocument } from '../json-document.js';
@@ -29,12 +30,12 @@ const REMEMBERED = 7 * 24 * HOUR;
 const HEAD_START = MINUTE;
 
 /** `latestHooks` is missing when the store cannot tell. */
-export function checkClient(harness: Harness, worktree: string, latestHooks?: ReadonlyMap<string, number>): Check[] {
+export function checkClient(harness: Harness, place: Place, latestHooks?: ReadonlyMap<string, number>): Check[] {
   const { name, setup } = harness;
   try {
-    const files = installationsOf(harness, worktree);
+    const files = installationsOf(harness, place);
     if (files.length === 0) return [problem(name, 'the hooks are not installed', `attend init ${name}`)];
-    const obstacles = setup.obstacles?.({ folder: setup.folder(), worktree, files, setting }) ?? [];
+    const obstacles = setup.obstacles?.({ folder: setup.folder(), worktree: place.worktree, files, setting }) ?? [];
     const isBlocked = obstacles.some(({ status }) => status === 'problem');
     return [
       ...files.map((file) => checkInstallation(harness, file)),
@@ -46,8 +47,8 @@ export function checkClient(harness: Harness, worktree: string, latestHooks?: Re
   }
 }
 
-function installationsOf(harness: Harness, worktree: string): Installation[] {
-  const [user, project] = [editsFor(harness), editsFor(harness, worktree)];
+function installationsOf(harness: Harness, place: Place): Installation[] {
+  const [user, project] = [editsFor(harness), editsFor(harness, place)];
   // In the home folder the two are one.
   const isHome = statOf(user[0].path)?.ino === statOf(project[0].path)?.ino;
   return (isHome ? [user] : [user, project]).flatMap((edits) => {
