@@ -9,12 +9,22 @@ refuse() {
   exit 1
 }
 
+# Codex keeps sockets in /tmp whatever TMPDIR says. The new /tmp holds only those of the given paths that lie there.
+privatise_tmp() {
+  local needed entry
+  needed=$({ realpath "$@" && realpath -s "$@"; } | sed -n 's|^/tmp/\([^/]*\).*|\1|p' | sort -u)
+  mkdir "$HOME/tmp"
+  while read -r entry; do
+    [[ -z $entry ]] || mount --mkdir --rbind "/tmp/$entry" "$HOME/tmp/$entry"
+  done <<<"$needed"
+  mount --rbind "$HOME/tmp" /tmp
+}
+
 if [[ ${1-} == --isolated ]]; then
   ip link set lo up
   # In memory, because Codex copies 400 MB of itself into each home.
   mount -t tmpfs none "$HOME"
-  # Codex keeps its sockets in /tmp whatever TMPDIR says. Give it a private one, unless the run needs what is there.
-  realpath . "$(command -v node)" "$ATTEND_CLIENT_COMMANDS" | grep '^/tmp/' >/dev/null || mount -t tmpfs none /tmp
+  privatise_tmp "$PWD" "$(command -v node)" "$ATTEND_CLIENT_COMMANDS"
   # Not `exec`: as process 1, this shell reaps the orphans.
   node node_modules/vitest/vitest.mjs run --project clients "${@:2}"
   exit

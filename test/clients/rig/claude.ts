@@ -36,7 +36,6 @@ export const claude = {
     delegate: ({ prompt }) => ['Agent', { description: 'Help', prompt, run_in_background: false }],
   },
 
-  folder: /Primary working directory: (.+)/,
   conversation: (body) => body.messages,
   isFromModel: ({ role }) => role === 'assistant',
   isTurn: (body) => body.stream && body.tools?.length > 0,

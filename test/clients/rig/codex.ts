@@ -3,6 +3,7 @@ model_provider = "mock"
 check_for_update_on_startup = false
 analytics.enabled = false
 feedback.enabled = false
+tui.animations = false
 
 [otel]
 exporter = "none"
@@ -63,7 +64,6 @@ export const codex = {
     }),
   },
 
-  folder: /<cwd>(.+)<\/cwd>/,
   conversation: (body) => body.input,
   isFromModel: ({ role, type }) => role === 'assistant' || type?.endsWith('_call'),
   // Side requests, such as the one for a title, ask for a format.

@@ -31,7 +31,6 @@ export const gemini = {
     delegate: ({ prompt }) => ({ name: 'invoke_agent', args: { agent_name: 'generalist', prompt } }),
   },
 
-  folder: /Workspace Directories:\W+- (.+)/,
   conversation: (body) => body.contents,
   isFromModel: ({ role }) => role === 'model',
   isTurn: (_body, url) => url.includes('stream'),

@@ -57,7 +57,7 @@ export async function bareRig() {
     async trustCodexHooks() {
       const terminal = openTerminal(box, ['codex'], box.repo);
       await terminal.shows('Hooks need review');
-      terminal.press('Down', 'Enter');
+      await terminal.choose('Trust all');
       await terminal.shows(codex.screen.ready);
       await terminal.enter('/quit');
       await terminal.shows('[exited]');
@@ -75,7 +75,7 @@ export async function rigWith(...names) {
 
 function evidence(box, agents) {
   const failures = join(box.state, 'failures.log');
-  const brief = ({ at, news }) => `${new Date(at).toISOString()} ${JSON.stringify(news.slice(-700))}`;
+  const brief = ({ at, news }) => `${new Date(at).toISOString()} ${JSON.stringify(news.slice(-400))}`;
   return [
     ...agents.flatMap(({ client, cwd, terminal, requests, subagent }) => [
       `--- ${client.name} in ${cwd}`,

@@ -44,10 +44,8 @@ export async function startModel(clients) {
     const text = textOf(items.filter((item) => !client.isFromModel(item)));
     const news = textOf(items.slice(items.findLastIndex(client.isFromModel) + 1));
     const script = scriptIn(text);
-    // A wake can come before any prompt, or after `/clear`.
-    const folder = client.folder.exec(text)?.[1];
-    const agent = script?.agent ?? agents.findLast((each) => each.client === client && each.cwd === folder);
-    if (!agent) throw new Error(`a request from no known agent:\n${text}`);
+    // A wake before any prompt, or after `/clear`, names no script: it goes to the client's newest agent.
+    const agent = script?.agent ?? agents.findLast((each) => each.client === client);
 
     const request = { at: Date.now(), text, news };
     const scripted = script && !script.answer;

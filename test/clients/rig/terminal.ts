@@ -5,6 +5,8 @@ import { until } from '../../support/sandbox.ts';
 // As under a user's shell, the terminal outlives the client: no hang-up sweeps away what the client leaves behind.
 const AS_A_JOB = '"$@"; echo "[exited]"; exec sleep infinity';
 
+const KEY_PAUSE = 250;
+
 let opened = 0;
 
 /** Runs a command in a tmux window, to be typed into and read as a person would. */
@@ -21,14 +23,25 @@ export function openTerminal(box, command, cwd) {
     shows: (expected) =>
       until(
         () => (typeof expected === 'string' ? terminal.screen().includes(expected) : expected.test(terminal.screen())),
-        () => `the screen to show ${expected}`,
+        () => `the screen to show ${expected}:\n${terminal.screen()}`,
       ),
+
+    /** Picks from a menu. Codex drops the keys that come just as one opens, so each move is checked. */
+    async choose(option) {
+      await terminal.shows(option);
+      await until(async () => {
+        terminal.press('Down');
+        await sleep(KEY_PAUSE);
+        return new RegExp(`› .*${option}`).test(terminal.screen());
+      });
+      terminal.press('Enter');
+    },
 
     async enter(line) {
       tmux('set-buffer', line, ';', 'paste-buffer', '-p', '-t', `${name}:`);
       await terminal.shows(line);
       // Within some 40 ms of the text, the clients take Enter for part of a paste. Nothing shows when that is over.
-      await sleep(250);
+      await sleep(KEY_PAUSE);
       terminal.press('Enter');
     },
   };
