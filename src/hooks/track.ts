@@ -83,8 +83,12 @@ function subagentsAfter({ moment, tools = [] }: HookEvent, { subagents }: Sessio
 function changesAt({ moment, cause, author }: HookEvent, now: number): Partial<Session> {
   switch (moment) {
     case 'start':
-      // Compaction may come in the middle of a turn.
-      return { resetAt: now, owesBriefing: 1, ...(cause === 'compact' ? {} : { status: 'idle', rungAt: null }) };
+      return {
+        owesBriefing: 1,
+        ...(cause !== 'resume' && { resetAt: now }),
+        // Compaction may come in the middle of a turn.
+        ...(cause !== 'compact' && { status: 'idle', rungAt: null }),
+      };
     case 'prompt':
       if (author === 'machine') return { status: 'working' };
       return { status: 'working', turnAt: now, rungAt: null, continued: 0, ...(author === 'human' && { wakes: '[]' }) };

@@ -17,9 +17,9 @@ export interface Session {
   /** The latest hook; null for a session that is known only from its commands. */
   readonly hookAt: number | null;
   readonly turnAt: number | null;
-  /** When the context was last emptied or reloaded. */
+  /** When the context was last emptied or compacted. */
   readonly resetAt: number;
-  /** 1 until the contract has been delivered after that. */
+  /** 1 until the contract has been delivered after that, or after a resume. */
   readonly owesBriefing: number;
   /** The model's window as the client gave it, and the one that counts after the settings. */
   readonly modelWindow: number | null;

@@ -6,7 +6,7 @@ import { clientSession, NO_COOLDOWNS, openStore, query, sandbox, until, watchers
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
 const DOORBELL =
-  '<task-notification>\n<summary>attend</summary>\n</task-notification>\n<system-reminder>\nattend attend: news has arrived\n</system-reminder>';
+  '<task-notification>\n<summary>attend</summary>\n</task-notification>\n<system-reminder>\nFrom attend: news has arrived\n</system-reminder>';
 
 /** Returns the waiting hook's result, wrapped so that it is not awaited. */
 async function arm(box, session) {

@@ -31,12 +31,13 @@ export default async function build([file = '', ...args]: string[], options: Com
 }
 
 async function runInForeground(file: string, args: readonly string[]): Promise<number> {
-  const child = execa(file, args, { stdio: 'inherit', reject: false, cleanup: false, forceKillAfterDelay: false });
   // A terminal sends Ctrl-C to the build as well, and many tools take a second one as "abort now".
   const atTerminal = isatty(0) || isatty(2);
   for (const signal of FORWARDED) {
     process.on(signal, () => (atTerminal && FROM_THE_KEYBOARD.includes(signal)) || child.kill(signal));
   }
+  // Started after the handlers are in place, or an early signal would end this process and leave the build behind.
+  const child = execa(file, args, { stdio: 'inherit', reject: false, cleanup: false, forceKillAfterDelay: false });
   const { exitCode, signal, code, originalMessage } = await child;
   if (signal) return 128 + constants.signals[signal];
   if (exitCode !== undefined) return exitCode;

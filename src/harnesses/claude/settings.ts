@@ -8,7 +8,7 @@ const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Not
 const WAITER_EVENTS = ['SessionStart', 'UserPromptSubmit', 'Stop'];
 
 // By default a waiter is killed after ten minutes, and its wake is labelled a blocking error.
-const WAITER = { asyncRewake: true, timeout: 604_800, rewakeMessage: 'attend', rewakeSummary: 'attend' };
+const WAITER = { asyncRewake: true, timeout: 604_800, rewakeMessage: 'From', rewakeSummary: 'attend' };
 
 export const setup: Setup = {
   folder: () => claudePath(),

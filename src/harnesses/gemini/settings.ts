@@ -2,8 +2,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { obstacles } from './obstacles.js';
+import { SUBAGENT_TOOL } from './payload.js';
 
-const EVENTS = ['SessionStart', 'BeforeAgent', 'AfterTool', 'AfterAgent', 'SessionEnd'];
+const EVENTS = ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd'];
 
 export const setup: Setup = {
   folder: () => join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'),
@@ -14,7 +15,7 @@ export const setup: Setup = {
   hooks: ({ hook }) =>
     EVENTS.map((event) => ({
       event,
-      group: {},
+      group: event === 'BeforeTool' ? { matcher: SUBAGENT_TOOL } : {},
       handler: { name: 'attend', type: 'command', command: hook, timeout: TIMEOUT_SECONDS * 1000 },
     })),
   rules: {

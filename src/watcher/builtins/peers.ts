@@ -33,7 +33,7 @@ export function newMail({ store, agentId, bell }: Workspace): Observable<unknown
   );
 }
 
-function peersOf({ store, agentId, place }: Workspace): Peer[] {
+function peersOf({ store, agentId, place, attempt }: Workspace): Peer[] {
   return fleet(store)
     .filter((member) => member.agentId !== agentId)
     .map(({ key, name, harness, project, worktree, status, session }) => ({
@@ -43,7 +43,8 @@ function peersOf({ store, agentId, place }: Workspace): Peer[] {
       where: withTilde(worktree),
       sameProject: project === place.project,
       status: status === 'working' ? status : 'waiting',
-      contextPercent: session && project === place.project ? contextOf(session, worktree)?.percent : undefined,
+      contextPercent:
+        session && project === place.project ? attempt(() => contextOf(session, worktree))?.percent : undefined,
     }));
 }
 
