@@ -30,21 +30,23 @@ async function politePair(clients) {
   };
 }
 
-describe('two agents that answer every message', () => {
-  it.each(['claude', 'codex'])(
-    'stop within the budget, and the rest waits for a prompt (claude, %s)',
-    async (other) => {
-      const { agents, names, deliveries, unread, silence } = await politePair(['claude', other]);
-      await agents[0].begin([shell(`attend send --to ${names[1]} "the build is green"`)]);
-      await until(() => deliveries().every((count) => count >= BUDGET));
-      await silence();
+// Two Codex sessions share one daemon, and must still be told apart.
+describe.each([
+  ['claude', 'claude'],
+  ['claude', 'codex'],
+  ['codex', 'codex'],
+])('%s and %s, answering every message', (one, other) => {
+  it('stop within the budget, and the rest waits for a prompt', async () => {
+    const { agents, names, deliveries, unread, silence } = await politePair([one, other]);
+    await agents[0].begin([shell(`attend send --to ${names[1]} "the build is green"`)]);
+    await until(() => deliveries().every((count) => count >= BUDGET));
+    await silence();
 
-      expect(deliveries()).toEqual([BUDGET, BUDGET]);
-      expect(unread()).toEqual([0, 1]);
-      expect(agents[0].requests.at(-1).news).toMatch(/budget/);
+    expect(deliveries()).toEqual([BUDGET, BUDGET]);
+    expect(unread()).toEqual([0, 1]);
+    expect(agents[0].requests.at(-1).news).toContain(`wake budget of ${names[1]}`);
 
-      const [{ news }] = await agents[1].prompt();
-      expect(news).toContain('thank you');
-    },
-  );
+    const [{ news }] = await agents[1].prompt();
+    expect(news).toMatch(new RegExp(`message from ${names[0]} .*: thank you`));
+  });
 });

@@ -25,8 +25,7 @@ export function createAgent(box, model, client, { cwd = box.repo, unrestricted =
     /** Plays a script in the client's non-interactive mode, to its exit. */
     async run(steps = []) {
       const script = model.addScript(agent, steps);
-      const [mode, ...limits] = client.headless;
-      const args = [mode, script.prompt, ...(unrestricted ? flags : limits)];
+      const args = [...client.headless, script.prompt, ...flags];
       const running = box.spawn(client.name, args, { cwd, stdio: ['ignore', 'pipe', 'pipe'] });
       await until(() => running.code !== undefined);
       if (running.code !== 0)
