@@ -11,6 +11,7 @@ import { statOf } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';
 import { launcherPid, stampOf } from '../system/process-identity.js';
 import { signalWaiter } from './doorbell.js';
+import { recordTools } from './record.js';
 
 // What each hook tells of its session.
 
@@ -64,6 +65,8 @@ export function track(store: Store, harness: Harness, event: HookEvent, session:
   const place = placeOf(event);
   markSeen(store, agent);
   updateSession(store, agentId, changes);
+  const worktree = place.git ? place.worktree : (agent.worktree ?? place.worktree);
+  if (event.moment === 'tools') recordTools(store, event, { agentId, worktree, since: session.hookAt ?? now, at: now });
   // An agent that steps into another project is on an errand; one that steps into another worktree has moved.
   if (own && place.project === agent.project && place.worktree !== agent.worktree) arrive(store, agent, place);
   const turnBegins = event.moment === 'start' || (event.moment === 'prompt' && event.author !== 'doorbell');

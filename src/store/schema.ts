@@ -145,6 +145,18 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (agent_id, worktree, sensor)
   );
 
+  CREATE TABLE deeds (                        -- the files and commands that hooks have reported
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    worktree TEXT NOT NULL,
+    since    INTEGER NOT NULL,
+    at       INTEGER NOT NULL,
+    kind     TEXT NOT NULL,
+    subject  TEXT NOT NULL,
+    code     INTEGER                          -- a command's exit code, where it is known
+  );
+  CREATE INDEX deeds_by_place ON deeds (worktree, at);
+
   CREATE TABLE builds (
     id       INTEGER PRIMARY KEY AUTOINCREMENT,
     at       INTEGER NOT NULL,

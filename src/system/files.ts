@@ -1,4 +1,5 @@
-import { readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { dirname } from 'node:path';
 import { codeOf, InputError } from './errors.js';
 
 const ABSENT = new Set(['ENOENT', 'ENOTDIR']);
@@ -18,6 +19,12 @@ export function statOf(path: string): Stats | undefined {
 
 export function modifiedAt(path: string): number {
   return statOf(path)?.mtimeMs ?? 0;
+}
+
+/** When it was last written, moved or, as far as its folder tells, removed. */
+export function changedAt(path: string): number {
+  const stats = ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
+  return stats ? stats.ctimeMs : changedAt(dirname(path));
 }
 
 /** Changes whenever the file does. */

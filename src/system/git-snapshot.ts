@@ -31,13 +31,13 @@ export function gitSnapshot(cwd: string, retries = 2): Observable<GitSnapshot> {
   });
 }
 
-function describe({ renamedFrom: _, ...status }: GitStatus, { dir, commonDir }: GitFolders): GitSnapshot {
+function describe({ renamedFrom: _, ...status }: GitStatus, { dir }: GitFolders): GitSnapshot {
   const [marker, operation] = OPERATIONS.find(([file]) => statOf(join(dir, file))) ?? [];
   const branch = modifiedAt(join(dir, 'HEAD'));
   const changedAt = {
     branch,
     head: Math.max(branch, modifiedAt(join(dir, 'logs/HEAD'))),
-    upstream: modifiedAt(join(commonDir, 'logs/refs/remotes', status.upstream?.name ?? '')),
+    index: modifiedAt(join(dir, 'index')),
   };
   const rebasing = marker && operation === 'rebase' ? startOfRebase(join(dir, marker)) : {};
   return { ...status, operation, changedAt, ...rebasing };

@@ -11,8 +11,8 @@ export interface GitSnapshot {
   readonly dirty?: readonly string[];
   readonly conflicts: readonly string[];
   readonly operation?: string;
-  /** When HEAD last named another branch, and when it or a remote's branch last moved. */
-  readonly changedAt: { readonly branch: number; readonly head: number; readonly upstream: number };
+  /** When HEAD last named another branch, when it last moved, and when the index was last written. */
+  readonly changedAt: { readonly branch: number; readonly head: number; readonly index: number };
 }
 
 export interface GitChange extends Observation {

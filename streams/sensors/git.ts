@@ -1,13 +1,34 @@
-import { concatMap, from, map, type Observable, type ObservableInput, of } from 'rxjs';
+import {
+  concatMap,
+  filter,
+  from,
+  map,
+  merge,
+  type Observable,
+  type ObservableInput,
+  of,
+  type SchedulerLike,
+  take,
+  timer,
+} from 'rxjs';
+import type { Observation } from '../../operators/observation.js';
+import type { Deed } from '../deeds.js';
 import { checkpointed, poll } from '../polling.js';
-import { SECOND, type Sensor, type SensorSettings } from '../sensor.js';
-import { type GitChange, type GitSnapshot, gitChanges } from './git-changes.js';
+import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+import { attributed, type GitNews, happenedAt } from './git-authors.js';
+import { type GitSnapshot, gitChanges } from './git-changes.js';
 
 export interface GitPort {
   snapshot(): ObservableInput<GitSnapshot>;
   isAncestor(older: string, newer: string): ObservableInput<boolean>;
+  fileChangedAt(file: string): number;
   /** HEAD, a ref or the index changed. */
   readonly changes: Observable<unknown>;
+  /** What the agents in this worktree have done, as far as hooks have told. */
+  deeds(since: number): readonly Deed[];
+  /** Those of them in the middle of a turn, each with the time of its last hook. */
+  working(): readonly { readonly own: boolean; readonly heardAt: number }[];
+  readonly hooks: Observable<unknown>;
 }
 
 export const GIT: SensorSettings = {
@@ -21,6 +42,11 @@ export const GIT: SensorSettings = {
 };
 
 const MAX_REMEMBERED_FILES = 1000;
+// An agent hears nothing before its next hook anyway. A peer's long command must not hold the news up for a name.
+const WAIT_FOR_OWN_HOOK = 10 * MINUTE;
+const WAIT_FOR_PEERS_HOOK = 5 * SECOND;
+
+type State = GitSnapshot & { readonly takenAt: number };
 
 export function gitSensor(git: GitPort): Sensor {
   function descends(before: GitSnapshot | undefined, now: GitSnapshot): ObservableInput<boolean> {
@@ -28,23 +54,54 @@ export function gitSensor(git: GitPort): Sensor {
     return now.head ? git.isAncestor(before.head, now.head) : of(false);
   }
 
+  function newsOf(before: State, snapshot: GitSnapshot, descended: boolean, at: number): GitNews[] {
+    const changes = gitChanges(before, snapshot, descended);
+    const fileTimes = new Map(
+      changes.flatMap(({ files = [] }) => files.map((file) => [file, git.fileChangedAt(file)])),
+    );
+    return changes.length > 0 ? [{ changes, snapshot, fileTimes, since: before.takenAt, at }] : [];
+  }
+
+  /** A trigger fires while the command still runs. Who ran it is known at the hook that follows. */
+  function onceReported(news: GitNews, scheduler: SchedulerLike): Observable<Observation[]> {
+    const time = happenedAt(news);
+    const awaited = ({ own, heardAt }: { own: boolean; heardAt: number }): boolean =>
+      heardAt < time && scheduler.now() - time < (own ? WAIT_FOR_OWN_HOOK : WAIT_FOR_PEERS_HOOK);
+    return merge(of(0), git.hooks, timer(SECOND, SECOND, scheduler)).pipe(
+      filter(() => !git.working().some(awaited)),
+      take(1),
+      map(() => attributed(news, git.deeds(news.since))),
+    );
+  }
+
   return {
     ...GIT,
     observe: (context) =>
-      poll<[GitSnapshot, boolean], GitSnapshot, GitChange>(context, {
+      poll<[GitSnapshot, boolean], State, GitNews>(context, {
         read: (before) =>
           from(git.snapshot()).pipe(
             concatMap((now) => from(descends(before, now)).pipe(map((yes): [GitSnapshot, boolean] => [now, yes]))),
           ),
-        step: (before, [now, descended]) => ({ state: now, found: before ? gitChanges(before, now, descended) : [] }),
+        step: (before, [snapshot, descended], now) => ({
+          state: { ...snapshot, takenAt: now },
+          found: before ? newsOf(before, snapshot, descended, now) : [],
+        }),
         triggers: git.changes,
         resume: true,
       }).pipe(
-        map(({ state, found }) => ({
-          state: (state.dirty?.length ?? 0) > MAX_REMEMBERED_FILES ? { ...state, dirty: undefined } : state,
-          found: found.map(({ magnitude, text }) => ({ magnitude, text })),
-        })),
+        concatMap(({ state, found: [news] }) =>
+          (news ? onceReported(news, context.scheduler) : of([])).pipe(
+            map((found) => ({ state: small(state), found })),
+          ),
+        ),
         checkpointed(context),
       ),
   };
+}
+
+/** Without its time, the checkpoint of a repository at rest stays the same and is not written again. */
+function small({ takenAt: _, ...snapshot }: State): State {
+  const { dirty = [], changedAt } = snapshot;
+  const takenAt = Math.max(changedAt.head, changedAt.index);
+  return { ...snapshot, takenAt, dirty: dirty.length > MAX_REMEMBERED_FILES ? undefined : snapshot.dirty };
 }

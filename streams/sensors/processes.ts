@@ -1,8 +1,9 @@
 import { concatMap, from, map, type Observable, type ObservableInput, of } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
+import { signed } from '../deeds.js';
 import { checkpointed, poll, type Step } from '../polling.js';
 import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
-import { ancestorsOf, type ProcessInfo, parentsIn, type Run, runsIn, toolsIn } from './runs.js';
+import { ancestorsOf, type Owner, type ProcessInfo, parentsIn, type Run, runsIn, toolsIn } from './runs.js';
 import { DEFAULT_WATCH } from './tools.js';
 
 /** How a build ended. */
@@ -13,6 +14,7 @@ export interface Outcome {
   readonly at: number;
   /** The `attend build` that ran it. Such a build is reported whether or not its tool is watched. */
   readonly wrapper?: number;
+  readonly by?: Owner;
 }
 
 export interface ProcessesPort {
@@ -21,6 +23,8 @@ export interface ProcessesPort {
   table(): ObservableInput<readonly ProcessInfo[]>;
   /** Those of the pids that work outside the project, as far as the system can tell. */
   elsewhere(pids: readonly number[]): ObservableInput<readonly number[]>;
+  /** The agent that started a run, which has just been placed. */
+  owner(run: Run, ancestors: readonly number[]): Owner | undefined;
   outcomes(warn: (message: string) => void): readonly Outcome[];
   focus(): readonly string[];
   /** There is a new outcome. */
@@ -49,6 +53,8 @@ export const PROCESSES: SensorSettings = {
 export const OUTCOME_LIFETIME = MINUTE;
 // A wrapper writes the outcome just after its build has gone; a poll in between must not report the build twice.
 const OUTCOME_GRACE = SECOND;
+// An agent's comes with its next hook.
+const HOOK_GRACE = 10 * SECOND;
 // ps derives start times from the boot time, which drifts.
 const START_TIME_JITTER = 2 * SECOND;
 const NEXT_STEPS = 'Use `attend show build-complete` for next steps';
@@ -63,7 +69,7 @@ interface State {
   readonly runs: readonly Run[];
   readonly folded: readonly number[];
   /** Watched runs that have gone, waiting for their outcome. */
-  readonly gone: readonly (Run & { readonly goneAt: number })[];
+  readonly gone: readonly (Run & { readonly dueAt: number })[];
   readonly seenOutcomes: readonly string[];
   /** Outcomes already told, each with the runs whose exit it could be. */
   readonly told: readonly { readonly at: number; readonly pids: readonly number[] }[];
@@ -78,15 +84,18 @@ export function processesSensor(port: ProcessesPort, options: ProcessesOptions =
       concatMap((table) => {
         const interests = { watch, focus: [...focus, ...port.focus()] };
         // Whatever launched this watcher, such as `npm start`, is no build of the project's.
-        const launchers = [port.pid, ...ancestorsOf(port.pid, parentsIn(table))];
+        const parents = parentsIn(table);
+        const launchers = [port.pid, ...ancestorsOf(port.pid, parents)];
+        const owned = (run: Run): Run => ({
+          ...run,
+          by: state?.runs.find(sameAs(run))?.by ?? port.owner(run, ancestorsOf(run.pid, parents)),
+        });
         const unplaced = toolsIn(table, interests)
           .filter((run) => !state?.runs.some(sameAs(run)))
           .map(({ pid }) => pid);
         return from(scope === 'user' || unplaced.length === 0 ? of([]) : port.elsewhere(unplaced)).pipe(
-          map((outside: readonly number[]) => ({
-            ...runsIn(table, interests, [...outside, ...launchers]),
-            outcomes: port.outcomes(warn).filter(wanted),
-          })),
+          map((outside: readonly number[]) => runsIn(table, interests, [...outside, ...launchers])),
+          map(({ runs, folded }) => ({ runs: runs.map(owned), folded, outcomes: port.outcomes(warn).filter(wanted) })),
         );
       }),
     );
@@ -119,7 +128,9 @@ function step(before: State | undefined, reading: Reading, now: number): Step<St
   if (!before) return { state: { runs, folded, gone: [], seenOutcomes, told: [] }, found: [] };
 
   const started = runs.filter((run) => !before.runs.some(sameAs(run)));
-  const exited = before.runs.filter((run) => !runs.some(sameAs(run))).map((run) => ({ ...run, goneAt: now }));
+  const exited = before.runs
+    .filter((run) => !runs.some(sameAs(run)))
+    .map((run) => ({ ...run, dueAt: now + (run.by ? HOOK_GRACE : OUTCOME_GRACE) }));
   const news = outcomes.filter(({ id }) => !before.seenOutcomes.includes(id));
   const candidates = [...before.gone, ...before.runs, ...started];
   const told = [...before.told.filter(recent), ...news.map((outcome) => couldExplain(outcome, candidates))];
@@ -127,22 +138,27 @@ function step(before: State | undefined, reading: Reading, now: number): Step<St
     const at = told.findIndex(({ pids }) => pids.includes(pid));
     return at < 0 || told.splice(at, 1).length === 0;
   });
-  const gone = unexplained.filter(({ goneAt }) => now - goneAt < OUTCOME_GRACE);
+  const gone = unexplained.filter(({ dueAt }) => now < dueAt);
 
   const found = [
-    ...started.map(({ tool }) => ({ magnitude: 2, ambient: true, text: `${tool} started` })),
-    ...exited
-      .filter(({ watched }) => !watched)
-      .map(({ tool }) => ({ magnitude: 2, ambient: true, text: `${tool} exited` })),
-    ...unexplained.filter((run) => !gone.includes(run)).map(({ tool }) => exitLine(tool)),
-    ...news.map(({ tool, code }) => exitLine(tool, code)),
+    ...started.flatMap(({ tool, by }) => ofOwner(by, chatter(`${tool} started`))),
+    ...exited.filter(({ watched }) => !watched).flatMap(({ tool, by }) => ofOwner(by, chatter(`${tool} exited`))),
+    ...unexplained.filter((run) => !gone.includes(run)).flatMap(({ tool, by }) => ofOwner(by, exitLine(tool))),
+    ...news.flatMap(({ tool, code, by }) => ofOwner(by, exitLine(tool, code))),
   ];
   const state = { runs, folded, gone, seenOutcomes, told };
-  return { state, found, recheckIn: gone.length > 0 ? OUTCOME_GRACE : undefined };
+  return { state, found, recheckIn: gone.length > 0 ? Math.min(...gone.map(({ dueAt }) => dueAt)) - now : undefined };
 }
 
-function couldExplain({ tool, at, wrapper }: Outcome, runs: readonly Run[]): State['told'][number] {
-  return { at, pids: wrapper ? [wrapper] : runs.filter((run) => run.tool === tool).map(({ pid }) => pid) };
+const chatter = (text: string): Observation => ({ magnitude: 2, ambient: true, text });
+
+function ofOwner(by: Owner | undefined, observation: Observation): Observation[] {
+  return by?.far ? [] : [signed(observation, by)];
+}
+
+function couldExplain({ tool, at, wrapper, by }: Outcome, runs: readonly Run[]): State['told'][number] {
+  const could = (run: Run): boolean => run.tool === tool && (!by || !run.by || by.name === run.by.name);
+  return { at, pids: wrapper ? [wrapper] : runs.filter(could).map(({ pid }) => pid) };
 }
 
 function exitLine(tool: string, code?: number): Observation {

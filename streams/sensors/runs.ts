@@ -1,3 +1,4 @@
+import type { Actor } from '../deeds.js';
 import { type Invocation, invocationOf, programName, TRACKED, toolOf } from './tools.js';
 
 export interface ProcessInfo {
@@ -7,12 +8,18 @@ export interface ProcessInfo {
   readonly argv: readonly string[];
 }
 
+export interface Owner extends Actor {
+  /** A peer in another worktree, whose tools are its own business. */
+  readonly far?: boolean;
+}
+
 /** A dev tool that is running, with its children folded in. */
 export interface Run {
   readonly pid: number;
   readonly startedAt: number;
   readonly tool: string;
   readonly watched: boolean;
+  readonly by?: Owner;
 }
 
 export interface Interests {

@@ -14,10 +14,12 @@ import {
   takeWhile,
 } from 'rxjs';
 import { GIT, gitSensor } from '../../../streams/sensors/git.js';
-import { statOf } from '../../system/files.js';
+import { deedsSince } from '../../store/deeds.js';
+import { changedAt, statOf } from '../../system/files.js';
 import { gitSnapshot, isAncestor } from '../../system/git-snapshot.js';
 import { locate } from '../../system/place.js';
 import { watchFolder } from '../../system/watch-folder.js';
+import { workingSessions } from '../working.js';
 import type { Builtin } from './builtin.js';
 
 // One git command writes the index, a ref and HEAD within moments: poll after the last of them.
@@ -31,6 +33,10 @@ export const git: Builtin = {
     gitSensor({
       snapshot: () => gitSnapshot(workspace.cwd),
       isAncestor: (older, newer) => isAncestor(workspace.cwd, older, newer),
+      fileChangedAt: (file) => changedAt(join(workspace.worktree, file)),
+      deeds: (since) => deedsSince(workspace.store, workspace, since),
+      working: () => workingSessions(workspace).filter(({ worktree }) => worktree === workspace.worktree),
+      hooks: workspace.bell('hook'),
       changes: repositoryChanges(workspace.cwd, workspace.warn).pipe(auditTime(SETTLE)),
     }),
 };

@@ -1,67 +1,71 @@
-import { defer, map } from 'rxjs';
-import { messageOf } from '../../../streams/format.js';
-import { OUTCOME_LIFETIME, type Outcome, PROCESSES, processesSensor } from '../../../streams/sensors/processes.js';
-import { invocationOf } from '../../../streams/sensors/tools.js';
+import { map, tap } from 'rxjs';
+import { during, soleActor } from '../../../streams/deeds.js';
+import { SECOND } from '../../../streams/sensor.js';
+import { PROCESSES, processesSensor } from '../../../streams/sensors/processes.js';
+import type { Owner, Run } from '../../../streams/sensors/runs.js';
+import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
 import { focusOf } from '../../store/agents.js';
-import { type Build, buildsSince } from '../../store/builds.js';
-import { MARKER_NAME, readMarker } from '../../system/build-marker.js';
-import { modifiedAt } from '../../system/files.js';
-import { isInside, statePath } from '../../system/paths.js';
+import { deedsSince } from '../../store/deeds.js';
+import { presences } from '../../store/presence.js';
+import { isInside } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
+import { pidOf } from '../../system/process-identity.js';
 import { processTable, workingFolders } from '../../system/process-table.js';
-import { watchFolder } from '../../system/watch-folder.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
+import { newOutcomes, outcomes } from './outcomes.js';
 
 export const processes: Builtin = {
   settings: PROCESSES,
   probe: processTable,
   create(workspace, { focus, sensors }) {
-    const { store, agentId, place, warn } = workspace;
+    const { store, agentId, place } = workspace;
+    const { watch = DEFAULT_WATCH, scope } = sensors.processes ?? {};
+    let folders: ReadonlyMap<number, string | null> = new Map();
+
+    function outside(): number[] {
+      const roots = worktreesOf(place);
+      return [...folders].flatMap(([pid, cwd]) => (cwd && roots.some((root) => isInside(cwd, root)) ? [] : pid));
+    }
+
     return processesSensor(
       {
         pid: process.pid,
         table: processTable,
         elsewhere: (pids) =>
           workingFolders(pids).pipe(
-            map((folders) => {
-              const roots = worktreesOf(place);
-              const outside = [...folders].filter(([, cwd]) => !cwd || !roots.some((root) => isInside(cwd, root)));
-              return outside.map(([pid]) => pid);
-            }),
+            tap((found) => (folders = found)),
+            map(outside),
           ),
-        outcomes: (warnOfMarker) => outcomes(workspace, warnOfMarker),
+        owner: (run, ancestors) => ownerAbove(workspace, ancestors, folders.get(run.pid)) ?? starterOf(workspace, run),
+        outcomes: (warn) => outcomes(workspace, watch, warn),
         focus: () => focusOf(store, agentId),
-        changes: defer(() => watchFolder(statePath(), { matches: (name) => name === MARKER_NAME, warn })),
+        changes: newOutcomes(workspace, watch),
       },
-      { focus, watch: sensors.processes?.watch, scope: sensors.processes?.scope },
+      { focus, watch, scope },
     );
   },
 };
 
-function outcomes({ store, place }: Workspace, warn: (message: string) => void): Outcome[] {
-  // The marker is read first: attend build records its run before it writes the marker.
-  const marker = markerOutcome(warn);
-  const builds = buildsSince(store, Date.now() - 2 * OUTCOME_LIFETIME);
-  const wroteMarker = ({ tool, code, at }: Build): boolean =>
-    tool === marker?.tool && code === marker.code && at - (at % 1000) === marker.at;
-  return [
-    ...builds
-      .filter(({ project }) => project === place.project)
-      .map(({ id, tool, code, at, wrapper }) => ({ id: `build:${id}`, tool, code, at, wrapper })),
-    ...(marker && !builds.some(wroteMarker) ? [marker] : []),
-  ];
+/** The sessions of Codex share a process, and there only the folder tells them apart. */
+function ownerAbove(workspace: Workspace, ancestors: readonly number[], cwd?: string | null): Owner | undefined {
+  const live = presences(workspace.store);
+  const above = ancestors
+    .map((pid) => live.filter(({ session }) => session && pidOf(session.process) === pid))
+    .find((sessions) => sessions.length > 0);
+  const [owner, rival] = above?.filter(({ worktree }) => above.length === 1 || (cwd && isInside(cwd, worktree))) ?? [];
+  if (!owner || rival) return undefined;
+  const own = owner.agent.id === workspace.agentId;
+  return { name: owner.agent.name, own, far: !own && owner.worktree !== workspace.worktree };
 }
 
-function markerOutcome(warn: (message: string) => void): Outcome | undefined {
-  try {
-    const written = modifiedAt(statePath(MARKER_NAME));
-    const marker = readMarker();
-    // If it was rewritten meanwhile, that change is about to trigger another poll.
-    if (!marker || written !== modifiedAt(statePath(MARKER_NAME))) return undefined;
-    const { program, script } = invocationOf(marker.command.split(/\s+/));
-    return { id: `marker:${written}`, tool: script ?? program, code: marker.code, at: marker.seconds * 1000 };
-  } catch (error) {
-    return void warn(messageOf(error));
-  }
+/** A process that was sent to the background has lost its ancestry. ps gives start times to the second. */
+function starterOf(workspace: Workspace, { tool, startedAt }: Run): Owner | undefined {
+  const deeds = deedsSince(workspace.store, workspace, startedAt).filter(({ subject }) => subject === tool);
+  return soleActor(
+    during(
+      deeds.map((deed) => ({ ...deed, since: deed.since - SECOND })),
+      startedAt,
+    ),
+  );
 }

@@ -2,15 +2,19 @@ import { NEVER, of } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { gitSensor } from '../../../streams/sensors/git.js';
 import { SECOND, timeline } from '../../support/marbles.js';
-import { memoryCheckpoint, observe, reading } from '../../support/sensors.js';
+import { memoryCheckpoint, observe, reading, valueNow } from '../../support/sensors.js';
 
 const [A, B] = ['abc1234000', 'def4567000'];
-const main = { branch: 'main', head: A, dirty: [], conflicts: [], changedAt: { branch: 0, head: 0, upstream: 0 } };
+const main = { branch: 'main', head: A, dirty: [], conflicts: [], changedAt: { branch: 0, head: 0, index: 0 } };
 const upstream = (ahead, behind) => ({ upstream: { name: 'origin/main', ahead, behind } });
 const port = (entries, more = {}) => ({
   snapshot: reading(entries),
   isAncestor: () => of(true),
   changes: NEVER,
+  fileChangedAt: () => 0,
+  deeds: () => [],
+  working: () => [],
+  hooks: NEVER,
   ...more,
 });
 
@@ -57,5 +61,64 @@ describe('git sensor', () => {
     const checkpoint = memoryCheckpoint();
     const run = (branch) => observe(() => gitSensor(port([[0, { ...main, branch }]])), { checkpoint });
     expect([run('main'), run('x'), run('x')]).toEqual([[], [[0, 3, 'branch changed: main → x']], []]);
+  });
+});
+
+describe('git sensor, among agents', () => {
+  const at5 = { changedAt: { branch: 5000, head: 5000, index: 5000 } };
+  const deed = (name, subject, more = {}) => ({
+    name,
+    own: name === 'me',
+    kind: 'command',
+    subject,
+    since: 4000,
+    at: 8000,
+    ...more,
+  });
+
+  /** The change comes at 5 s, and the hook that reports the deeds at `hookAt`. */
+  function told(change, deeds, { own = true, hookAt = 8000 } = {}) {
+    const afterHook = (before, after) => () =>
+      valueNow([
+        [0, before],
+        [hookAt, after],
+      ]);
+    const more = {
+      changes: timeline([[5000, 1]]),
+      hooks: timeline([[hookAt, 1]]),
+      working: afterHook([{ own, heardAt: 4000 }], [{ own, heardAt: hookAt }]),
+      deeds: afterHook([], deeds),
+      fileChangedAt: () => 5000,
+    };
+    const entries = [
+      [0, main],
+      [5000, { ...main, ...at5, ...change }],
+    ];
+    return observe(() => gitSensor(port(entries, more))).map(([time, , ...line]) => [time, ...line]);
+  }
+
+  it.each([
+    [[deed('me', 'git switch x')], ['branch changed: main → x', 'own']],
+    [[deed('me', 'git checkout -')], ['branch changed: main → x', 'own']],
+    [[deed('api', 'git switch x'), deed('me', 'npm')], ['branch changed: main → x (by api)']],
+    [[deed('me', 'npm')], ['branch changed: main → x']],
+    [[deed('me', 'git switch y')], ['branch changed: main → x']],
+    [[deed('me', 'git switch x', { since: 6000 })], ['branch changed: main → x']],
+    [[deed('me', 'git switch x'), deed('api', 'git switch x')], ['branch changed: main → x']],
+  ])('holds a switch until the hook, and attributes it: case %#', (deeds, line) => {
+    expect(told({ branch: 'x' }, deeds)).toEqual([[8000, ...line]]);
+  });
+
+  it("waits only five seconds for a peer's hook", () => {
+    expect(told({ branch: 'x' }, [], { own: false, hookAt: 60_000 })).toEqual([[10_000, 'branch changed: main → x']]);
+  });
+
+  it('splits dirty files by their authors', () => {
+    const deeds = [deed('me', 'a', { kind: 'edit' }), deed('api', 'b', { kind: 'edit' })];
+    expect(told({ dirty: ['a', 'b', 'c'] }, deeds)).toEqual([
+      [8000, '1 new dirty file: a', 'own'],
+      [8000, '1 new dirty file: b (by api)'],
+      [8000, '1 new dirty file: c'],
+    ]);
   });
 });

@@ -16,6 +16,7 @@ function run(tables, outcomes = [], options = {}, more = {}) {
     pid: 99,
     table: reading(tables),
     elsewhere: () => of([]),
+    owner: () => undefined,
     outcomes: () => valueNow(outcomes) ?? [],
     focus: () => [],
     changes: timeline(outcomes),
@@ -35,6 +36,32 @@ describe('processes sensor', () => {
       [30 * SECOND, 2, 'cargo started', 'ambient'],
       [30 * SECOND, 2, 'nvim exited', 'ambient'],
     ]);
+  });
+
+  it.each([
+    [
+      { name: 'me', own: true },
+      [
+        [2, 'cargo started', 'ambient', 'own'],
+        [3.5, `cargo exited (failure, code 1). ${NEXT}`, 'own'],
+      ],
+    ],
+    [
+      { name: 'api' },
+      [
+        [2, 'cargo started (by api)', 'ambient'],
+        [3.5, `cargo exited (failure, code 1). ${NEXT} (by api)`],
+      ],
+    ],
+    [{ name: 'api', far: true }, []],
+  ])('tells the build of %j once, though its hook comes late', (by, expected) => {
+    const tables = [
+      [0, []],
+      [1, [cargo]],
+      [40 * SECOND, []],
+    ];
+    const seen = run(tables, [outcome(52 * SECOND, 1, { by })], {}, { owner: () => by });
+    expect(seen.map(([, ...line]) => line)).toEqual(expected);
   });
 
   it('waits a second for an outcome before it says that there is none', () => {

@@ -1,0 +1,109 @@
+import { type ParseEntry, parse } from 'shell-quote';
+import { programName } from './sensors/tools.js';
+
+/** What attend keeps of a shell command. Arguments may hold secrets, so only the names of branches are among it. */
+export interface CommandGist {
+  /** Each step that may change something: a program, or git's subcommand, such as `npm` or `git switch x`. */
+  readonly steps: readonly string[];
+  /** The programs whose own exit code the command's is known to be. */
+  readonly settled: readonly string[];
+  /** Words that name a file which it shows, if they name a file. */
+  readonly shown: readonly string[];
+}
+
+interface Simple {
+  readonly words: string[];
+  /** What follows it, such as `&&`. */
+  operator: string;
+  writes: boolean;
+}
+
+const MAX_LENGTH = 20_000;
+const MAX_STEPS = 30;
+const words = (text: string): ReadonlySet<string> => new Set(text.split(' '));
+const PREFIXES = words('env time nice sudo command exec nohup timeout npx if then else do while ! { }');
+const SHOWS_FILES = words('cat head tail nl sed bat less');
+const HARMLESS = words(
+  'cd pushd export set echo printf sleep true pwd ls wc grep rg find which diff stat sort uniq cut jq fi done attend',
+);
+const HARMLESS_GIT = words('status log diff show blame grep rev-parse ls-files');
+const NAMES_BRANCHES = words('switch checkout branch rebase');
+const REDIRECTS = words('< > >> >& <& <<<');
+
+export function gistOf(command: string, code?: number): CommandGist {
+  const all = simpleCommands(command);
+  const steps = all.flatMap((simple) => stepOf(simple) ?? []);
+  return {
+    steps: [...new Set(steps)].slice(0, MAX_STEPS),
+    settled: code === undefined ? [] : settledBy(all, code),
+    shown: all
+      .flatMap(({ words: [program = '', ...args] }) => (SHOWS_FILES.has(program) ? args : []))
+      .slice(0, MAX_STEPS),
+  };
+}
+
+function simpleCommands(command: string): Simple[] {
+  const all: Simple[] = [{ words: [], operator: ';', writes: false }];
+  let redirect: string | undefined;
+  for (const token of tokensOf(command)) {
+    const simple = all.at(-1) as Simple;
+    if (typeof token === 'object' && 'comment' in token) simple.operator = '#';
+    else if (typeof token === 'object' && REDIRECTS.has(token.op)) redirect = token.op;
+    else if (typeof token === 'object' && token.op !== 'glob') {
+      simple.operator = token.op;
+      all.push({ words: [], operator: ';', writes: false });
+    } else {
+      const word = typeof token === 'string' ? token : token.pattern;
+      if (redirect) simple.writes ||= /^>+$/.test(redirect) && word !== '/dev/null';
+      else if (simple.words.length > 0) simple.words.push(word);
+      else if (!PREFIXES.has(word) && !/^(\w+=|-|\d)/.test(word)) simple.words.push(programName(word));
+      redirect = undefined;
+    }
+  }
+  return all.filter((simple) => simple.words.length > 0 || simple.writes);
+}
+
+function tokensOf(command: string): ParseEntry[] {
+  const script = withoutHeredocs(command).slice(0, MAX_LENGTH).replaceAll('\\\n', ' ').replaceAll('\n', ' ; ');
+  try {
+    return parse(script, (name) => `$${name}`);
+  } catch {
+    return ['sh', { comment: 'not understood' }];
+  }
+}
+
+function withoutHeredocs(command: string): string {
+  let end: string | undefined;
+  const code = command.split('\n').filter((line) => {
+    if (end !== undefined) {
+      if (line.trim() === end) end = undefined;
+      return false;
+    }
+    end = /(?<!<)<<-?\s*['"]?([A-Za-z_]\w*)/.exec(line)?.[1];
+    return !line.trimStart().startsWith('#');
+  });
+  return code.join('\n');
+}
+
+function stepOf({ words: [program = 'sh', ...args], writes }: Simple): string | undefined {
+  if (program === 'gh' && args[1] === 'checkout') return 'git checkout -';
+  if (program === 'git') {
+    const at = args.findIndex((word, i) => !word.startsWith('-') && !/^-[Cc]$/.test(args[i - 1] ?? ''));
+    const verb = args[at] ?? 'status';
+    const names = NAMES_BRANCHES.has(verb) ? args.slice(at + 1, at + 8).filter((word) => !/^-./.test(word)) : [];
+    return HARMLESS_GIT.has(verb) && !writes ? undefined : ['git', verb, ...names].join(' ').slice(0, 300);
+  }
+  const changes =
+    writes || args.some((word) => /^(-i|--in-place|-delete|-exec)/.test(word) && /^(sed|find)$/.test(program));
+  if (program === 'attend' && args[0] === 'build')
+    return programName(args.slice(1).find((word) => word !== '--') ?? 'sh');
+  return changes || !(HARMLESS.has(program) || SHOWS_FILES.has(program)) ? program.slice(0, 60) : undefined;
+}
+
+/** The code is that of the last `a && b` list. A success speaks for all of it; a failure only if it ran one program. */
+function settledBy(all: readonly Simple[], code: number): string[] {
+  const list = all.slice(all.findLastIndex(({ operator }, i) => operator === ';' && i < all.length - 1) + 1);
+  if (list.some(({ operator }) => operator !== '&&' && operator !== ';')) return [];
+  const programs = [...new Set(list.flatMap(({ words: [program = ''] }) => (HARMLESS.has(program) ? [] : program)))];
+  return code === 0 || programs.length === 1 ? programs.slice(0, MAX_STEPS) : [];
+}
