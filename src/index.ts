@@ -12,6 +12,7 @@ export {
   disclosureSensor,
   gitSensor,
   keepwarmSensor,
+  overlapSensor,
   peersSensor,
   processesSensor,
   type WatchOptions,

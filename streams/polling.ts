@@ -12,7 +12,7 @@ import {
   type ObservableInput,
   type OperatorFunction,
   of,
-  Subject,
+  ReplaySubject,
   switchMap,
   tap,
   timer,
@@ -47,7 +47,8 @@ export function poll<Reading, State, Found = Observation>(
   const { settings, scheduler, health } = context;
   return defer(() => {
     let state = resume ? (context.checkpoint.load() as State | undefined) : undefined;
-    const rechecks = new Subject<number>();
+    // The first poll may ask for one before anything listens.
+    const rechecks = new ReplaySubject<number>(1);
     const changes = from(context.triggers ? triggers : EMPTY).pipe(
       catchError((error) => {
         context.warn(`its trigger failed (${messageOf(error)}); polling goes on`);

@@ -16,7 +16,7 @@ export interface AttentionOptions extends CommonOptions {
 }
 
 // Clients cut a command's output near 10,000 bytes, and what is cut must not be marked read.
-const ROOM = 8500;
+export const ROOM = 8500;
 const MAX_CHANNELS_SHOWN = 10;
 
 export function showAttention(store: Store, me: Agent, options: AttentionOptions, place?: Place): Promise<void> {

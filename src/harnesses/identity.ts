@@ -1,6 +1,6 @@
 import { userInfo } from 'node:os';
 import { type Agent, agentById, ensureAgent, markSeen } from '../store/agents.js';
-import { MAX_NAME } from '../store/names.js';
+import { keyOf, MAX_NAME } from '../store/names.js';
 import type { Store } from '../store/store.js';
 import { enclosingSession } from './enclosing-session.js';
 
@@ -13,7 +13,9 @@ export function identify(store: Store, name?: string): Agent {
   return agent;
 }
 
-export function loginName(): string {
+export const isPerson = ({ name }: Agent): boolean => keyOf(name) === keyOf(loginName());
+
+function loginName(): string {
   const login = process.env.USER || process.env.LOGNAME || accountName();
   return login.replace(/^[^\w]|[^\w.@-]|^attend$/gi, (text) => `_${text.length > 1 ? text : ''}`).slice(0, MAX_NAME);
 }

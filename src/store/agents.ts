@@ -62,3 +62,9 @@ export function focusOf(store: Store, agentId: number): string[] {
 export function setFocus(store: Store, agentId: number, words: readonly string[]): void {
   store.run('UPDATE agents SET focus = ? WHERE id = ?', JSON.stringify(words), agentId);
 }
+
+/** The last seen first. */
+export function agentsSeenIn(store: Store, project: string, since: number): Agent[] {
+  const sql = `SELECT ${AGENT} FROM agents WHERE project = ? AND seen_at > ? ORDER BY seen_at DESC`;
+  return store.all<Agent>(sql, project, since);
+}

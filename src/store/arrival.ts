@@ -43,6 +43,8 @@ function inherit(store: Store, heir: Agent, ended: Agent): void {
   for (const sql of [
     'UPDATE OR IGNORE deliveries SET agent_id = ?1 WHERE agent_id = ?2',
     'UPDATE OR IGNORE subscriptions SET agent_id = ?1, paused = 0, position = (SELECT ifnull(max(id), 0) FROM messages) WHERE agent_id = ?2',
+    'UPDATE questions SET asker_id = ?1 WHERE asker_id = ?2',
+    'UPDATE questions SET askee_id = ?1 WHERE askee_id = ?2',
     'UPDATE messages SET sender_id = ?1 WHERE sender_id = ?2',
   ]) {
     store.run(sql, heir.id, ended.id);

@@ -68,3 +68,13 @@ export function readJournal(store: Store, { agentId, sensor, fate, limit }: Jour
     )
     .reverse();
 }
+
+/** The newest events of all agents, without chatter and without what has a better record elsewhere. */
+export function latestEvents(store: Store, limit: number): JournalEntry[] {
+  return store.all<JournalEntry>(
+    `SELECT journal.id, at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
+     FROM (SELECT * FROM journal ORDER BY id DESC LIMIT 2000) AS journal CROSS JOIN agents ON agents.id = agent_id
+     WHERE NOT ambient AND magnitude >= 2 AND sensor NOT IN ('peers', 'disclosure', 'overlap') ORDER BY journal.id DESC LIMIT ?`,
+    limit,
+  );
+}

@@ -38,3 +38,9 @@ export function latestMessageId(store: Store): number {
 export function searchable(text: string): string {
   return text.replaceAll('\0', ' ').replace(/[\u3040-\u30ff\u3400-\u9fff]/g, ' $& ');
 }
+
+/** Everybody's, newest first. */
+export function latestMessages(store: Store, limit: number): StoredMessage[] {
+  const ids = store.all<{ id: number }>('SELECT id FROM messages ORDER BY id DESC LIMIT ?', limit);
+  return ids.flatMap(({ id }) => messageById(store, id) ?? []);
+}

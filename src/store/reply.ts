@@ -4,6 +4,7 @@ import type { Address } from './address.js';
 import { type Agent, agentById } from './agents.js';
 import type { Letter } from './letter.js';
 import { ENVELOPE, type StoredMessage, visibleMessage } from './messages.js';
+import { noteAnswer, openQuestions } from './questions.js';
 import { type Receipt, send } from './send.js';
 import { sessionOf } from './sessions.js';
 import type { Store } from './store.js';
@@ -13,7 +14,8 @@ export function reply(store: Store, me: Agent, reference: string | undefined, le
   const original = visibleMessage(store, me.id, reference ?? `${lastReceived(store, me).id}`);
   return send(store, me, returnAddress(store, me, original), letter, {
     replyTo: original.id,
-    along() {
+    along(answerId) {
+      noteAnswer(store, me, original.id, answerId);
       // An answer to a sender's message also settles what that sender said before it in the same place.
       store.run(
         `UPDATE deliveries SET answered = 1 WHERE agent_id = ?1 AND message_id <= ?2 AND read_at >= ?3
@@ -54,5 +56,8 @@ function lastReceived(store: Store, me: Agent): Envelope {
   }
   const last = unanswered[0] ?? received[0];
   if (!last) throw new InputError('you have received nothing to reply to: run attend attention, or use attend send');
-  return last;
+  // What a sender adds to its question must not take the answer away from it.
+  const questions = last.channel ? [] : openQuestions(store, me.id, 'askee');
+  const arrived = new Set(received.map(({ id }) => id));
+  return questions.find(({ id, from }) => from === last.from && arrived.has(id)) ?? last;
 }

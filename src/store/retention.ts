@@ -41,7 +41,8 @@ export async function cleanUp(store: Store, wanted: () => boolean = () => true):
   endDeadSessions(store);
   store.run('DELETE FROM notices WHERE at < ?', Date.now() - 7 * DAY);
   for (const { id, process } of allWatchers(store)) if (isAlive(process) === false) leavePost(store, id);
-  for (const table of ['builds', 'deeds']) store.run(`DELETE FROM ${table} WHERE at < ?`, Date.now() - HOUR);
+  store.run('DELETE FROM builds WHERE at < ?', Date.now() - HOUR);
+  store.run('DELETE FROM deeds WHERE at < ?', Date.now() - DAY);
   const total = { messages: 0, journal: 0, agents: 0 };
   while (wanted()) {
     const removed = forEachTable(store, (table, condition) =>

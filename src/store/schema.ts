@@ -104,6 +104,18 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX deliveries_read ON deliveries (agent_id, read_at) WHERE read_at IS NOT NULL;
   CREATE INDEX deliveries_by_message ON deliveries (message_id);
 
+  CREATE TABLE questions (
+    message_id INTEGER PRIMARY KEY REFERENCES messages ON DELETE CASCADE,
+    asker_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    askee_id   INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    answer_id  INTEGER,
+    waiter     TEXT,                          -- the process that waits for the answer
+    wait_until INTEGER
+  );
+  CREATE INDEX questions_by_asker ON questions (asker_id, answer_id);
+  CREATE INDEX questions_by_askee ON questions (askee_id, answer_id);
+  CREATE INDEX questions_awaited ON questions (wait_until) WHERE waiter IS NOT NULL;
+
   CREATE TABLE journal (
     id        INTEGER PRIMARY KEY AUTOINCREMENT,
     at        INTEGER NOT NULL,

@@ -11,6 +11,7 @@ import { context as contextBuiltin } from './builtins/context.js';
 import { disclosure } from './builtins/disclosure.js';
 import { git } from './builtins/git.js';
 import { keepwarm } from './builtins/keepwarm.js';
+import { overlap } from './builtins/overlap.js';
 import { peers } from './builtins/peers.js';
 import { processes } from './builtins/processes.js';
 import { storedJournal } from './journal.js';
@@ -57,6 +58,14 @@ export function gitSensor(options: BuiltinOptions = {}): Sensor {
 
 export function keepwarmSensor({ autoArm, ...options }: BuiltinOptions & { readonly autoArm?: boolean } = {}): Sensor {
   return standalone(keepwarm, options, { sensors: { keepwarm: { auto_arm: autoArm } } });
+}
+
+/** `ignore` holds globs of the files to skip. By default they are lockfiles. */
+export function overlapSensor({
+  ignore,
+  ...options
+}: BuiltinOptions & { readonly ignore?: readonly string[] } = {}): Sensor {
+  return standalone(overlap, options, { sensors: { overlap: { ignore: ignore?.slice() } } });
 }
 
 export function peersSensor(options: BuiltinOptions = {}): Sensor {

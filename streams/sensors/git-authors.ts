@@ -30,46 +30,53 @@ export function happenedAt({ changes, snapshot: { changedAt }, fileTimes, at }: 
   );
 }
 
+/** A hook has reported the command behind each change. A file's author is never that sure before all hooks are in. */
+export function isExplained(news: GitNews, deeds: readonly Deed[]): boolean {
+  return news.changes.every((change) => !change.files && actorOf(change, news, deeds));
+}
+
 export function attributed(news: GitNews, deeds: readonly Deed[]): Observation[] {
-  const { changes, snapshot, fileTimes, since } = news;
-  const { changedAt } = snapshot;
-  const ran = (pattern: RegExp, time: number): Deed[] =>
-    during(deeds, time).filter(({ kind, subject }) => kind === 'command' && pattern.test(subject));
+  return news.changes.flatMap((change) =>
+    change.files ? dirtyByAuthor(change.files, news, deeds) : signed(change, actorOf(change, news, deeds)),
+  );
+}
 
-  function actorOf({ kind }: GitChange): Actor | undefined {
-    switch (kind) {
-      case 'branch':
-        return soleActor(ran(SWITCHES, changedAt.branch).filter(({ subject }) => couldReach(subject, snapshot.branch)));
-      case 'commit':
-      case 'ahead':
-        return soleActor(ran(MOVES_HEAD, changedAt.head));
-      case 'conflict':
-        return soleActor(ran(CONFLICTS, changedAt.index));
-      case 'clean':
-        // With the index untouched, the last dirty file was removed or changed back, and nothing tells when.
-        if (changedAt.index >= since) return soleActor(ran(/^git /, changedAt.index));
-        return soleActor(deeds.filter(({ kind, at }) => kind !== 'read' && at >= since));
-      default:
-        // Whoever fetched them, the commits on the upstream are somebody else's.
-        return undefined;
-    }
+function ran(deeds: readonly Deed[], pattern: RegExp, time: number): Deed[] {
+  return during(deeds, time).filter(({ kind, subject }) => kind === 'command' && pattern.test(subject));
+}
+
+function actorOf({ kind }: GitChange, { snapshot, since }: GitNews, deeds: readonly Deed[]): Actor | undefined {
+  const { branch, changedAt } = snapshot;
+  switch (kind) {
+    case 'branch':
+      return soleActor(ran(deeds, SWITCHES, changedAt.branch).filter(({ subject }) => couldReach(subject, branch)));
+    case 'commit':
+    case 'ahead':
+      return soleActor(ran(deeds, MOVES_HEAD, changedAt.head));
+    case 'conflict':
+      return soleActor(ran(deeds, CONFLICTS, changedAt.index));
+    case 'clean':
+      if (changedAt.index >= since) return soleActor(ran(deeds, /^git /, changedAt.index));
+      // With the index untouched, the last dirty file was removed or changed back, and nothing tells when.
+      return soleActor(deeds.filter(({ kind, at }) => kind !== 'read' && at >= since));
+    default:
+      // Whoever fetched them, the commits on the upstream are somebody else's.
+      return undefined;
   }
+}
 
-  function dirtyByAuthor(files: readonly string[]): Observation[] {
-    const groups = new Map<string | undefined, { actor?: Actor; files: string[] }>();
-    for (const file of files) {
-      const time = fileTimes.get(file) ?? 0;
-      // A reset makes a file dirty without touching it.
-      const actor =
-        authorOf(deeds, file, time) ?? (time < since ? soleActor(ran(MOVES_HEAD, changedAt.head)) : undefined);
-      const group = groups.get(actor?.name) ?? { actor, files: [] };
-      groups.set(actor?.name, group);
-      group.files.push(file);
-    }
-    return [...groups.values()].map((group) => signed(dirtyFiles(group.files), group.actor));
+function dirtyByAuthor(files: readonly string[], news: GitNews, deeds: readonly Deed[]): Observation[] {
+  const resetter = soleActor(ran(deeds, MOVES_HEAD, news.snapshot.changedAt.head));
+  const groups = new Map<string | undefined, { actor?: Actor; files: string[] }>();
+  for (const file of files) {
+    const time = news.fileTimes.get(file) ?? 0;
+    // A reset makes a file dirty without touching it.
+    const actor = authorOf(deeds, file, time) ?? (time < news.since ? resetter : undefined);
+    const group = groups.get(actor?.name) ?? { actor, files: [] };
+    groups.set(actor?.name, group);
+    group.files.push(file);
   }
-
-  return changes.flatMap((change) => (change.files ? dirtyByAuthor(change.files) : signed(change, actorOf(change))));
+  return [...groups.values()].map((group) => signed(dirtyFiles(group.files), group.actor));
 }
 
 /** A switch to another branch than the one that the command names was somebody else's. */

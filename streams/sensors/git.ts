@@ -15,7 +15,7 @@ import type { Observation } from '../../operators/observation.js';
 import type { Deed } from '../deeds.js';
 import { checkpointed, poll } from '../polling.js';
 import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
-import { attributed, type GitNews, happenedAt } from './git-authors.js';
+import { attributed, type GitNews, happenedAt, isExplained } from './git-authors.js';
 import { type GitSnapshot, gitChanges } from './git-changes.js';
 
 export interface GitPort {
@@ -68,7 +68,7 @@ export function gitSensor(git: GitPort): Sensor {
     const awaited = ({ own, heardAt }: { own: boolean; heardAt: number }): boolean =>
       heardAt < time && scheduler.now() - time < (own ? WAIT_FOR_OWN_HOOK : WAIT_FOR_PEERS_HOOK);
     return merge(of(0), git.hooks, timer(SECOND, SECOND, scheduler)).pipe(
-      filter(() => !git.working().some(awaited)),
+      filter(() => !git.working().some(awaited) || isExplained(news, git.deeds(news.since))),
       take(1),
       map(() => attributed(news, git.deeds(news.since))),
     );

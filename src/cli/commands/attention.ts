@@ -1,6 +1,5 @@
-import { loginName } from '../../harnesses/identity.js';
+import { isPerson } from '../../harnesses/identity.js';
 import { resultOf } from '../../store/attention.js';
-import { keyOf } from '../../store/names.js';
 import { sessionOf } from '../../store/sessions.js';
 import { locate } from '../../system/place.js';
 import { report } from '../report.js';
@@ -21,7 +20,7 @@ export default function attention(_args: string[], options: Options): Promise<vo
     ];
     if (changes.length > 0) return report(options, resultOf(store, me, [], options.peek ?? false), () => changes);
     // For an agent without hooks this call is how it starts. The person must not take mail that waits for an agent.
-    const starts = keyOf(me.name) !== keyOf(loginName()) && !sessionOf(store, me.id);
+    const starts = !isPerson(me) && !sessionOf(store, me.id);
     return showAttention(store, me, options, starts ? locate(process.cwd()) : undefined);
   });
 }

@@ -10,6 +10,19 @@ export const AGENTS: readonly CommandSpec[] = [
   { usage: 'whoami', summary: 'print your name', load: () => import('../commands/whoami.js') },
   { usage: 'peers', summary: 'list the other live agents', load: () => import('../commands/peers.js') },
   {
+    usage: 'top',
+    summary: 'watch every agent, live',
+    details: 'q quits. When piped, it prints one frame.',
+    json: 'print one frame as JSON',
+    load: () => import('../commands/top.js'),
+  },
+  {
+    usage: 'overlap',
+    summary: 'list the files that two worktrees have both changed',
+    details: 'An agent sees its own overlaps. A person sees all of the project.',
+    load: () => import('../commands/overlap.js'),
+  },
+  {
     usage: 'status',
     summary: 'show your session, context, unread mail and watcher',
     load: () => import('../commands/status.js'),

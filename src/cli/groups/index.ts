@@ -13,6 +13,8 @@ export const GROUPS: Readonly<Record<string, readonly CommandSpec[]>> = {
 
 export const EXAMPLES = `
 Examples:
+  attend init                    hook up the agent clients that you have
+  attend top                     see every agent, live
   attend run                     watch this repository
   attend build -- npm test       have a build's outcome reported
   attend send --to api "merged"  write to an agent`;

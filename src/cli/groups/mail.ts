@@ -36,6 +36,17 @@ export const MAIL: readonly CommandSpec[] = [
     load: () => import('../commands/reply.js'),
   },
   {
+    usage: 'ask <text...>',
+    summary: 'put a question to an agent, and wait for its answer',
+    options: {
+      '--to <name>': 'the agent',
+      '--wait <time>': 'block until the answer, at most this long (such as 2m)',
+      '--content-type <type>': LABELS['--content-type <type>'],
+    },
+    details: 'A wait ends with exit code 3 at its time, or once the agent ends, needs permission or waits on you.',
+    load: () => import('../commands/ask.js'),
+  },
+  {
     usage: 'inbox [id]',
     summary: 'read past mail, marking nothing',
     options: {

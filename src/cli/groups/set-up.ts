@@ -20,6 +20,12 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
     load: () => import('../commands/doctor.js'),
   },
   {
+    usage: 'demo',
+    summary: 'see what attend says, in a temporary repository',
+    json: false,
+    load: () => import('../commands/demo.js'),
+  },
+  {
     usage: 'config [action]',
     summary: 'show, path, lint, init or trust the configuration',
     options: { '--project': "with init: write the project's file" },

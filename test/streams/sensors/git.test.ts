@@ -113,6 +113,17 @@ describe('git sensor, among agents', () => {
     expect(told({ branch: 'x' }, [], { own: false, hookAt: 60_000 })).toEqual([[10_000, 'branch changed: main → x']]);
   });
 
+  it("does not wait for its own hook once a peer's has explained the change", () => {
+    const more = { working: () => [{ own: true, heardAt: 0 }], deeds: () => [deed('api', 'git switch x')] };
+    const entries = [
+      [0, main],
+      [5000, { ...main, ...at5, branch: 'x' }],
+    ];
+    expect(observe(() => gitSensor(port(entries, { ...more, changes: timeline(entries) })))).toEqual([
+      [5000, 3, 'branch changed: main → x (by api)'],
+    ]);
+  });
+
   it('splits dirty files by their authors', () => {
     const deeds = [deed('me', 'a', { kind: 'edit' }), deed('api', 'b', { kind: 'edit' })];
     expect(told({ dirty: ['a', 'b', 'c'] }, deeds)).toEqual([

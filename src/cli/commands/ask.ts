@@ -1,0 +1,64 @@
+import { firstValueFrom } from 'rxjs';
+import { toJson } from '../../../operators/text.js';
+import { bodyWithin, heading } from '../../../streams/message.js';
+import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { recipientNamed } from '../../store/address.js';
+import { itemOf } from '../../store/attention.js';
+import type { LetterOptions } from '../../store/letter.js';
+import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../store/questions.js';
+import { asSeconds } from '../../system/duration.js';
+import { InputError } from '../../system/errors.js';
+import { diagnose, writeOut } from '../../system/output.js';
+import { awaitAnswer, type NoAnswer } from '../../watcher/await-answer.js';
+import { letterFrom, reportSent } from '../mail-text.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { ROOM } from '../show-attention.js';
+import { withAgent } from '../with-agent.js';
+
+interface Options extends CommonOptions, Pick<LetterOptions, 'contentType'> {
+  readonly to?: string;
+  readonly wait?: string;
+}
+
+const NO_ANSWER = 3;
+const MAX_WAIT = 24 * HOUR;
+
+export default async function ask(words: string[], options: Options): Promise<number> {
+  const { to, wait } = options;
+  if (to === undefined) throw new InputError('say whom to ask: attend ask --to NAME TEXT');
+  const patience = wait === undefined ? undefined : millisecondsOf(wait);
+  const letter = await letterFrom(words, options);
+  return withAgent(options, async (store, asker) => {
+    const askee = recipientNamed(store, to);
+    const waitUntil = patience && Date.now() + patience;
+    const { questionId, ...receipt } = sendQuestion(store, asker, askee, letter, waitUntil);
+    if (!waitUntil) return reportSent(options, receipt).then(() => 0);
+    if (receipt.recipients[0]?.wakeBudgetSpent)
+      diagnose(`the wake budget of ${askee.name} is spent, so it answers only if it is working`);
+
+    const outcome = await firstValueFrom(awaitAnswer(store, { id: questionId, asker, askee, waitUntil }));
+    const answer = stopWaiting(store, questionId);
+    if (!answer) return reportNoAnswer(options, receipt.id, outcome as NoAnswer);
+    await report(
+      options,
+      { id: receipt.id, answer: itemOf(answer) },
+      () => `${heading(answer)}: ${bodyWithin(answer, ROOM, Buffer.byteLength)}`,
+    );
+    confirmAnswer(store, answer.id);
+    return 0;
+  });
+}
+
+function millisecondsOf(text: string): number {
+  const seconds = asSeconds(text);
+  if (typeof seconds === 'number' && seconds > 0 && seconds * SECOND <= MAX_WAIT) return Math.ceil(seconds * SECOND);
+  throw new InputError(`--wait expects a time up to 24h, such as 30s or 2m, got ${JSON.stringify(text)}`);
+}
+
+async function reportNoAnswer({ json }: Options, id: string, { reason, detail }: NoAnswer): Promise<number> {
+  const error = `${detail}. Your question (${id}) stays open, and an answer will come as mail`;
+  diagnose(error);
+  if (json) await writeOut(`${toJson({ success: false, schemaVersion: 1, error, id, reason })}\n`);
+  return NO_ANSWER;
+}

@@ -1,0 +1,76 @@
+import { defer } from 'rxjs';
+import { writeOut } from '../../system/output.js';
+import { untilStopped } from '../../watcher/until-stopped.js';
+import { paint } from '../colour.js';
+import { Stage } from '../demo/stage.js';
+
+const INTRODUCTION = `Two agents work on one repository: web in ./shop, and api in the worktree ./api.
+Each has a real watcher, in a temporary home. Cooldowns and poll intervals are
+shortened here; normally attend leaves 15 s between interruptions.`;
+
+const FOLDERS = { web: 'shop', api: 'api' } as const;
+type Name = keyof typeof FOLDERS;
+
+const setPool = (size: number): string => `sed 's/poolSize: 10/poolSize: ${size}/' src/db.ts > t && mv t src/db.ts`;
+
+interface Scene {
+  readonly title: string;
+  readonly commands: readonly (readonly [Name, string])[];
+  /** Who is told, and a part of the line to wait for. */
+  readonly told: readonly (readonly [Name, string])[];
+}
+
+const SCENES: readonly Scene[] = [
+  {
+    title: 'You switch the branch under web, from another terminal',
+    commands: [['web', 'git switch -c checkout']],
+    told: [['web', 'branch changed']],
+  },
+  {
+    title: 'A build that you run there fails',
+    commands: [['web', 'attend build -- npm test']],
+    told: [['web', 'failure']],
+  },
+  {
+    title: 'api writes to web',
+    commands: [['api', 'attend send --to web "the schema migration is merged"']],
+    told: [['web', 'message from']],
+  },
+  {
+    title: 'Both change the same line, each in its own worktree',
+    commands: [
+      ['web', setPool(20)],
+      ['api', setPool(50)],
+    ],
+    told: [
+      ['web', 'conflict ahead'],
+      ['api', 'conflict ahead'],
+    ],
+  },
+];
+
+const say = (text: string): Promise<void> => writeOut(`${text}\n`);
+
+export default async function demo(): Promise<void> {
+  const stage = new Stage();
+  try {
+    await untilStopped(defer(() => play(stage)));
+  } finally {
+    await stage.strike();
+  }
+}
+
+async function play(stage: Stage): Promise<void> {
+  await say(INTRODUCTION);
+  await stage.build();
+  const [web, api] = await Promise.all([stage.watch(FOLDERS.web, 'web'), stage.watch(FOLDERS.api, 'api')]);
+  for (const [i, { title, commands, told }] of SCENES.entries()) {
+    await say(`\n${paint('bold', `${i + 1}. ${title}`)}`);
+    for (const [name, command] of commands) {
+      await say(paint('dim', `   ${FOLDERS[name]}$ ${command}`));
+      await stage.run(FOLDERS[name], name, command);
+    }
+    for (const [name, part] of told) await say(`   ${name} is told: ${paint('green', await { web, api }[name](part))}`);
+  }
+  await say('\nNothing is left behind. To have your own agents told: attend init');
+}

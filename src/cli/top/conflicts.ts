@@ -1,0 +1,33 @@
+import { catchError, concatMap, defer, EMPTY, from, map, mergeMap, type Observable, toArray } from 'rxjs';
+import { loadConfig, NO_CONFIG } from '../../config/load.js';
+import { presences } from '../../store/presence.js';
+import type { Store } from '../../store/store.js';
+import { Comparer } from '../../system/overlap/comparer.js';
+import { locate } from '../../system/place.js';
+import { type Overlap, survey } from '../../watcher/overlap-survey.js';
+
+const PATIENCE = 1500;
+
+/** Each subscription looks once at every project that has a live agent. */
+export function presentConflicts(store: Store): Observable<Overlap[]> {
+  const comparers = new Map<string, Comparer>();
+
+  async function comparerOf(project: string): Promise<Comparer> {
+    const { config } = comparers.has(project) ? NO_CONFIG : await loadConfig(locate(project)).catch(() => NO_CONFIG);
+    const comparer = comparers.get(project) ?? new Comparer(config.sensors.overlap?.ignore);
+    comparers.set(project, comparer);
+    return comparer;
+  }
+
+  return defer(() => new Set(presences(store).map(({ project }) => project))).pipe(
+    concatMap((project) =>
+      from(comparerOf(project)).pipe(
+        mergeMap((comparer) => survey(store, comparer, { project, patience: PATIENCE })),
+        // That project's watchers report the failure; the others' conflicts are still worth showing.
+        catchError(() => EMPTY),
+      ),
+    ),
+    toArray(),
+    map((surveys) => surveys.flatMap(({ overlaps }) => overlaps.filter(({ conflict }) => conflict))),
+  );
+}

@@ -1,0 +1,48 @@
+import { join, relative } from 'node:path';
+import { distinctUntilChanged, map, merge, type Observable } from 'rxjs';
+import { someOf } from '../../../streams/format.js';
+import { SECOND } from '../../../streams/sensor.js';
+import { OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
+import { agentById } from '../../store/agents.js';
+import { deedsSince, lastChangeIn } from '../../store/deeds.js';
+import { changedAt } from '../../system/files.js';
+import { Comparer } from '../../system/overlap/comparer.js';
+import { worktreesOf } from '../../system/place.js';
+import { type Overlap, survey } from '../overlap-survey.js';
+import type { Workspace } from '../workspace.js';
+import type { Builtin } from './builtin.js';
+
+// What has been found by then is told, and the next poll goes on from there.
+const PATIENCE = 1.5 * SECOND;
+
+export const overlap: Builtin = {
+  settings: OVERLAP,
+  create(workspace, { sensors }) {
+    const { store, agentId, place, worktree } = workspace;
+    const comparer = new Comparer(sensors.overlap?.ignore);
+    const withPeer = ({ us: _, them, ...overlap }: Overlap): PeerOverlap => ({
+      ...overlap,
+      peer: someOf(them.agents.map(({ name }) => name)),
+      worktree: relative(worktree, them.worktree),
+      branch: them.branch,
+    });
+    return overlapSensor({
+      survey: () =>
+        survey(store, comparer, {
+          project: place.project,
+          of: { agent: agentById(store, agentId), worktree },
+          patience: PATIENCE,
+        }).pipe(map(({ overlaps, partial }) => ({ overlaps: overlaps.map(withPeer), partial }))),
+      deeds: (since) => deedsSince(store, workspace, since),
+      fileChangedAt: (file) => changedAt(join(worktree, file)),
+      changes: merge(changesInProject(workspace), workspace.bell('presence')),
+    });
+  },
+};
+
+function changesInProject({ store, place, bell, attempt }: Workspace): Observable<unknown> {
+  return bell('hook').pipe(
+    map(() => attempt(() => Math.max(...worktreesOf(place).map((worktree) => lastChangeIn(store, worktree))))),
+    distinctUntilChanged(),
+  );
+}

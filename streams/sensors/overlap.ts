@@ -1,0 +1,156 @@
+import { from, map, type Observable, type ObservableInput } from 'rxjs';
+import type { Observation } from '../../operators/observation.js';
+import { authorOf, type Deed } from '../deeds.js';
+import { age, someOf } from '../format.js';
+import { checkpointed, poll, type Step } from '../polling.js';
+import { HOUR, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+
+export interface FileChange {
+  readonly verb: 'changed' | 'created' | 'deleted' | 'renamed';
+  /** Its name in that worktree now. */
+  readonly path: string;
+}
+
+/** A file that two worktrees have both changed since their merge base. */
+export interface FileOverlap {
+  /** Its name at the merge base. */
+  readonly file: string;
+  readonly conflict: boolean;
+  /** The lines in conflict, as our side has them. */
+  readonly lines: readonly (readonly [first: number, last: number])[];
+  readonly ours: FileChange;
+  readonly theirs: FileChange;
+}
+
+export interface PeerOverlap extends FileOverlap {
+  readonly peer: string;
+  /** Relative to ours. */
+  readonly worktree: string;
+  readonly branch: string | null;
+}
+
+export interface OverlapPort {
+  /** `partial` says that time ran out, and that some files are still to be compared. */
+  survey(): ObservableInput<{ readonly overlaps: readonly PeerOverlap[]; readonly partial: boolean }>;
+  /** What the agents in this worktree have done. */
+  deeds(since: number): readonly Deed[];
+  fileChangedAt(file: string): number;
+  /** A hook has recorded an edit or a command in the project. */
+  readonly changes: Observable<unknown>;
+}
+
+export const OVERLAP: SensorSettings = {
+  name: 'overlap',
+  description: 'peers touching your files',
+  lane: 'event',
+  threshold: 2,
+  interval: 30 * SECOND,
+  minInterval: 10 * SECOND,
+  quietPolls: 4,
+};
+
+const MAX_NAMED = 5;
+
+/** Something that holds now, and is said once while it does. */
+interface Fact {
+  readonly key: string;
+  readonly peer: string;
+  readonly kind: keyof typeof KINDS;
+  readonly text: string;
+}
+
+const KINDS = {
+  conflict: {
+    weight: { magnitude: 4, lane: 'message' },
+    rest: 'more files that conflict with yours: run attend overlap',
+  },
+  clean: { weight: { magnitude: 2, ambient: true }, rest: 'more of your files (they merge cleanly)' },
+  stale: { weight: { magnitude: 3 }, rest: 'more files that you have read or edited' },
+} as const;
+
+export function overlapSensor(port: OverlapPort): Sensor {
+  return {
+    ...OVERLAP,
+    observe(context) {
+      const read = (): Observable<{ facts: Fact[]; partial: boolean }> =>
+        from(port.survey()).pipe(
+          map(({ overlaps, partial }) => ({
+            facts: [...overlaps.map(overlapFact), ...staleFacts(port, context.scheduler.now())],
+            partial,
+          })),
+        );
+      return poll(context, { read, step, triggers: port.changes, resume: true }).pipe(checkpointed(context));
+    },
+  };
+}
+
+function step(
+  said: readonly string[] = [],
+  { facts, partial }: { facts: Fact[]; partial: boolean },
+): Step<readonly string[]> {
+  const known = new Set(said);
+  const keys = facts.map(({ key }) => key);
+  return {
+    state: partial ? [...new Set([...said, ...keys])] : keys,
+    found: linesOf(facts.filter(({ key }) => !known.has(key))),
+    recheckIn: partial ? SECOND : undefined,
+  };
+}
+
+function linesOf(facts: readonly Fact[]): Observation[] {
+  const groups = new Map<string, Fact[]>();
+  for (const fact of facts) {
+    const group = groups.get(`${fact.kind} ${fact.peer}`) ?? [];
+    groups.set(`${fact.kind} ${fact.peer}`, group);
+    group.push(fact);
+  }
+  return [...groups.values()].flatMap((group) => {
+    const { kind, peer } = group[0] as Fact;
+    const named = group.length > MAX_NAMED ? group.slice(0, MAX_NAMED - 1) : group;
+    const rest = named === group ? [] : [`${peer} changed ${group.length - named.length} ${KINDS[kind].rest}`];
+    return [...named.map(({ text }) => text), ...rest].map((text) => ({ ...KINDS[kind].weight, text }));
+  });
+}
+
+function overlapFact(overlap: PeerOverlap): Fact {
+  const { peer, worktree, branch, file, conflict, ours, theirs } = overlap;
+  const kind = conflict ? 'conflict' : 'clean';
+  const where = `worktree ${worktree}${branch ? `, branch ${branch}` : ''}`;
+  const text = conflict
+    ? `conflict ahead: ${peer} (${where}) ${clash(overlap)}`
+    : `${peer} ${theirs.verb === ours.verb ? 'also ' : ''}${theirs.verb} ${file}${newName(theirs)} (merges cleanly)`;
+  return { key: `${kind} ${worktree} ${file}`, peer, kind, text };
+}
+
+const newName = ({ verb, path }: FileChange): string => (verb === 'renamed' ? ` to ${path}` : '');
+
+/** `src/db.ts:40-52` */
+export function placeOf({ file, lines, ours }: FileOverlap): string {
+  const ranges = lines.map(([first, last]) => (first === last ? `${first}` : `${first}-${last}`));
+  return lines.length > 0 ? `${ours.path}:${someOf(ranges)}` : file;
+}
+
+function clash(overlap: FileOverlap): string {
+  const { lines, ours, theirs } = overlap;
+  if (lines.length > 0 && ours.verb !== 'created') {
+    return `changed ${placeOf(overlap)}${theirs.path === ours.path ? '' : ` (there ${theirs.path})`}, which you also changed`;
+  }
+  const also = ours.verb === theirs.verb ? 'also ' : '';
+  return `${theirs.verb} ${placeOf(overlap)}${newName(theirs)}, which you ${also}${ours.verb}${newName(ours)}`;
+}
+
+/** The files that a peer in this worktree has changed since the agent last had them before it. */
+function staleFacts(port: OverlapPort, now: number): Fact[] {
+  const deeds = port.deeds(now - HOUR);
+  if (deeds.every(({ own }) => own)) return [];
+  const lastOf = (some: readonly Deed[]): Map<string, Deed> => new Map(some.map((deed) => [deed.subject, deed]));
+  const edits = lastOf(deeds.filter(({ own, kind }) => !own && kind === 'edit'));
+  return [...lastOf(deeds.filter(({ own, kind }) => own && kind !== 'command'))].flatMap(([file, { kind, at }]) => {
+    const [edit, changedAt] = [edits.get(file), port.fileChangedAt(file)];
+    const byShell = changedAt > at ? authorOf(deeds, file, changedAt) : undefined;
+    const author = edit && edit.at > at ? edit : byShell;
+    if (!author || author.own) return [];
+    const text = `${author.name} edited ${file}, which you ${kind === 'read' ? 'read' : 'edited'} ${age(now - at)} ago`;
+    return { key: `stale ${at} ${file}`, peer: author.name, kind: 'stale', text };
+  });
+}

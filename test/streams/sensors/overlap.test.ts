@@ -1,0 +1,101 @@
+import { NEVER } from 'rxjs';
+import { describe, expect, it } from 'vitest';
+import { overlapSensor } from '../../../streams/sensors/overlap.js';
+import { MINUTE, SECOND, timeline } from '../../support/marbles.js';
+import { memoryCheckpoint, observe, reading, valueNow } from '../../support/sensors.js';
+
+const change = (verb, path = 'src/db.ts') => ({ verb, path });
+const conflict = {
+  ...{ peer: 'api', worktree: '../api', branch: 'auth', file: 'src/db.ts', conflict: true, lines: [[40, 52]] },
+  ...{ ours: change('changed'), theirs: change('changed') },
+};
+const clean = { ...conflict, conflict: false, lines: [] };
+const AHEAD = 'conflict ahead: api (worktree ../api, branch auth)';
+
+function run(entries, { deeds = [], changedAt = 0, changes = () => timeline(entries), ...options } = {}) {
+  const surveys = entries.map(([time, overlaps, partial = false]) => [time, { overlaps, partial }]);
+  const port = () => ({
+    survey: reading(surveys),
+    deeds: () => valueNow(deeds) ?? [],
+    fileChangedAt: () => changedAt,
+    changes: changes(),
+  });
+  return observe(() => overlapSensor(port()), options);
+}
+
+describe('overlap sensor', () => {
+  it('says each once, on its trigger, and again only after it has cleared', () => {
+    const line = [4, `${AHEAD} changed src/db.ts:40-52, which you also changed`, 'message'];
+    const grown = { ...conflict, lines: [[40, 60]] };
+    expect(
+      run([
+        [0, []],
+        [2000, [clean]],
+        [4000, [conflict]],
+        [6000, [grown]],
+        [8000, []],
+        [9000, [conflict]],
+      ]),
+    ).toEqual([
+      [2000, 2, 'api also changed src/db.ts (merges cleanly)', 'ambient'],
+      [4000, ...line],
+      [9000, ...line],
+    ]);
+  });
+
+  it('tells of a conflict that is there at the start, but not again after a restart', () => {
+    const checkpoint = memoryCheckpoint();
+    expect([1, 2].map(() => run([[0, [conflict]]], { checkpoint }).length)).toEqual([1, 0]);
+  });
+
+  it('goes on with a partial survey a second later, and clears nothing by it', () => {
+    const other = { ...conflict, file: 'b' };
+    const seen = run(
+      [
+        [0, [conflict], true],
+        [500, [], true],
+        [1500, [conflict, other]],
+      ],
+      { changes: () => NEVER },
+    );
+    expect(seen.map(([time]) => time)).toEqual([0, 2 * SECOND]);
+  });
+
+  it.each([
+    [{ lines: [], theirs: change('deleted') }, 'deleted src/db.ts, which you changed'],
+    [
+      { lines: [[1, 1]], ours: change('created'), theirs: change('created') },
+      'created src/db.ts:1, which you also created',
+    ],
+    [{ theirs: change('renamed', 'b.ts') }, 'changed src/db.ts:40-52 (there b.ts), which you also changed'],
+    [
+      { lines: [], ours: change('renamed', 'a.ts'), theirs: change('renamed', 'b.ts') },
+      'renamed src/db.ts to b.ts, which you also renamed to a.ts',
+    ],
+  ])('says what each side did: case %#', (how, text) => {
+    expect(run([[0, [{ ...conflict, ...how }]]])[0][2]).toBe(`${AHEAD} ${text}`);
+  });
+
+  it('counts what is past five', () => {
+    const seen = run([[0, Array.from({ length: 30 }, (_, i) => ({ ...conflict, file: `f${i}` }))]]);
+    expect(seen.slice(4)).toEqual([
+      [0, 4, 'api changed 26 more files that conflict with yours: run attend overlap', 'message'],
+    ]);
+  });
+
+  it.each([
+    ['edit', 'src/schema.ts'],
+    ['command', 'sed'],
+  ])("tells of a peer's %s to a file that was read, once for each reading", (kind, subject) => {
+    const read = { name: 'me', own: true, kind: 'read', subject: 'src/schema.ts', since: 0, at: 0 };
+    const theirs = { name: 'api', own: false, kind, subject, since: 5 * MINUTE, at: 6 * MINUTE };
+    const deeds = [
+      [0, [read]],
+      [6 * MINUTE, [read, theirs]],
+      [7 * MINUTE, [read, theirs, { ...read, at: 7 * MINUTE }]],
+    ];
+    expect(run([[0, []]], { deeds, changedAt: 5.5 * MINUTE })).toEqual([
+      [6 * MINUTE, 3, 'api edited src/schema.ts, which you read 6m ago'],
+    ]);
+  });
+});
