@@ -4,7 +4,7 @@ import { asNumber, asSeconds } from '../system/duration.js';
 // Each message completes "expected …".
 
 const WEEK = 7 * 24 * 3600;
-const SWITCHES = new Map([
+const SWITCHES = new Map<unknown, boolean>([
   ...['true', 'yes', 'on'].map((word) => [word, true] as const),
   ...['false', 'no', 'off'].map((word) => [word, false] as const),
 ]);
@@ -29,7 +29,7 @@ const pause = numeric(asSeconds, (n) => n >= 0 && n <= WEEK, 'a time from 0 to 7
 const positive = numeric(asNumber, (n) => n > 0, 'a number above 0');
 const fromZero = numeric(asNumber, (n) => n >= 0, 'a number from 0 up');
 const count = numeric(asNumber, (n) => Number.isInteger(n) && n >= 1, 'a whole number from 1 up');
-const toggle = z.preprocess((value) => SWITCHES.get(`${lowerCase(value)}`) ?? value, z.boolean('true or false'));
+const toggle = z.preprocess((value) => SWITCHES.get(lowerCase(value)) ?? value, z.boolean('true or false'));
 const text = z.preprocess(asText, z.string('text').trim().min(1, 'text'));
 const words = z.preprocess(
   (value) => (typeof value === 'string' && !/[\s,]/.test(value) ? [value] : value),
@@ -49,7 +49,8 @@ const anySensor = {
   decay_threshold: count,
   lane: oneOf('event', 'message'),
   wake: oneOf('never', 'high', 'medium'),
-  requires: z.unknown(),
+  // Accepted and dropped: unchecked, it could hold a cycle of aliases.
+  requires: z.unknown().transform(() => undefined),
 };
 
 const yourOwn = { script: text, module: text, description: text };

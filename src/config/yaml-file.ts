@@ -1,6 +1,9 @@
-import { isMap, isScalar, LineCounter, parseDocument } from 'yaml';
+import { isMap, isScalar, LineCounter, parseDocument, visit } from 'yaml';
 import { messageOf } from '../../streams/format.js';
 import { InputError } from '../system/errors.js';
+
+// yaml's own guard takes aliases of empty lists for free, and searches the whole file for each.
+const MAX_ALIASES = 100;
 
 export type KeyPath = readonly PropertyKey[];
 
@@ -17,7 +20,11 @@ export function plainKey(key: PropertyKey): string {
 
 export function parseYaml(text: string, file: string): YamlFile {
   if (text.includes('\0')) throw new InputError(`${file}:1: expected UTF-8 text: save the file as UTF-8`);
-  const source = text.replace(/^\ufeff/, '').replace(/\r\n?/g, '\n');
+  // Text copied from a web page has no-break spaces, which to YAML are letters.
+  const source = text
+    .replace(/^\ufeff/, '')
+    .replace(/\r\n?/g, '\n')
+    .replaceAll('\u00a0', ' ');
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, merge: true, prettyErrors: false });
   const [error] = document.errors;
@@ -27,6 +34,10 @@ export function parseYaml(text: string, file: string): YamlFile {
     const near = source.split('\n')[line - 1]?.trim().slice(0, 60);
     throw new InputError(`${file}:${line}: invalid YAML at "${near}": ${error.message}`);
   }
+
+  let aliases = 0;
+  visit(document, { Alias: () => void aliases++ });
+  if (aliases > MAX_ALIASES) throw new InputError(`${file}:1: has ${aliases} aliases; the limit is ${MAX_ALIASES}`);
 
   function where(path: KeyPath): string {
     let [node, offset]: [unknown, number] = [document.contents, 0];

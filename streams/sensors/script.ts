@@ -1,12 +1,15 @@
 import type { ObservableInput } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
+import { safeLines } from '../../operators/text.js';
 import { checkpointed, poll } from '../polling.js';
 import { DEFAULT_SETTINGS, type Sensor } from '../sensor.js';
 
 export const MAX_SCRIPT_LINES = 200;
 
 // A decimal comma is what printf and awk write in many locales.
-const LINE = /^["']?(\+?\d+(?:[.,]\d+)?|\.\d+)["']?\s*\|\s*(\S.*)$/s;
+const LINE = /^["']?((?:\+?\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d\d?)?)["']?\s*\|\s*(\S.*)$/i;
+// jq without -r quotes the whole line, and a CSV writer each field.
+const QUOTED = /^"([^"|]*)(?:"\s*\|\s*"|\|)(.*)"$/;
 
 /** `run` gives the script's stdout, or fails. Unlike other sensors, a script speaks on its first poll. */
 export function scriptSensor(name: string, run: () => ObservableInput<string>): Sensor {
@@ -38,8 +41,8 @@ const key = ({ magnitude, text }: Observation): string => `${magnitude}|${text}`
 export function parseScriptOutput(output: string): { observations: Observation[]; bad?: string } {
   const observations: Observation[] = [];
   let bad: string | undefined;
-  for (const line of output.split(/[\r\n]+/).map((raw) => raw.trim())) {
-    const [, magnitude, text] = LINE.exec(line) ?? [];
+  for (const line of safeLines(output).map((raw) => raw.trim())) {
+    const [, magnitude, text] = LINE.exec(line.replace(QUOTED, '$1|$2')) ?? [];
     if (magnitude && text) observations.push({ magnitude: Number(magnitude.replace(',', '.')), text });
     else if (line !== '') bad ??= line;
   }

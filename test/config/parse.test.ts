@@ -14,6 +14,7 @@ describe('config file', () => {
     clean.replaceAll('\n', '\r\n'),
     clean.replaceAll('\n', '\n\n'),
     clean.toUpperCase(),
+    clean.replaceAll(' ', '\u00a0'),
     clean.replace('90', '"90"').replace('false', 'no'),
     clean.replace('min_interval: 90', 'min-interval: 1m30s'),
     'governor:\nsensors:\n  -git: { min_interval: 90 }',
@@ -39,10 +40,16 @@ describe('config file', () => {
     ['sensors:\n  - git', /^f.yaml:1: sensors: expected one key for each sensor/],
     ['sensors:\n  git: {}\n  -git:', /^f.yaml:3: sensors.git: is given twice/],
     ['focus: vite, jest', /^f.yaml:1: focus: expected a list/],
+    ['triggers: { toString: 1 }', /^f.yaml:1: triggers: expected true or false/],
+    ['triggers: [on]', /^f.yaml:1: triggers: expected true or false/],
     ['just words', /^f.yaml:1: expected keys and values/],
     ['f\0o\0', /save the file as UTF-8/],
   ])('refuses %j', (text, message) => {
     expect(() => parse(text)).toThrow(message);
+  });
+
+  it('keeps nothing of requires, which may be circular', () => {
+    expect(JSON.stringify(parse('sensors: { git: { requires: &a [*a] } }').config)).toBe('{"sensors":{"git":{}}}');
   });
 
   it('warns of an unknown key with the nearest known one', () => {

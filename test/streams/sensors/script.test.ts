@@ -29,8 +29,23 @@ describe('script sensor', () => {
     expect(warn.mock.calls).toEqual([['skipped a line: expected magnitude|text, got "junk"']]);
   });
 
-  it.each(['\ufeff2.5|hi\r\n', '\n\n 2.5 | hi \n', '"2.5"|hi', '2,5|hi'])('reads %j like a clean line', (output) => {
+  it.each([
+    '\ufeff2.5|hi\r\n',
+    '\n\n 2.5 | hi \n',
+    '"2.5"|hi',
+    '2,5|hi',
+    '2.5E+00|hi',
+    '25e-1|hi',
+    '"2.5"|"hi"',
+    '"2.5|hi"',
+    '\x1b[32m2.5|hi\x1b[0m',
+    '2.5|hi\0',
+  ])('reads %j like a clean line', (output) => {
     expect(parseScriptOutput(output)).toEqual({ observations: [{ magnitude: 2.5, text: 'hi' }] });
+  });
+
+  it('keeps the quotes that belong to the text', () => {
+    expect(parseScriptOutput('3|"main" is behind "next"').observations[0].text).toBe('"main" is behind "next"');
   });
 
   it('finds a good line among any others', () =>
