@@ -1,0 +1,139 @@
+import { copyFileSync, readFileSync, rmSync } from 'node:fs';
+import { isBuiltin } from 'node:module';
+import { join } from 'node:path';
+import { afterAll, beforeAll, describe, expect, it } from 'vitest';
+import { clientSession, createSandbox, ROOT, stopWatchers, until, watchersReady } from '../support/index.js';
+import { copyCheckout, npmEnvironment } from './checkout.js';
+
+const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
+const tool = (name) => join(ROOT, 'node_modules/.bin', name);
+
+const boxes = [];
+let env: Record<string, string>;
+let checkout: string;
+let packed: { filename: string; size: number; files: { path: string }[] };
+
+/** A home without the checkout's own build on its PATH. */
+function newHome() {
+  const box = createSandbox();
+  rmSync(join(box.home, 'bin/attend'));
+  boxes.push(box);
+  return box;
+}
+
+async function succeed(box, script, given = {}) {
+  const shell = box.spawn('bash', ['-ec', script], { env, ...given });
+  expect(await shell.exited, shell.out + shell.err).toBe(0);
+  return shell.out;
+}
+
+beforeAll(async () => {
+  const box = newHome();
+  env = npmEnvironment(join(box.home, 'npm-cache'));
+  checkout = copyCheckout(box);
+  [packed] = JSON.parse(await succeed(box, 'npm pack --json', { cwd: checkout }));
+});
+
+afterAll(async () => {
+  for (const box of boxes) {
+    await box.stop();
+    await stopWatchers(box);
+    rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
+  }
+});
+
+describe('the tarball', () => {
+  const paths = () => packed.files.map(({ path }) => path);
+
+  it('holds the command, the library and the manual, and nothing else', () => {
+    const entries = [manifest.bin.attend, ...Object.values(manifest.exports['.']).map((path) => path.slice(2))];
+    const papers = ['README.md', 'LICENSE', 'package.json', 'dist/cli/THIRD-PARTY-LICENSES.md', 'dist/cli/build-id'];
+    expect(paths()).toEqual(expect.arrayContaining([...entries, ...papers]));
+    const wanted = /^(dist\/cli\/[^/]+\.c?js|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
+    expect(paths().filter((path) => !wanted.test(path) && !papers.includes(path))).toEqual([]);
+    expect(paths().filter((path) => /^dist\/lib\/(test|src\/(cli|setup))\//.test(path))).toEqual([]);
+    expect(packed.size).toBeLessThan(550_000);
+  });
+
+  it("has a library that imports only the package's dependencies", () => {
+    const imported = paths()
+      .filter((path) => path.startsWith('dist/lib/'))
+      .flatMap((path) => [...readFileSync(join(checkout, path), 'utf8').matchAll(/(?:from |import\()'([^.'][^']*)'/g)])
+      .map(([, name]) => name);
+    expect(imported).toContain('rxjs');
+    expect(imported.filter((name) => !isBuiltin(name) && !(name in manifest.dependencies))).toEqual([]);
+  });
+
+  it('passes publint', async () => {
+    const report = await succeed(boxes[0], `'${tool('publint')}' run --strict ${packed.filename}`, { cwd: checkout });
+    expect(report).toContain('All good');
+  });
+});
+
+async function installed(command) {
+  const box = newHome();
+  box.write('package.json', '{ "private": true }');
+  box.write('.gitignore', 'node_modules\n');
+  await succeed(box, command);
+  return box;
+}
+
+async function expectRunToReport(box) {
+  const run = box.spawn('attend', ['run']);
+  await until(() => run.err.includes('attend: watching') || run.code !== undefined);
+  box.sh('git switch -qc feature');
+  await expect.poll(() => run.out + run.err).toMatch(/^\[attend sensor=git .*feature/m);
+  expect(await succeed(box, 'attend sensors')).not.toContain('failing');
+  expect(await succeed(box, 'attend top')).toContain('feature');
+  run.child.kill();
+  await run.exited;
+}
+
+async function expectHooksToDeliver(box) {
+  await succeed(box, 'attend init claude codex gemini cursor');
+  const { hooks } = JSON.parse(readFileSync(join(box.home, '.claude/settings.json'), 'utf8'));
+  const session = clientSession(box);
+  const fire = (event) =>
+    session.exec(
+      hooks[event][0].hooks[0].command,
+      JSON.stringify({ hook_event_name: event, session_id: session.id, cwd: box.repo }),
+    );
+  await fire('SessionStart');
+  await watchersReady(box);
+  await succeed(box, `attend send --to ${await session.name()} the schema is merged`);
+  expect((await fire('UserPromptSubmit')).out).toContain('the schema is merged');
+}
+
+async function expectConsumerToWork(box) {
+  const compilerOptions = { strict: true, skipLibCheck: false, module: 'nodenext', target: 'es2023', types: ['node'] };
+  box.write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['consumer.mts'] }));
+  copyFileSync(new URL('consumer.mts', import.meta.url), join(box.repo, 'consumer.mts'));
+  await succeed(box, `'${tool('tsc')}'`);
+  expect((await succeed(box, 'node consumer.mjs')).split('\n')).toEqual([
+    '[attend sensor=jobs priority=medium] 1 new job',
+    '{"content":{"merged":7},"oneRxjs":true}',
+    '',
+  ]);
+}
+
+describe('installed globally from the tarball', () => {
+  let box: ReturnType<typeof createSandbox>;
+  beforeAll(async () => {
+    box = await installed(`npm install -g --prefix ~ '${join(checkout, packed.filename)}'`);
+  });
+
+  it('attend run reports a branch switch', () => expectRunToReport(box));
+  it('attend init writes hooks that start a watcher and deliver mail', () => expectHooksToDeliver(box));
+});
+
+describe('installed locally from a git URL', () => {
+  let box: ReturnType<typeof createSandbox>;
+  beforeAll(async () => {
+    box = await installed(`npm install 'git+file://${checkout}' rxjs@7 @types/node@20
+      ln -s "$PWD/node_modules/.bin/attend" ~/bin/attend`);
+  });
+
+  it('a strict TypeScript consumer type-checks and runs, with the same rxjs', () => expectConsumerToWork(box));
+  it('attend run reports a branch switch', () => expectRunToReport(box));
+  it('attend init writes hooks that start a watcher and deliver mail', () => expectHooksToDeliver(box));
+});
