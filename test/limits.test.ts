@@ -1,10 +1,14 @@
+import { spawnSync } from 'node:child_process';
 import { readFileSync, statSync, truncateSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { sandbox } from './support/index.js';
 
+// What an idle Node reserves, in KiB, differs by hundreds of MiB between versions.
+const idle = spawnSync(process.execPath, ['-p', 'fs.readFileSync("/proc/self/status", "utf8")']);
+const reserved = Number(/^VmData:\s+(\d+)/m.exec(idle.stdout)?.[1] ?? 2 ** 20);
 // The data limit counts Buffers too, which --max-old-space-size does not. Only Linux applies it to all of them.
-const CAP = 'ulimit -c 0 -d 400000';
+const CAP = `ulimit -c 0 -d ${reserved + 256 * 1024}`;
 // In processor time, so that a busy machine changes nothing.
 const DEADLINE = 'ulimit -t 5';
 const HUGE = 2 ** 32;
@@ -30,7 +34,7 @@ function hugeFile(box, path) {
 }
 
 it('the cap stops a process that hoards Buffers', async () => {
-  const hoard = 'console.log("started"); const all = []; while (all.length < 500) all.push(Buffer.alloc(2 ** 20))';
+  const hoard = 'console.log("started"); const all = []; while (all.length < 300) all.push(Buffer.alloc(2 ** 20))';
   const { code, out } = await capped(sandbox(), `node -e '${hoard}'`);
   expect(out).toBe('started\n');
   expect(code !== 0 || process.platform !== 'linux').toBe(true);
