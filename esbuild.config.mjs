@@ -1,46 +1,68 @@
-// Builds the command. Hooks run after every tool call, so the entry is a small CommonJS file that holds the hook
-// path alone; every other command is an ES module chunk that loads only when it runs.
+// Builds the command: a tiny CommonJS entry, every command as an ES module chunk that loads only when it runs, and
+// the quick bundles that src/cli/quick.ts describes.
 import { createHash } from 'node:crypto';
 import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { setFlagsFromString } from 'node:v8';
+import { Script } from 'node:vm';
 import { build } from 'esbuild';
 
 const outdir = 'dist/cli';
-const common = {
-  bundle: true,
-  platform: 'node',
-  target: 'node20.19',
-  minify: true,
-  metafile: true,
-  outdir,
-  mainFields: ['module', 'main'],
-  alias: { rxjs: './node_modules/rxjs/dist/esm/index.js' },
-  // These two find files beside their own source.
-  external: ['@photostructure/sqlite', 'ps-list'],
+const common = { bundle: true, platform: 'node', target: 'node20.19', minify: true, metafile: true, outdir };
+const commonJs = { ...common, format: 'cjs', outExtension: { '.js': '.cjs' } };
+
+/** What the mail commands never reach, and would only be slower for. */
+const onlyMail = {
+  name: 'only-mail',
+  setup({ onResolve, onLoad }) {
+    const leaveOut = ({ path }) => ({ path, namespace: 'left-out' });
+    onResolve({ filter: /\/commands\// }, (at) =>
+      at.kind === 'entry-point' || /\/(send|reply|attention)\.js$/.test(at.path) ? undefined : leaveOut(at),
+    );
+    onResolve({ filter: /^node:child_process$/ }, (at) =>
+      at.importer.includes('/commander/') ? leaveOut(at) : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: '' }));
+  },
 };
 
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
-  build({
-    ...common,
-    entryPoints: ['src/cli/attend.ts'],
-    format: 'cjs',
-    outExtension: { '.js': '.cjs' },
-    external: [...common.external, './program.js'],
-  }),
+  build({ ...commonJs, entryPoints: ['src/cli/attend.ts'], external: ['./program.js'] }),
   build({
     ...common,
     entryPoints: ['src/cli/program.ts'],
     format: 'esm',
     splitting: true,
+    mainFields: ['module', 'main'],
+    alias: { rxjs: './node_modules/rxjs/dist/esm/index.js' },
+    // These two find files beside their own source.
+    external: ['@photostructure/sqlite', 'ps-list'],
     // For the CommonJS packages inside.
     define: { __filename: 'import.meta.filename' },
     banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
   }),
+  build({
+    ...commonJs,
+    entryPoints: { 'quick/hook': 'src/cli/commands/hook.ts', 'quick/mail': 'src/cli/program.ts' },
+    alias: { '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
+    plugins: [onlyMail],
+    banner: { js: '(function (module, require, __dirname) {' },
+    footer: { js: '})' },
+  }),
 ]);
 chmodSync(`${outdir}/attend.cjs`, 0o755);
 
+for (const file of Object.keys(results[2].metafile.outputs)) {
+  // Every function is compiled, and the flag is put back because V8 refuses code that was saved under other flags.
+  setFlagsFromString('--no-lazy');
+  const script = new Script(readFileSync(file, 'utf8'));
+  setFlagsFromString('--lazy');
+  writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
+}
+
 const hash = createHash('sha256');
-for (const file of readdirSync(outdir).sort()) hash.update(readFileSync(`${outdir}/${file}`));
+for (const file of results.flatMap(({ metafile }) => Object.keys(metafile.outputs)).sort())
+  hash.update(readFileSync(file));
 writeFileSync(`${outdir}/build-id`, hash.digest('hex').slice(0, 12));
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));

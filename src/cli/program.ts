@@ -27,8 +27,12 @@ async function execute(argv: string[]): Promise<number> {
     .helpCommand(false)
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText('after', EXAMPLES);
+  // Defining the other commands would be a tenth of a send's time.
+  const named = Object.values(GROUPS)
+    .flat()
+    .find(({ usage }) => usage.split(' ')[0] === argv[0]);
   for (const [group, specs] of Object.entries(GROUPS)) {
-    for (const spec of specs) {
+    for (const spec of named ? specs.filter((spec) => spec === named) : specs) {
       define(program.commandsGroup(group), spec).action(async function (this: Command) {
         const { default: command } = await spec.load();
         code = (await command(this.args, this.optsWithGlobals() as never)) ?? 0;

@@ -2,8 +2,9 @@ import { InputError } from '../system/errors.js';
 
 export const MAX_NAME = 64;
 
-// Built on first use, since Unicode classes are slow to load and most hooks check no name.
-const isName = (text: string): boolean => /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@+-]*$/u.test(text);
+// Unicode classes take a millisecond to load, and most names need none.
+const isName = (text: string): boolean =>
+  /^\w[\w.:@+-]*$/.test(text) || /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.:@+-]*$/u.test(text);
 
 /** Names appear inside attend's own lines, so they hold nothing that could end or forge one. */
 export function checkedName(what: string, text: string): string {
