@@ -2,6 +2,10 @@
 import { quickBundle } from './quick.js';
 
 const argv = process.argv.slice(2);
+if (argv[0] === 'run' || argv[0] === 'watcher') {
+  // A watcher runs for days beside nine others and mostly sleeps. V8 would trade a quarter of its memory for speed.
+  process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt --optimize-for-size --semi-space-growth-factor=1');
+}
 const quick = quickBundle(argv);
 if (quick) void quick.main(argv);
 else void import('./program.js').then(({ main }) => main(argv));

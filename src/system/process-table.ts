@@ -3,6 +3,7 @@ import psList from 'ps-list';
 import { catchError, map, type Observable, of } from 'rxjs';
 import type { ProcessInfo } from '../../streams/sensors/runs.js';
 import { codeOf } from './errors.js';
+import { listFolder, statOf } from './files.js';
 import { run } from './run.js';
 
 export async function processTable(): Promise<ProcessInfo[]> {
@@ -16,6 +17,22 @@ export async function processTable(): Promise<ProcessInfo[]> {
     // ps joins arguments with spaces, so only the executable's own path can be kept whole.
     argv: path && cmd.startsWith(`${path} `) ? [path, ...cmd.slice(path.length + 1).split(' ')] : cmd.split(' '),
   }));
+}
+
+/**
+ * ps is most of an idle watcher's cost. Linux lists pids cheaply, so there it is run only while the user's processes
+ * come and go, and once more for one that has since turned into another program.
+ */
+export function rememberingProcessTable(): () => Promise<ProcessInfo[]> {
+  let last: { readonly pids: string; readonly table: ProcessInfo[]; readonly settled: boolean } | undefined;
+  if (process.platform !== 'linux') return processTable;
+  return async () => {
+    const isOurs = (name: string): boolean => /^\d/.test(name) && statOf(`/proc/${name}`)?.uid === process.getuid?.();
+    const pids = listFolder('/proc').filter(isOurs).join();
+    if (pids !== last?.pids || !last.settled)
+      last = { pids, settled: pids === last?.pids, table: await processTable() };
+    return last.table;
+  };
 }
 
 /** Each process's working folder: null once it has gone, and no entry where the system cannot tell. */

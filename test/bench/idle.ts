@@ -15,7 +15,7 @@ import { filter, interval, map } from 'rxjs';
 let sent = 0;
 const wanted = () => Number(readFileSync(process.env.HOME + '/events', 'utf8'));
 const some = () => Array.from({ length: 25 }, () => ({ magnitude: sent % 3, text: 'event ' + ++sent }));
-export default defineSensor({ name: 'flood', observe: () => interval(25).pipe(filter(() => sent < wanted()), map(some)) });
+export default defineSensor({ name: 'flood', source: interval(25).pipe(filter(() => sent < wanted()), map(some)) });
 `;
 
 const rest = () =>

@@ -102,12 +102,11 @@ export async function until(condition, describe = () => `${condition}`, limit = 
   }
 }
 
-export function isRunning(pid) {
-  const { stdout } = spawnSync('ps', ['-o', 'stat=', '-p', String(pid)], {
-    encoding: 'utf8',
-    env: bareEnvironment('/'),
-  });
-  return /^\s*[^Z\s]/.test(stdout);
+export function psField(pid, field) {
+  return spawnSync('ps', ['-ww', '-o', `${field}=`, '-p', String(pid)], { encoding: 'utf8', env: bareEnvironment('/') })
+    .stdout;
 }
+
+export const isRunning = (pid) => /^\s*[^Z\s]/.test(psField(pid, 'stat'));
 
 export const occurrences = (text, part) => text.split(part).length - 1;

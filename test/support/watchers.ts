@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
-import { isRunning, until } from './sandbox.ts';
+import { psField, until } from './sandbox.ts';
 
 export function query(box, sql, ...values) {
   const file = join(box.state, 'attend.db');
@@ -16,9 +16,8 @@ export function query(box, sql, ...values) {
 
 /** The pids of the watchers that hooks have launched. */
 export function watcherPids(box) {
-  return query(box, 'SELECT process FROM watchers WHERE build IS NOT NULL').map(({ process }) =>
-    Number.parseInt(process, 10),
-  );
+  const rows = query(box, 'SELECT process FROM watchers WHERE build IS NOT NULL ORDER BY agent_id');
+  return rows.map(({ process }) => Number.parseInt(process, 10));
 }
 
 /** Waits until every session's watcher has taken its baselines. */
@@ -29,12 +28,14 @@ export function watchersReady(box) {
 }
 
 export async function stopWatchers(box) {
+  // A stale row must never have another process signalled.
+  const isWatcher = (pid) => /attend\.cjs watcher \d+/.test(psField(pid, 'args'));
   let pids = [];
   try {
-    pids = watcherPids(box).filter((pid) => pid !== process.pid && isRunning(pid));
+    pids = watcherPids(box).filter(isWatcher);
     for (const pid of pids) process.kill(pid);
   } catch {
     // The test damaged the store, or the watcher has just seen its client go.
   }
-  await until(() => !pids.some(isRunning));
+  await until(() => !pids.some(isWatcher));
 }

@@ -10,7 +10,7 @@ import { presences } from '../../store/presence.js';
 import { isInside } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
 import { pidOf } from '../../system/process-identity.js';
-import { processTable, workingFolders } from '../../system/process-table.js';
+import { processTable, rememberingProcessTable, workingFolders } from '../../system/process-table.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 import { newOutcomes, outcomes } from './outcomes.js';
@@ -31,7 +31,7 @@ export const processes: Builtin = {
     return processesSensor(
       {
         pid: process.pid,
-        table: processTable,
+        table: rememberingProcessTable(),
         elsewhere: (pids) =>
           workingFolders(pids).pipe(
             tap((found) => (folders = found)),
