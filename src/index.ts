@@ -6,8 +6,10 @@ export { defineSensor, type PolledSensorDefinition, type PushedSensorDefinition 
 export { type PipelineOptions, pipeline } from '../streams/pipeline.js';
 export type { Sensor, SensorContext } from '../streams/sensor.js';
 export { type AttentionItem, type AttentionResult, attentionResultSchema } from './store/attention-schema.js';
+export type { Receipt } from './store/send.js';
 export { prioritySink } from './watcher/console-sink.js';
 export {
+  type BuiltinOptions,
   contextSensor,
   disclosureSensor,
   gitSensor,
@@ -18,4 +20,4 @@ export {
   type WatchOptions,
   watch,
 } from './watcher/library.js';
-export { type Mailbox, openMailbox } from './watcher/open-mailbox.js';
+export { type Mailbox, type MailboxOptions, openMailbox } from './watcher/open-mailbox.js';

@@ -4,7 +4,6 @@ import type { Post } from './agents.js';
 import type { Store } from './store.js';
 
 export interface JournalEntry {
-  readonly id: number;
   readonly at: number;
   readonly agent: string;
   readonly worktree: string;
@@ -52,19 +51,18 @@ export function heldSince(store: Store, post: Post, sensor: string, since: numbe
 export interface JournalQuery {
   readonly agentId?: number;
   readonly sensor?: string;
-  readonly fate?: Fate;
   readonly limit: number;
 }
 
 /** The newest entries, oldest first. */
-export function readJournal(store: Store, { agentId, sensor, fate, limit }: JournalQuery): JournalEntry[] {
+export function readJournal(store: Store, { agentId, sensor, limit }: JournalQuery): JournalEntry[] {
   return store
     .all<JournalEntry>(
-      `SELECT journal.id, at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
+      `SELECT at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
        FROM journal JOIN agents ON agents.id = agent_id
-       WHERE ${agentId ? 'agent_id = ?1' : '?1 IS NULL'} AND (?2 IS NULL OR sensor = ?2) AND (?3 IS NULL OR fate = ?3)
-       ORDER BY journal.id DESC LIMIT ?4`,
-      ...[agentId ?? null, sensor ?? null, fate ?? null, limit],
+       WHERE ${agentId ? 'agent_id = ?1' : '?1 IS NULL'} AND (?2 IS NULL OR sensor = ?2)
+       ORDER BY journal.id DESC LIMIT ?3`,
+      ...[agentId ?? null, sensor ?? null, limit],
     )
     .reverse();
 }
@@ -72,7 +70,7 @@ export function readJournal(store: Store, { agentId, sensor, fate, limit }: Jour
 /** The newest events of all agents, without chatter and without what has a better record elsewhere. */
 export function latestEvents(store: Store, limit: number): JournalEntry[] {
   return store.all<JournalEntry>(
-    `SELECT journal.id, at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
+    `SELECT at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
      FROM (SELECT * FROM journal ORDER BY id DESC LIMIT 2000) AS journal CROSS JOIN agents ON agents.id = agent_id
      WHERE NOT ambient AND magnitude >= 2 AND sensor NOT IN ('peers', 'disclosure', 'overlap') ORDER BY journal.id DESC LIMIT ?`,
     limit,

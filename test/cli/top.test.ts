@@ -48,7 +48,7 @@ describe('attend top', () => {
     const row = fc.record({
       ...{ name: text, project: text, branch: text, waitingOn: fc.array(text), harness: fc.constant('claude') },
       ...{
-        state: fc.constantFrom('waiting', 'idle'),
+        status: fc.constantFrom('waiting', 'idle'),
         contextPercent: fc.nat(300),
         cacheWarmUntil: fc.nat(),
         unread: fc.nat(),

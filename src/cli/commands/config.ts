@@ -33,19 +33,20 @@ const STARTER = `# attend's settings. All are optional; \`attend config show\` p
 `;
 
 export default function config([action = 'show']: string[], options: Options): Promise<void> {
+  if (options.project && action.toLowerCase() !== 'init') throw new InputError('--project goes with config init alone');
   return choiceOf('action', action, { show, path, lint, init, trust: trustProject })(locate(process.cwd()), options);
 }
 
 async function show(place: Place, options: Options): Promise<void> {
   const { config: given, files, warnings } = await loadConfig(place);
   for (const warning of warnings) diagnose(warning);
-  const builtins = BUILTINS.map(({ settings }) => {
+  const builtins = BUILTINS.map(({ settings, wake = 'never' }) => {
     const { interval, minInterval, threshold, quietPolls, lane } = configured(
       settings,
       settingsFrom(given.sensors[settings.name] ?? {}),
     );
     const pace = { interval: interval / SECOND, min_interval: minInterval / SECOND, decay_threshold: quietPolls };
-    return [settings.name, { enabled: true, ...pace, threshold, lane }];
+    return [settings.name, { enabled: true, ...pace, threshold, lane, wake }];
   });
   const inForce = merge<Config>({ ...DEFAULTS, sensors: Object.fromEntries(builtins) }, given);
   return report(options, { files, config: inForce }, () => [

@@ -15,7 +15,7 @@ export default function log(_args: string[], options: Options): Promise<void> {
   const limit = limitOf(options.limit, 50, 10_000);
   return withAgent(options, (store, me) => {
     const entries = readJournal(store, { agentId: all ? undefined : me.id, sensor, limit });
-    return report(options, { entries }, () => {
+    return report(options, { entries: entries.map((entry) => ({ ...entry, reason: entry.reason || null })) }, () => {
       if (entries.length === 0)
         return all ? 'Nothing observed yet.' : `Nothing observed for ${me.name}; --all shows every agent.`;
       const rows = entries.map(({ at, agent, sensor, magnitude, fate, reason, text }) => [

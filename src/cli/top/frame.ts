@@ -20,7 +20,7 @@ type Cell = readonly [text: string, style?: Style];
 const HEAD = ['AGENT', 'CLIENT', 'PROJECT', 'BRANCH', 'STATE', 'CONTEXT', 'CACHE', 'MAIL'];
 const WIDE = 110;
 const MAX_NAME_WIDTH = 28;
-const STATE_STYLES: Readonly<Record<Row['state'], Style | undefined>> = {
+const STATE_STYLES: Readonly<Record<Row['status'], Style | undefined>> = {
   permission: 'red',
   stalled: 'red',
   idle: 'yellow',
@@ -59,7 +59,7 @@ export function frame(
 
 function headline(agents: readonly Row[], conflicts: number): string {
   const needy = agents.filter(needsPerson).length;
-  const working = agents.filter(({ state }) => state === 'working').length;
+  const working = agents.filter(({ status }) => status === 'working').length;
   return [
     `${paint('bold', 'attend')}  ${plural(agents.length, 'agent')}`,
     ...(working > 0 ? [`${working} working`] : []),
@@ -76,8 +76,8 @@ function agentLines(agents: readonly Row[], columns: number, now: number): strin
     [truncate(oneLine(basename(row.project)), wide ? MAX_NAME_WIDTH : 9)],
     [row.branch ?? '-'],
     [
-      row.state === 'waiting' ? `${wide ? 'waiting on' : 'waits:'} ${row.waitingOn.join(', ')}` : row.state,
-      STATE_STYLES[row.state],
+      row.status === 'waiting' ? `${wide ? 'waiting on' : 'waits:'} ${row.waitingOn.join(', ')}` : row.status,
+      STATE_STYLES[row.status],
     ],
     contextCell(row.contextPercent, wide ? 12 : 4),
     cacheCell(row.cacheWarmUntil, now),

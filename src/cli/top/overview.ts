@@ -19,7 +19,7 @@ export interface Row {
   readonly project: string;
   readonly branch: string | null;
   /** `stalled` is idle with mail that would wake it, but for its budget. */
-  readonly state: (typeof BY_NEED)[number];
+  readonly status: (typeof BY_NEED)[number];
   readonly waitingOn: readonly string[];
   readonly contextPercent: number | null;
   readonly cacheWarmUntil: number | null;
@@ -44,12 +44,12 @@ const BY_NEED = ['permission', 'stalled', 'idle', 'waiting', 'working', 'watchin
 const MAX_HAPPENINGS = 40;
 const MAX_TEXT = 400;
 
-export const needsPerson = ({ state }: Row): boolean => state === 'permission' || state === 'stalled';
+export const needsPerson = ({ status }: Row): boolean => status === 'permission' || status === 'stalled';
 
 export function overview(store: Store): Overview {
   const blocked = waits(store);
   const agents = fleet(store).map((member) => rowOf(store, member, blocked));
-  agents.sort((a, b) => BY_NEED.indexOf(a.state) - BY_NEED.indexOf(b.state) || (a.name < b.name ? -1 : 1));
+  agents.sort((a, b) => BY_NEED.indexOf(a.status) - BY_NEED.indexOf(b.status) || (a.name < b.name ? -1 : 1));
   return {
     agents,
     latest: [...messages(store), ...events(store)].sort((a, b) => b.at - a.at).slice(0, MAX_HAPPENINGS),
@@ -68,7 +68,7 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
     harness,
     project,
     branch: (statOf(worktree) && branchOf(locate(worktree))) ?? null,
-    state: stalled ? 'stalled' : busy,
+    status: stalled ? 'stalled' : busy,
     waitingOn,
     contextPercent: context?.percent ?? null,
     cacheWarmUntil: context?.cache?.lifetime ? context.at + context.cache.lifetime : null,

@@ -40,7 +40,7 @@ function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse 
     return { kind: 'command', command: textOf(input.command) ?? '', code: exitCode(input, response) };
   if (response.startsWith('<tool_use_error>') || REFUSED.test(response)) return { kind: 'other' };
   if (name === 'Read') return fileUse('read', input.file_path);
-  const edits = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(`${name}`);
+  const edits = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(textOf(name) ?? '');
   return edits ? fileUse('edit', input.file_path ?? input.notebook_path) : { kind: 'other' };
 }
 

@@ -10,7 +10,7 @@ const MOMENTS: ReadonlyMap<string, Moment> = new Map([
 
 export function read(payload: Json): HookEvent | undefined {
   const name = required(payload, 'hook_event_name');
-  const interrupted = name === 'stop' && ['aborted', 'error'].includes(`${payload.status}`);
+  const interrupted = name === 'stop' && ['aborted', 'error'].includes(textOf(payload.status) ?? '');
   const moment = interrupted ? 'halt' : MOMENTS.get(name);
   return (
     moment && {
