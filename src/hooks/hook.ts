@@ -13,16 +13,18 @@ import { wait } from './waiter.js';
 
 export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 const STDIN_PATIENCE = 1000;
-// With the start of Node, this ends a hook within 2 s.
-const STORE_PATIENCE = 1300;
+// With the start of Node, these end a hook within 2 s. What it has said and cannot mark read would be said again.
+const STORE_PATIENCE = 1200;
+const PATIENCE_TO_MARK_READ = 1800;
 
 /** Whatever fails, it exits 0 and consumes nothing. */
 export async function hook(harness: Harness, { waits = false } = {}): Promise<void> {
   if (waits && !harness.doorbell?.mayWait?.()) return;
-  const deadline = Date.now() + STORE_PATIENCE;
+  const startedAt = Date.now();
   let event: HookEvent | undefined;
   let store: Store | undefined;
   let answered = waits;
+  const deadline = (): number => startedAt + (answered ? PATIENCE_TO_MARK_READ : STORE_PATIENCE);
 
   function say(answer: Answer): void {
     const output = JSON.stringify(harness.answer(answer, event));

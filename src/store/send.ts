@@ -41,8 +41,11 @@ export function send(store: Store, from: Agent, address: Address, letter: Letter
   if (agent?.id === from.id)
     throw new InputError(`you are ${from.name}, and senders do not receive their own messages`);
 
+  const others = (): Presence[] => presences(store).filter((presence) => presence.agent.id !== from.id);
+  // Every writer waits while the lock is held. Only for a project does it matter who is live at that very moment.
+  const seen = project ? undefined : others();
   const receipt = store.writeDurably(() => {
-    const live = presences(store).filter((presence) => presence.agent.id !== from.id);
+    const live = seen ?? others();
     const addressees = agent
       ? [agent]
       : oncePerAgent(live.filter((at) => at.project === project)).map((at) => at.agent);

@@ -8,14 +8,14 @@ export interface StoreOptions {
   /** How long one statement waits for a lock, in milliseconds. */
   readonly patience?: number;
   /** The time after which nothing waits for a lock at all. */
-  readonly deadline?: number;
+  readonly deadline?: () => number;
 }
 
 /** One connection. The functions beside this file hold the SQL. */
 export class Store {
   readonly path = statePath('attend.db');
   readonly #database: Database;
-  readonly #deadline: number | undefined;
+  readonly #deadline: StoreOptions['deadline'];
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
 
   constructor({ patience = 15_000, deadline }: StoreOptions = {}) {
@@ -107,7 +107,7 @@ export class Store {
   }
 
   #timeLeft(): number | undefined {
-    return this.#deadline && Math.max(0, this.#deadline - Date.now());
+    return this.#deadline && Math.max(0, this.#deadline() - Date.now());
   }
 
   #explained<T>(work: () => T): T {
