@@ -1,4 +1,4 @@
-import { from, map, type Observable, type ObservableInput } from 'rxjs';
+import { from, map, type Observable, type ObservableInput, throttle, timer } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
 import { authorOf, type Deed } from '../deeds.js';
 import { age, someOf } from '../format.js';
@@ -50,6 +50,8 @@ export const OVERLAP: SensorSettings = {
 };
 
 const MAX_NAMED = 5;
+// One edit triggers every watcher of the project. On a busy machine surveys slow down, and so become rarer.
+const REST_PER_SURVEY = 5;
 
 /** Something that holds now, and is said once while it does. */
 interface Fact {
@@ -72,14 +74,19 @@ export function overlapSensor(port: OverlapPort): Sensor {
   return {
     ...OVERLAP,
     observe(context) {
-      const read = (): Observable<{ facts: Fact[]; partial: boolean }> =>
-        from(port.survey()).pipe(
-          map(({ overlaps, partial }) => ({
-            facts: [...overlaps.map(overlapFact), ...staleFacts(port, context.scheduler.now())],
-            partial,
-          })),
+      const { scheduler, settings } = context;
+      let rest = 0;
+      function read(): Observable<{ facts: Fact[]; partial: boolean }> {
+        const startedAt = scheduler.now();
+        return from(port.survey()).pipe(
+          map(({ overlaps, partial }) => {
+            rest = Math.min(REST_PER_SURVEY * (scheduler.now() - startedAt), settings.minInterval);
+            return { facts: [...overlaps.map(overlapFact), ...staleFacts(port, scheduler.now())], partial };
+          }),
         );
-      return poll(context, { read, step, triggers: port.changes, resume: true }).pipe(checkpointed(context));
+      }
+      const triggers = port.changes.pipe(throttle(() => timer(rest, scheduler), { trailing: true }));
+      return poll(context, { read, step, triggers, resume: true }).pipe(checkpointed(context));
     },
   };
 }

@@ -40,7 +40,9 @@ await inSandbox(async (box) => {
     for (await sleep(randomInt(10_000)); working; await sleep(randomInt(5000, 25_000))) {
       if (agent.session.client.code !== undefined) await start(agent, 'resume');
       await hook(agent, 'UserPromptSubmit', { prompt: 'go on' });
-      const edit = `echo ${++sent} >> README.md${agent.commits ? ' && git commit -qam work' : ''}`;
+      // One edit in ten is of a line that all worktrees share, and so in conflict.
+      const file = randomInt(10) === 0 ? 'README.md' : `${agent.name}.txt`;
+      const edit = `echo ${++sent} >> ${file}${agent.commits ? ' && git add . && git commit -qm work' : ''}`;
       await exec(agent, edit);
       await tool(edit);
       const [to, text] = [pick(agents.filter((other) => other !== agent)).name, `note-${++sent}.`];

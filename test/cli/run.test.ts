@@ -22,6 +22,16 @@ describe('attend run, on git', () => {
     await expect.poll(() => box.json('log --sensor git').entries.map(({ fate }) => fate)).toEqual(['quiet', 'printed']);
   });
 
+  it.each(['origin/release/2', 'trunk'])('hears at once that its upstream %s has moved', async (upstream) => {
+    const box = sandbox();
+    const ref = `refs/${upstream.startsWith('origin') ? 'remotes' : 'heads'}/${upstream}`;
+    box.sh(`git remote add origin .; git update-ref ${ref} HEAD; git branch -qu ${upstream}; git pack-refs --all`);
+    box.config('sensors: { git: { interval: 1h, min_interval: 1h } }');
+    const run = await box.run();
+    box.sh(`git update-ref ${ref} "$(git commit-tree -p HEAD -m two 'HEAD^{tree}')"`);
+    await expect.poll(() => run.err).toContain('on upstream (now 1 behind)');
+  });
+
   it('prints a second switch when the refractory ends', async () => {
     const box = sandbox();
     box.config('governor: { base_cooldown: 0 }\nengagement: { absolute_refractory: 3s }');

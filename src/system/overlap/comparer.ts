@@ -72,7 +72,7 @@ export class Comparer {
     if (remembered?.heads !== heads) {
       remembered = {
         heads,
-        history: await historyOf(ourTree, ours, theirs, ask),
+        history: await historyOf(ourTree, ours, theirs, remembered?.history, ask),
         verdicts: remembered?.verdicts ?? new Map(),
       };
       this.#pairs.set(id, remembered);

@@ -4,6 +4,7 @@ import type { Ask } from './asking.js';
 /** Where two worktrees parted, and the files of each one's own commits since. */
 export interface History {
   readonly base: string;
+  readonly ourHead: string;
   readonly ours: readonly string[];
   readonly theirs: readonly string[];
 }
@@ -16,10 +17,11 @@ export async function historyOf(
   cwd: string,
   ours: GitStatus,
   theirs: GitStatus,
+  before: History | undefined,
   ask: Ask,
 ): Promise<History | undefined> {
   if (!ours.head || !theirs.head) return undefined;
-  if (ours.head === theirs.head) return { base: ours.head, ours: [], theirs: [] };
+  if (ours.head === theirs.head) return { base: ours.head, ourHead: ours.head, ours: [], theirs: [] };
   const base = (
     await ask(git(cwd, ['merge-base', ours.head, theirs.head], { accept: (code) => code <= 1 }))
   ).text.trim();
@@ -36,5 +38,7 @@ export async function historyOf(
     return [...new Set(text.split('\0').filter(Boolean))];
   }
 
-  return base ? { base, ours: await ownFiles(ours), theirs: await ownFiles(theirs) } : undefined;
+  if (!base) return undefined;
+  const known = before?.base === base && before.ourHead === ours.head ? before.ours : undefined;
+  return { base, ourHead: ours.head, ours: known ?? (await ownFiles(ours)), theirs: await ownFiles(theirs) };
 }

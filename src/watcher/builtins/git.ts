@@ -12,14 +12,16 @@ import {
   of,
   switchMap,
   takeWhile,
+  tap,
 } from 'rxjs';
 import { GIT, gitSensor } from '../../../streams/sensors/git.js';
 import { deedsSince } from '../../store/deeds.js';
 import { changedAt, statOf } from '../../system/files.js';
 import { gitSnapshot, isAncestor } from '../../system/git-snapshot.js';
-import { locate } from '../../system/place.js';
+import { branchOf, locate } from '../../system/place.js';
 import { watchFolder } from '../../system/watch-folder.js';
 import { workingSessions } from '../working.js';
+import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 
 // One git command writes the index, a ref and HEAD within moments: poll after the last of them.
@@ -29,24 +31,29 @@ const STATE_FILE = /^(HEAD|index|packed-refs|rebase-\w+|(MERGE|CHERRY_PICK|REVER
 export const git: Builtin = {
   settings: GIT,
   probe: ({ cwd }) => gitSnapshot(cwd),
-  create: (workspace) =>
-    gitSensor({
-      snapshot: () => gitSnapshot(workspace.cwd),
+  create(workspace) {
+    let upstream = '';
+    return gitSensor({
+      snapshot: () => gitSnapshot(workspace.cwd).pipe(tap((snapshot) => (upstream = snapshot.upstream?.name ?? ''))),
       isAncestor: (older, newer) => isAncestor(workspace.cwd, older, newer),
       fileChangedAt: (file) => changedAt(join(workspace.worktree, file)),
       deeds: (since) => deedsSince(workspace.store, workspace, since),
       working: () => workingSessions(workspace).filter(({ worktree }) => worktree === workspace.worktree),
       hooks: workspace.bell('hook'),
-      changes: repositoryChanges(workspace.cwd, workspace.warn).pipe(auditTime(SETTLE)),
-    }),
+      changes: repositoryChanges(workspace, () => upstream).pipe(auditTime(SETTLE)),
+    });
+  },
 };
 
-function repositoryChanges(cwd: string, warn: (message: string) => void): Observable<unknown> {
+function repositoryChanges(workspace: Workspace, upstream: () => string): Observable<unknown> {
+  const { cwd, warn } = workspace;
   return defer(() => {
-    const folders = locate(cwd).git;
-    if (!folders) return concat(untilRepository(cwd, warn), repositoryChanges(cwd, warn));
-    const { dir, commonDir } = folders;
-    const isRef = (name: string): boolean => !name.endsWith('.lock');
+    const place = locate(cwd);
+    if (!place.git) return concat(untilRepository(cwd, warn), repositoryChanges(workspace, upstream));
+    const { dir, commonDir } = place.git;
+    // Worktrees share their refs, and a commit in one must not start a status in all the others.
+    const isOurRef = (name: string): boolean =>
+      name === 'tables.list' || `${branchOf(place)}/${upstream()}`.split('/').includes(name);
     const refFolders = [join(commonDir, 'refs'), join(commonDir, 'reftable'), join(dir, 'reftable')];
     return merge(
       from(new Set([dir, commonDir])).pipe(
@@ -58,7 +65,7 @@ function repositoryChanges(cwd: string, warn: (message: string) => void): Observ
         ),
       ),
       from(new Set(refFolders.filter(statOf))).pipe(
-        mergeMap((folder) => watchFolder(folder, { matches: isRef, recursive: true, warn })),
+        mergeMap((folder) => watchFolder(folder, { matches: isOurRef, recursive: true, warn })),
       ),
     );
   });

@@ -7,6 +7,7 @@ import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
 import { focusOf } from '../../store/agents.js';
 import { deedsSince } from '../../store/deeds.js';
 import { presences } from '../../store/presence.js';
+import { openSessions } from '../../store/sessions.js';
 import { isInside } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
 import { pidOf } from '../../system/process-identity.js';
@@ -49,6 +50,7 @@ export const processes: Builtin = {
 
 /** The sessions of Codex share a process, and there only the folder tells them apart. */
 function ownerAbove(workspace: Workspace, ancestors: readonly number[], cwd?: string | null): Owner | undefined {
+  if (!openSessions(workspace.store).some(({ process }) => ancestors.includes(pidOf(process)))) return undefined;
   const live = presences(workspace.store);
   const above = ancestors
     .map((pid) => live.filter(({ session }) => session && pidOf(session.process) === pid))

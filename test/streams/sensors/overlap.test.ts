@@ -1,4 +1,4 @@
-import { NEVER } from 'rxjs';
+import { asyncScheduler, map, NEVER, timer } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { overlapSensor } from '../../../streams/sensors/overlap.js';
 import { MINUTE, SECOND, timeline } from '../../support/marbles.js';
@@ -46,6 +46,15 @@ describe('overlap sensor', () => {
   it('tells of a conflict that is there at the start, but not again after a restart', () => {
     const checkpoint = memoryCheckpoint();
     expect([1, 2].map(() => run([[0, [conflict]]], { checkpoint }).length)).toEqual([1, 0]);
+  });
+
+  it('rests five times as long as its last survey took, and then takes up a trigger that came meanwhile', () => {
+    const polls = [];
+    const survey = () =>
+      timer(400).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
+    const changes = () => timeline([1000, 1600, 2200].map((time) => [time, null]));
+    observe(() => overlapSensor({ survey, deeds: () => [], changes: changes() }));
+    expect(polls.slice(0, 4)).toEqual([400, 1400, 3400, 33_800]);
   });
 
   it('goes on with a partial survey a second later, and clears nothing by it', () => {
