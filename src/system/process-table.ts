@@ -1,10 +1,13 @@
 import { readlinkSync } from 'node:fs';
+import { setTimeout } from 'node:timers/promises';
 import psList from 'ps-list';
 import { catchError, map, type Observable, of } from 'rxjs';
 import type { ProcessInfo } from '../../streams/sensors/runs.js';
 import { codeOf } from './errors.js';
 import { listFolder, statOf } from './files.js';
 import { run } from './run.js';
+
+const MOMENT = 150;
 
 export async function processTable(): Promise<ProcessInfo[]> {
   const processes = await psList({ all: false }).catch((error: unknown) => {
@@ -27,12 +30,21 @@ export function rememberingProcessTable(): () => Promise<ProcessInfo[]> {
   let last: { readonly pids: string; readonly table: ProcessInfo[]; readonly settled: boolean } | undefined;
   if (process.platform !== 'linux') return processTable;
   return async () => {
-    const isOurs = (name: string): boolean => /^\d/.test(name) && statOf(`/proc/${name}`)?.uid === process.getuid?.();
-    const pids = listFolder('/proc').filter(isOurs).join();
-    if (pids !== last?.pids || !last.settled)
-      last = { pids, settled: pids === last?.pids, table: await processTable() };
+    let pids = ownPids();
+    if (last && pids.join() !== last.pids) {
+      // Those of other polls, such as the git sensor's, are gone in a moment.
+      await setTimeout(MOMENT);
+      pids = pids.filter((pid) => statOf(`/proc/${pid}`));
+    }
+    const same = pids.join() === last?.pids;
+    if (same && last?.settled) return last.table.filter(({ pid }) => pids.includes(`${pid}`));
+    last = { pids: pids.join(), settled: same, table: await processTable() };
     return last.table;
   };
+}
+
+function ownPids(): string[] {
+  return listFolder('/proc').filter((name) => /^\d/.test(name) && statOf(`/proc/${name}`)?.uid === process.getuid?.());
 }
 
 /** Each process's working folder: null once it has gone, and no entry where the system cannot tell. */

@@ -1,0 +1,15 @@
+import { expect, it } from 'vitest';
+import { rememberingProcessTable } from '../../src/system/process-table.js';
+import { sandbox } from '../support/index.js';
+
+it('a remembered process table follows a start and an exit', async () => {
+  const box = sandbox();
+  const table = rememberingProcessTable();
+  const pids = async () => (await table()).map(({ pid }) => pid);
+  for (const _ of [1, 2, 3]) expect(await pids()).toContain(process.pid);
+  const sleeper = box.spawn('sleep', ['60']);
+  expect(await pids()).toContain(sleeper.pid);
+  sleeper.child.kill();
+  await sleeper.exited;
+  expect(await pids()).not.toContain(sleeper.pid);
+});
