@@ -49,7 +49,7 @@ describe('the tarball', () => {
     const entries = [manifest.bin.attend, ...Object.values(manifest.exports['.']).map((path) => path.slice(2))];
     const papers = ['README.md', 'LICENSE', 'package.json', 'dist/cli/THIRD-PARTY-LICENSES.md', 'dist/cli/build-id'];
     expect(paths()).toEqual(expect.arrayContaining([...entries, ...papers]));
-    const wanted = /^(dist\/cli\/[^/]+\.c?js|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
+    const wanted = /^(dist\/cli\/([^/]+\.c?js|quick\/.+)|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
     expect(paths().filter((path) => !wanted.test(path) && !papers.includes(path))).toEqual([]);
     expect(paths().filter((path) => /^dist\/lib\/(test|src\/(cli|setup))\//.test(path))).toEqual([]);
     expect(packed.size).toBeLessThan(550_000);
