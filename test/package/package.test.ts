@@ -52,7 +52,8 @@ describe('the tarball', () => {
     const wanted = /^(dist\/cli\/([^/]+\.c?js|quick\/.+)|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
     expect(paths().filter((path) => !wanted.test(path) && !papers.includes(path))).toEqual([]);
     expect(paths().filter((path) => /^dist\/lib\/(test|src\/(cli|setup))\//.test(path))).toEqual([]);
-    expect(packed.size).toBeLessThan(550_000);
+    // Two fifths of it are the quick bundles and their compiled code.
+    expect(packed.size).toBeLessThan(850_000);
   });
 
   it("has a library that imports only the package's dependencies", () => {
