@@ -40,7 +40,7 @@ export interface Mailbox {
   subscribe(channel: string): void;
   unsubscribe(channel: string): void;
   subscriptions(): string[];
-  /** What is unread, and then each message as it arrives. One is marked read when its observer has returned. */
+  /** What is unread, and then each message as it arrives. One is marked read just after its observer has returned. */
   readonly mail: Observable<AttentionItem>;
   /** Completes `mail` and closes the store. */
   close(): void;
@@ -58,15 +58,23 @@ export function openMailbox(options: MailboxOptions = {}): Mailbox {
   }
 
   const unread = new Observable<AttentionItem>((subscriber) => {
-    arrive(store, me(), place);
-    let delivering = true;
-    while (delivering && !subscriber.closed) {
+    function offerNext(): void {
       const { messages, confirm } = claimMail(store, agentId, { limit: 1 });
-      for (const message of messages) subscriber.next(itemOf(message));
-      confirm();
-      delivering = messages.length > 0;
+      const [message] = messages;
+      if (message) subscriber.next(itemOf(message));
+      else subscriber.complete();
+      // RxJS rethrows an observer's error from a timer. This one is later, so that the crash leaves the mail unread.
+      setTimeout(() => {
+        try {
+          confirm();
+          if (!subscriber.closed) offerNext();
+        } catch (error) {
+          subscriber.error(error);
+        }
+      });
     }
-    subscriber.complete();
+    arrive(store, me(), place);
+    offerNext();
   });
 
   return {
@@ -94,7 +102,7 @@ export function openMailbox(options: MailboxOptions = {}): Mailbox {
       closed.next(null);
       closed.complete();
       // Called from an observer of `mail`, this leaves time to mark that message read.
-      queueMicrotask(workspace.unsubscribe);
+      queueMicrotask(() => setTimeout(workspace.unsubscribe));
     },
   };
 }

@@ -6,7 +6,7 @@ import { agentNamed } from '../../src/store/agents.js';
 import { history } from '../../src/store/history.js';
 import { claimMail } from '../../src/store/mailbox.js';
 import { cleanUp, countExpired } from '../../src/store/retention.js';
-import { openStore, sandbox } from '../support/index.js';
+import { openStore, ROOT, sandbox } from '../support/index.js';
 
 const DAY = 86_400_000;
 
@@ -94,6 +94,18 @@ describe('openMailbox', () => {
         },
       ),
     );
+  });
+
+  it('leaves the mail unread when an observer throws', () => {
+    const { box, al, bo } = setUp();
+    for (const text of ['one', 'two']) al.send(text, { to: 'bo' });
+    const program = box.write(
+      'crash.mjs',
+      `import { openMailbox } from '${ROOT}/dist/lib/src/index.js';
+      openMailbox({ agent: 'bo' }).mail.subscribe(() => { throw new Error('broken'); });`,
+    );
+    expect(box.sh(`node ${program} 2>&1 || true`)).toContain('Error: broken');
+    expect(contents(bo)).toEqual(['two', 'one']);
   });
 
   it('emits new mail, and marks read only what its observer took', async () => {
