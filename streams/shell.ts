@@ -2,7 +2,7 @@ import { type ParseEntry, parse } from 'shell-quote';
 import { programName } from './sensors/tools.js';
 
 /** What attend keeps of a shell command. Arguments may hold secrets, so only the names of branches are among it. */
-export interface CommandGist {
+interface CommandGist {
   /** Each step that may change something: a program, or git's subcommand, such as `npm` or `git switch x`. */
   readonly steps: readonly string[];
   /** The programs whose own exit code the command's is known to be. */
@@ -45,23 +45,32 @@ export function gistOf(command: string, code?: number): CommandGist {
 function simpleCommands(command: string): Simple[] {
   const all: Simple[] = [{ words: [], operator: ';', writes: false }];
   let redirect: string | undefined;
+  let previous = '';
+  // For each open bracket, whether it stands among the arguments of a command. Those after it are not a program.
+  const brackets: boolean[] = [];
+  let amongArguments = false;
   for (const token of tokensOf(command)) {
     const simple = all.at(-1) as Simple;
     if (typeof token === 'object' && 'comment' in token) simple.operator = '#';
     else if (typeof token === 'object' && REDIRECTS.has(token.op)) redirect = token.op;
     else if (typeof token === 'object' && token.op !== 'glob') {
+      if (token.op.endsWith('(')) brackets.push(amongArguments || simple.words.length > 0);
+      amongArguments = token.op === ')' ? !!brackets.pop() : token.op === '(' && previous.endsWith('=');
       simple.operator = token.op;
       all.push({ words: [], operator: ';', writes: false });
     } else {
       const word = typeof token === 'string' ? token : token.pattern;
       if (redirect) simple.writes ||= /^>+$/.test(redirect) && word !== '/dev/null';
       else if (simple.words.length > 0) simple.words.push(word);
-      else if (!PREFIXES.has(word) && !/^(\w+=|-|\d)/.test(word)) simple.words.push(programName(word));
+      else if (!amongArguments && !isPrefix(word)) simple.words.push(programName(word));
+      previous = word;
       redirect = undefined;
     }
   }
   return all.filter((simple) => simple.words.length > 0 || simple.writes);
 }
+
+const isPrefix = (word: string): boolean => PREFIXES.has(word) || /^(\w+=|-|\d)/.test(word);
 
 function tokensOf(command: string): ParseEntry[] {
   const script = withoutHeredocs(command).slice(0, MAX_LENGTH).replaceAll('\\\n', ' ').replaceAll('\n', ' ; ');

@@ -8,6 +8,8 @@ it.each([
   [`git commit -m "$(cat <<'EOF'\nit's: git switch y; rm\nEOF\n)"\n# a note\ngit push`, ['git commit', 'git push']],
   ['echo a >> b.ts; sed -i s/a/b/ c.ts; sed -n 1p d.ts', ['echo', 'sed']],
   ['curl -H "Authorization: secret" https://example.com', ['curl']],
+  ['curl $(cat url) -u admin:secret $(pwd) secret && make', ['curl', 'make']],
+  ['diff <(cat a) secret; keys=(secret other); X=$(pwd) npm test; (cd api; make)', ['npm', 'make']],
   ['attend build -- make all; attend send hi', ['make']],
 ])('keeps the steps of %j', (command, steps) => {
   expect(gistOf(command).steps).toEqual(steps);
