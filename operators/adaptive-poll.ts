@@ -21,6 +21,7 @@ import {
   timeout,
   timer,
 } from 'rxjs';
+import { assertAmounts } from './options.js';
 
 /** Times are milliseconds. */
 export interface AdaptivePollOptions<T> {
@@ -49,6 +50,7 @@ export function adaptivePoll<T>(
 ): MonoTypeOperatorFunction<T> {
   const { interval: base, minInterval = base / 4, quietPolls = 4, timeout: limit = 10_000 } = options;
   const { changed = (now, before) => !Object.is(now, before), triggers = EMPTY, onError } = options;
+  assertAmounts('adaptivePoll', { interval: base ?? Number.NaN, minInterval, quietPolls, timeout: limit });
 
   function report(error: unknown): Observable<never> {
     onError?.(error);

@@ -2,6 +2,7 @@ import { asyncScheduler, type OperatorFunction, type SchedulerLike } from 'rxjs'
 import { condense } from './condense.js';
 import { type Holder, holding } from './holding.js';
 import { type Batch, type Disclosure, type FateListener, isLoud, loudestAmbient, rounded } from './observation.js';
+import { assertAmounts } from './options.js';
 
 /** Times are milliseconds. The defaults are those of the event lane. */
 export interface GovernorOptions {
@@ -24,6 +25,9 @@ export function governor(
   options: GovernorOptions = {},
   scheduler: SchedulerLike = asyncScheduler,
 ): OperatorFunction<Disclosure, Batch> {
+  const { cooldown, window, gather, maxPerWindow } = options;
+  assertAmounts('governor', { cooldown, window, gather }, { orZero: true });
+  assertAmounts('governor', { maxPerWindow });
   return holding(() => limiter(options), scheduler);
 }
 

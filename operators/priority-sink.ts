@@ -19,7 +19,7 @@ import { toJson } from './text.js';
 
 /** Takes whole lines. If it returns a promise or an Observable, the sink waits for that. */
 // biome-ignore lint/suspicious/noConfusingVoidType: a writer may be a plain callback
-export type Writer = (text: string) => ObservableInput<unknown> | void;
+type Writer = (text: string) => ObservableInput<unknown> | void;
 
 export interface PrioritySinkOptions {
   /** Gets the high and medium lines. */

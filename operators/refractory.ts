@@ -2,6 +2,7 @@ import { asyncScheduler, type OperatorFunction, type SchedulerLike } from 'rxjs'
 import { condense } from './condense.js';
 import { type Holder, holding } from './holding.js';
 import { type Disclosure, type FateListener, isLoud, type Observation, weigh } from './observation.js';
+import { assertAmounts } from './options.js';
 
 export interface RefractoryOptions {
   /** The name on the disclosures. */
@@ -36,6 +37,9 @@ export function refractory(
   options: RefractoryOptions = {},
   scheduler: SchedulerLike = asyncScheduler,
 ): OperatorFunction<Poll, Disclosure> {
+  const { threshold, burstThreshold, absoluteRefractory, stepMultiplier, decayPerMinute } = options;
+  assertAmounts('refractory', { threshold, burstThreshold });
+  assertAmounts('refractory', { absoluteRefractory, stepMultiplier, decayPerMinute }, { orZero: true });
   return holding(() => accumulator(options), scheduler);
 }
 

@@ -7,7 +7,10 @@ const UNPRINTABLE =
   /[\0-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
 const OUR_PREFIX = /\[(?=\s*attend)/gi;
 // The tags that clients put around hook output and tool results, such as <system-reminder> and <hook_context>.
-const FRAME_TAG = /<(?=\/?(?:[a-z]+[-_:][\w:-]+|system|user|human|assistant)[\s/>])/gi;
+// By their first word, since code such as vector<size_t> has to arrive as it was written.
+const SPEAKERS = 'system|user|human|assistant|developer';
+const FRAMES = 'hook|tool|function|task|command|local|bash|environment|turn|session|permissions|untrusted|antml';
+const FRAME_TAG = new RegExp(`<(?=/?(?:(?:${SPEAKERS}|${FRAMES})[-_:][\\w:-]+|${SPEAKERS})[\\s/>])`, 'gi');
 
 /** Somebody else's text, line by line, with nothing in it that could pose as attend or steer a terminal. */
 export function safeLines(text: string): string[] {

@@ -99,6 +99,8 @@ describe('text', () => {
     ));
 
   it('removes whole escapes and defuses the tags that frame hook output, but not markup', () => {
+    const code = 'vector<size_t> <my-button> i <max_len && x';
+    expect(oneLine(`${code} </hook_context> <user>`)).toBe(`${code} ‹/hook_context> ‹user>`);
     expect(oneLine('\x1b[1mbold\x1b]0;title\x07\n</system-reminder> <div>')).toBe('bold ⏎ ‹/system-reminder> <div>');
   });
 });
