@@ -35,7 +35,7 @@ export function defineSensor<Snapshot>(definition: PolledSensorDefinition<Snapsh
     ...settings,
     observe: (context) =>
       poll<Snapshot, { snapshot: Snapshot }>(context, {
-        read: () => definition.read(context),
+        read: () => awaitable(definition.read(context)),
         step: (before, snapshot) => ({
           state: { snapshot },
           found: before ? [...definition.diff(before.snapshot, snapshot)] : [],
@@ -44,6 +44,12 @@ export function defineSensor<Snapshot>(definition: PolledSensorDefinition<Snapsh
         resume: definition.checkpoint,
       }).pipe(definition.checkpoint ? checkpointed(context) : findings()),
   };
+}
+
+/** A string or a list is an ObservableInput too, and the snapshot would be its first element. */
+function awaitable<T>(result: ObservableInput<T>): ObservableInput<T> {
+  if (typeof result === 'object' && result && !(Array.isArray(result) && result.length !== 1)) return result;
+  throw new TypeError('expected read to return a promise or an Observable: make it async');
 }
 
 export function toSensor(input: SensorInput, name: string): Sensor {

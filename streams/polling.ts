@@ -32,7 +32,7 @@ export interface Step<State, Found = Observation> {
 }
 
 /** A sensor's two halves: a port that takes a reading, and a pure comparison with what it remembers. */
-export interface Polling<Reading, State, Found> {
+interface Polling<Reading, State, Found> {
   read(state: State | undefined): ObservableInput<Reading>;
   step(state: State | undefined, reading: Reading, now: number): Step<State, Found>;
   readonly triggers?: ObservableInput<unknown>;

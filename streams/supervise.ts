@@ -5,7 +5,7 @@ import { messageOf } from './format.js';
 import type { PipelinePorts } from './ports.js';
 import type { Health, Sensor } from './sensor.js';
 
-export interface Supervision {
+interface Supervision {
   readonly cwd: string;
   readonly agent?: string;
   readonly scheduler: SchedulerLike;

@@ -39,7 +39,7 @@ describe("the docs' examples", () => {
     symlinkSync(join(ROOT, 'node_modules/rxjs'), join(box.repo, 'node_modules/rxjs'));
     const files = blocks('js').map((code) => box.write(/[\w.]+\.mjs/.exec(code)[0], code));
     expect(files.map((file) => box.sh(`node ${file}`)).join('')).toBe(
-      '2.4.0\n[attend sensor=sensor-2 priority=medium] watching\n',
+      '2.4.0\n[attend sensor=greeting priority=medium] watching\n',
     );
   });
 
@@ -47,6 +47,7 @@ describe("the docs' examples", () => {
     const box = sandbox();
     for (const yaml of blocks('yaml')) {
       box.config(yaml);
+      for (const file of all(yaml, /(?:script|module): \.\/([\w./]+)/g)) box.write(`~/.config/attend/${file}`, '');
       expect(box.attend('config lint')).toMatchObject({ code: 0, err: '' });
     }
     box.config(block('yaml', 'triggers:'));

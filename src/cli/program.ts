@@ -1,5 +1,6 @@
-import { Command, CommanderError, Option } from 'commander';
+import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { oneLine, toJson } from '../../operators/text.js';
+import { messageOf } from '../../streams/format.js';
 import { InputError } from '../system/errors.js';
 import { installedVersion } from '../system/installation.js';
 import { isClosedPipe, writeErr, writeOut } from '../system/output.js';
@@ -46,6 +47,9 @@ async function execute(argv: string[]): Promise<number> {
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode !== 0) throw new InputError(usageProblem(error));
+    if (named?.usage.endsWith('<text...>') && program.commands[0]?.args.some((word) => !word.startsWith('-'))) {
+      throw new InputError('nothing was sent: quote text that holds --help, or put -- before it');
+    }
     await writeOut(help);
   }
   return code;
@@ -62,10 +66,16 @@ function define(
   for (const [flags, description] of Object.entries(options)) {
     const option = new Option(flags, description);
     if (repeatable.includes(option.name())) option.argParser((value, all: string[] = []) => [...all, value]);
+    else if (option.required) option.argParser(onlyOnce);
     command.addOption(option);
   }
   if (json !== false) command.option('--json', json ?? 'print JSON');
   return command.option(...AGENT_OPTION).addHelpText('after', details ? `\n${details}` : '');
+}
+
+function onlyOnce(value: string, earlier: string | undefined): string {
+  if (earlier === undefined || earlier === value) return value;
+  throw new InvalidArgumentError('It can be given only once');
 }
 
 function usageProblem({ code, message }: CommanderError): string {
@@ -76,7 +86,7 @@ function usageProblem({ code, message }: CommanderError): string {
 
 async function fail(error: unknown, argv: readonly string[]): Promise<number> {
   if (isClosedPipe(error)) return 1;
-  const message = oneLine(error instanceof Error ? error.message : String(error));
+  const message = oneLine(messageOf(error));
   await writeErr(`attend: ${message}\n`);
   const flags = argv.includes('--') ? argv.slice(0, argv.indexOf('--')) : argv;
   if (flags.includes('--json'))

@@ -5,7 +5,7 @@ import type { Place } from '../system/place.js';
 import type { Config, SensorConfig } from './schema.js';
 import { type ProjectCode, TRUST_FOLDER } from './trust.js';
 
-export const MAX_CONFIG_BYTES = 64 * 1024;
+const MAX_CONFIG_BYTES = 64 * 1024;
 const MAX_NAME_BYTES = 255;
 
 export interface LoadedConfig {
@@ -26,7 +26,8 @@ export function configFiles({ worktree }: Place): { user: string; project: strin
 
 /** Changes when a config file does, or when a project becomes trusted. */
 export function configFingerprint(place: Place): string {
-  return [...Object.values(configFiles(place)), configPath(TRUST_FOLDER)].map(fingerprint).join();
+  const { user, project } = configFiles(place);
+  return [user, ...(statOf(project) ? [project, configPath(TRUST_FOLDER)] : [])].map(fingerprint).join();
 }
 
 /** The project's file merged over the user's, key by key. */

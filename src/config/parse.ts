@@ -6,7 +6,7 @@ import { nearest } from '../system/nearest.js';
 import { BUILTIN_NAMES, type Config, type SensorConfig, sensorSchema, settingsSchema } from './schema.js';
 import { type KeyPath, parseYaml, plainKey } from './yaml-file.js';
 
-export interface ParsedConfig {
+interface ParsedConfig {
   readonly config: Config;
   readonly warnings: readonly string[];
 }

@@ -7,7 +7,7 @@ const MAX_ALIASES = 100;
 
 export type KeyPath = readonly PropertyKey[];
 
-export interface YamlFile {
+interface YamlFile {
   readonly value: unknown;
   /** `file:line: a.b.c` */
   where(path: KeyPath): string;

@@ -25,7 +25,7 @@ export interface Harness {
 }
 
 /** How an idle session is woken: by a command, or else by a hook that waits in the background. */
-export interface Doorbell {
+interface Doorbell {
   command?(session: Session): readonly [file: string, ...args: string[]];
   /** Whether a hook may wait without holding the client up. */
   mayWait?(): boolean;

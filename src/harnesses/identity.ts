@@ -13,7 +13,7 @@ export function identify(store: Store, name?: string): Agent {
   return agent;
 }
 
-export const isPerson = ({ name }: Agent): boolean => keyOf(name) === keyOf(loginName());
+export const isPerson = ({ name }: Pick<Agent, 'name'>): boolean => keyOf(name) === keyOf(loginName());
 
 function loginName(): string {
   const login = process.env.USER || process.env.LOGNAME || accountName();

@@ -40,7 +40,7 @@ export interface Hook {
   readonly group?: Json;
 }
 
-export interface Rules {
+interface Rules {
   /** Relative to the client's folder. It must take `#` comments. */
   readonly file: string;
   /** The client ignores such a file in a project. */

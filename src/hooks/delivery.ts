@@ -48,6 +48,7 @@ export function gather(store: Store, session: Session, { quiet }: { quiet: boole
   const mailLines = new Map<number, string>();
   const mail = claimMail(store, agentId, {
     limit: MAX_LIMIT,
+    wakingFirst: true,
     fits(message) {
       // The first message always goes out, cut if need be.
       const line = mailLine(message, mailLines.size === 0 ? ROOM - used : ROOM);

@@ -7,9 +7,9 @@ export function hasWaiter({ waiter }: Session): boolean {
   return waiter !== null && isAlive(waiter) === true;
 }
 
-export function signalWaiter(session: Session, what: keyof typeof WAITER_SIGNALS): void {
+export function signalWaiter({ waiter }: Session, what: keyof typeof WAITER_SIGNALS): void {
   try {
-    if (hasWaiter(session)) process.kill(pidOf(session.waiter ?? ''), WAITER_SIGNALS[what]);
+    if (waiter && isAlive(waiter, { afresh: true })) process.kill(pidOf(waiter), WAITER_SIGNALS[what]);
   } catch {
     // It has just ended by itself.
   }

@@ -11,7 +11,7 @@ import { respond } from './respond.js';
 import { trackEnd } from './track.js';
 import { wait } from './waiter.js';
 
-export const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
+const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 const STDIN_PATIENCE = 1000;
 // With the start of Node, these end a hook within 2 s. What it has said and cannot mark read would be said again.
 const STORE_PATIENCE = 1200;

@@ -7,7 +7,7 @@ import { entryFile, installedBuild } from '../system/installation.js';
 import { isAlive } from '../system/process-identity.js';
 
 /** Launches the agent's watcher, unless one of this build runs, or one that the user started. */
-export function ensureWatcher(store: Store, agentId: number): void {
+export function ensureWatcher(store: Store, agentId: number, { quick = false } = {}): void {
   const build = installedBuild();
   const { project, worktree }: Agent = agentById(store, agentId);
   if (!build || !project || !worktree) return;
@@ -15,7 +15,7 @@ export function ensureWatcher(store: Store, agentId: number): void {
 
   function isManned(): boolean {
     const watcher = watcherAt(store, post);
-    return !!watcher && (watcher.build ?? build) === build && isAlive(watcher.process, { quick: true }) !== false;
+    return !!watcher && (watcher.build ?? build) === build && isAlive(watcher.process, { quick }) !== false;
   }
 
   if (isManned() || !statOf(worktree)) return;

@@ -34,7 +34,7 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
   delivery?.confirm();
   if (news) updateSession(store, agentId, { warned: news });
   ring('hook');
-  ensureWatcher(store, agentId);
+  ensureWatcher(store, agentId, { quick: event.moment === 'tools' });
 }
 
 function listens({ moment, subagent, unheard }: HookEvent, { subagents }: Session): boolean {

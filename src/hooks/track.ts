@@ -15,7 +15,7 @@ import { recordTools } from './record.js';
 
 // What each hook tells of its session.
 
-export function placeOf({ cwd }: HookEvent): Place {
+function placeOf({ cwd }: HookEvent): Place {
   // An agent may have removed the folder that it works in.
   return statOf(cwd) ? locate(cwd) : { project: cwd, worktree: cwd };
 }

@@ -11,7 +11,7 @@ import { digest, dropReceipt, receiptFor, saveReceipt } from './receipts.js';
 export type Action = 'created' | 'updated' | 'removed' | 'unchanged';
 
 /** Worked out in full before anything is written. */
-export interface Change {
+interface Change {
   readonly action: Action;
   apply(): void;
 }

@@ -6,7 +6,7 @@ import { listFolder, readText } from '../system/files.js';
 import { dataPath } from '../system/paths.js';
 
 /** What it takes to undo init in one file. */
-export interface Receipt {
+interface Receipt {
   /** The file without attend; missing if there was none. */
   readonly original?: string;
   /** The digest of the file as init left it. */

@@ -6,7 +6,7 @@ import type { Edit } from './edit.js';
 import { JsonDocument, type Path } from './json-document.js';
 import { isHookCommand } from './launcher.js';
 
-export interface Additions {
+interface Additions {
   readonly hooks: readonly Hook[];
   readonly permissions: readonly string[];
   readonly required?: Json;

@@ -18,7 +18,7 @@ export interface Post {
   readonly worktree: string;
 }
 
-export const AGENT = 'agents.id, agents.name, agents.project, agents.worktree, agents.seen_at AS seenAt';
+const AGENT = 'agents.id, agents.name, agents.project, agents.worktree, agents.seen_at AS seenAt';
 const SEEN_PRECISION = 30_000;
 
 export function agentNamed(store: Store, name: string): Agent | undefined {

@@ -10,7 +10,7 @@ import type { Store } from './store.js';
 export const DEFAULT_LIMIT = 50;
 export const MAX_LIMIT = 500;
 
-export interface AttentionRequest extends Selection {
+interface AttentionRequest extends Selection {
   readonly peek?: boolean;
   /** Where the agent is starting work, if this call counts as that. */
   readonly place?: Place;

@@ -3,7 +3,7 @@ import { collect } from './channels.js';
 import { messageById, type StoredMessage, searchable } from './messages.js';
 import type { Store } from './store.js';
 
-export interface HistoryQuery {
+interface HistoryQuery {
   readonly channel?: string;
   readonly search?: string;
   readonly sent?: boolean;

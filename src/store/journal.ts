@@ -3,7 +3,7 @@ import { oneLine } from '../../operators/text.js';
 import type { Post } from './agents.js';
 import type { Store } from './store.js';
 
-export interface JournalEntry {
+interface JournalEntry {
   readonly at: number;
   readonly agent: string;
   readonly worktree: string;
@@ -48,7 +48,7 @@ export function heldSince(store: Store, post: Post, sensor: string, since: numbe
     .map((row) => ({ ...row, ambient: row.ambient === 1, lane: row.lane ?? undefined }));
 }
 
-export interface JournalQuery {
+interface JournalQuery {
   readonly agentId?: number;
   readonly sensor?: string;
   readonly limit: number;

@@ -39,6 +39,7 @@ function parseContent(text: string): unknown {
   try {
     const content: unknown = JSON.parse(text.trim());
     assertStorable(content, 0);
+    assertDigitsKept(text);
     return content;
   } catch (error) {
     throw new InputError(`the message is not valid JSON (${(error as Error).message}): fix it, or send it as text`);
@@ -49,4 +50,11 @@ function assertStorable(value: unknown, depth: number): void {
   if (depth > MAX_JSON_DEPTH) throw new Error(`it is nested more than ${MAX_JSON_DEPTH} deep`);
   if (typeof value === 'number' && !Number.isFinite(value)) throw new Error('a number is out of range');
   if (typeof value === 'object' && value) for (const inner of Object.values(value)) assertStorable(inner, depth + 1);
+}
+
+function assertDigitsKept(json: string): void {
+  const outsideStrings = json.replace(/"[^"\\]*(?:\\.[^"\\]*)*"/g, '');
+  const whole = outsideStrings.split(/[\s,:[\]{}]+/).filter((word) => /^-?\d{16,}$/.test(word));
+  const changed = whole.find((digits) => `${Number(digits)}` !== digits);
+  if (changed) throw new Error(`${changed.slice(0, 40)} would lose digits, so it needs quotes`);
 }

@@ -1,4 +1,4 @@
-import type { Envelope, Message } from '../../streams/message.js';
+import { type Envelope, type Message, OPEN } from '../../streams/message.js';
 import { collect, UNCOLLECTED } from './channels.js';
 import { holderStamp, isClaimable } from './claims.js';
 import { ENVELOPE, messageById } from './messages.js';
@@ -6,9 +6,12 @@ import type { Store } from './store.js';
 
 export const UNREAD = 'FROM deliveries INDEXED BY deliveries_unread';
 export const OF_AGENT = 'agent_id = ?1 AND read_at IS NULL';
+export const WAKES = `NOT fyi AND messages.channel IS NOT '${OPEN}'`;
 
 export interface Selection {
   readonly limit: number;
+  /** Otherwise a backlog of chatter would keep the mail that woke an agent unread, and so wake it again. */
+  readonly wakingFirst?: boolean;
   /** Asked of each message in turn. The first refusal ends the selection. */
   readonly fits?: (message: Message) => boolean;
 }
@@ -22,7 +25,7 @@ export interface MailClaim {
   release(): void;
 }
 
-export interface UnreadCounts {
+interface UnreadCounts {
   readonly inbox: number;
   readonly channels: number;
 }
@@ -45,21 +48,21 @@ export function newestUnread(store: Store, agentId: number): number {
 }
 
 /** The unread mail that no other reader is delivering: oldest first, inbox before channels, so that none starves. */
-export function available(store: Store, agentId: number, limit = -1): Envelope[] {
+export function available(store: Store, agentId: number, limit = -1, wakingFirst = false): Envelope[] {
   collect(store, agentId);
   // Claims are few, so this many rows are sure to hold `limit` free ones if there are that many.
   const rows = limit < 0 ? limit : limit + store.count(`SELECT count(holder) ${UNREAD} WHERE ${OF_AGENT}`, agentId);
   const unread = store.all<Envelope & { holder: string | null; claimedAt: number | null }>(
     `SELECT ${ENVELOPE}, holder, claimed_at AS claimedAt ${UNREAD} CROSS JOIN messages ON id = message_id
-     WHERE ${OF_AGENT} ORDER BY addressed DESC, message_id LIMIT ?2`,
+     WHERE ${OF_AGENT} ORDER BY ${wakingFirst ? `(${WAKES}) DESC,` : ''} addressed DESC, message_id LIMIT ?2`,
     ...[agentId, rows],
   );
   return unread.filter(isClaimable).slice(0, limit < 0 ? undefined : limit);
 }
 
-export function selectMail(store: Store, agentId: number, { limit, fits }: Selection): Message[] {
+export function selectMail(store: Store, agentId: number, { limit, wakingFirst, fits }: Selection): Message[] {
   const messages: Message[] = [];
-  for (const { id } of available(store, agentId, limit)) {
+  for (const { id } of available(store, agentId, limit, wakingFirst)) {
     const message = messageById(store, id);
     if (!message || fits?.(message) === false) break;
     messages.push(message);

@@ -1,4 +1,4 @@
-import { type Disclosure, type Fate, type Priority, priorityOf } from '../../operators/observation.js';
+import { type Disclosure, type Fate, type Priority, priorityOf, weigh } from '../../operators/observation.js';
 import { oneLine } from '../../operators/text.js';
 import { MINUTE } from '../../streams/sensor.js';
 import { type Claimed, holderStamp, isClaimable } from './claims.js';
@@ -13,7 +13,7 @@ export interface Notice {
   readonly text: string;
 }
 
-export interface NoticeClaim {
+interface NoticeClaim {
   readonly notices: readonly Notice[];
   confirm(): void;
   release(): void;
@@ -27,6 +27,18 @@ const LISTED = 'id IN (SELECT value FROM json_each(?1))';
 const MAX_LOUD = 50;
 const QUIET_SHOWN = 5;
 const QUIET_FRESH_FOR = 30 * MINUTE;
+const UNDONE_BY_RESET = ['context', 'disclosure'];
+
+/** Without the lines about a context that was compacted or cleared while the pipeline held them. */
+export function stillTrue(store: Store, agentId: number, disclosure: Disclosure): Disclosure[] {
+  if (!UNDONE_BY_RESET.includes(disclosure.sensor)) return [disclosure];
+  const sql = 'SELECT 1 FROM journal, sessions WHERE id = ? AND sessions.agent_id = ? AND at < reset_at';
+  const stale = disclosure.observations.filter(({ id = 0 }) => store.get(sql, id, agentId));
+  const observations = disclosure.observations.filter((observation) => !stale.includes(observation));
+  setFate(store, stale, 'quiet', 'it was reset');
+  const magnitude = Math.min(disclosure.magnitude, weigh(observations));
+  return observations.length > 0 ? [{ ...disclosure, magnitude, observations }] : [];
+}
 
 export function queueNotices(store: Store, agentId: number, disclosure: Disclosure, wakes: boolean): void {
   const { sensor, observations } = disclosure;

@@ -97,12 +97,12 @@ export function cycleClosedBy(all: readonly Wait[], questionId: number): Wait[] 
 }
 
 /** Newest first. One that the agent owes counts once it has been read, since until then it comes as mail. */
-export function openQuestions(store: Store, agentId: number, role: 'asker' | 'askee', limit = -1): StoredMessage[] {
+export function openQuestions(store: Store, agentId: number, role: 'asker' | 'askee'): StoredMessage[] {
   return store
     .all<{ id: number }>(
       `SELECT message_id AS id FROM questions CROSS JOIN deliveries USING (message_id)
-       WHERE ${role}_id = ? AND answer_id IS NULL ${role === 'askee' ? 'AND read_at IS NOT NULL' : ''} ORDER BY id DESC LIMIT ?`,
-      ...[agentId, limit],
+       WHERE ${role}_id = ? AND answer_id IS NULL ${role === 'askee' ? 'AND read_at IS NOT NULL' : ''} ORDER BY id DESC`,
+      agentId,
     )
     .flatMap(({ id }) => messageById(store, id) ?? []);
 }

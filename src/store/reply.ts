@@ -4,7 +4,7 @@ import type { Address } from './address.js';
 import { type Agent, agentById } from './agents.js';
 import type { Letter } from './letter.js';
 import { ENVELOPE, type StoredMessage, visibleMessage } from './messages.js';
-import { noteAnswer, openQuestions } from './questions.js';
+import { noteAnswer, openQuestions, waits } from './questions.js';
 import { type Receipt, send } from './send.js';
 import { sessionOf } from './sessions.js';
 import type { Store } from './store.js';
@@ -12,7 +12,8 @@ import type { Store } from './store.js';
 /** Answers the sender of addressed mail, or the channel where it was said. */
 export function reply(store: Store, me: Agent, reference: string | undefined, letter: Letter): Receipt {
   const original = visibleMessage(store, me.id, reference ?? `${lastReceived(store, me).id}`);
-  return send(store, me, returnAddress(store, me, original), letter, {
+  const isAwaited = waits(store).some(({ questionId }) => questionId === original.id);
+  const receipt = send(store, me, returnAddress(store, me, original), letter, {
     replyTo: original.id,
     along(answerId) {
       noteAnswer(store, me, original.id, answerId);
@@ -24,6 +25,8 @@ export function reply(store: Store, me: Agent, reference: string | undefined, le
       );
     },
   });
+  // An asker that waits gets the answer at once, even with no session.
+  return { ...receipt, recipients: receipt.recipients.map((one) => ({ ...one, live: one.live || isAwaited })) };
 }
 
 function returnAddress(store: Store, me: Agent, original: StoredMessage): Address {
@@ -57,7 +60,7 @@ function lastReceived(store: Store, me: Agent): Envelope {
   const last = unanswered[0] ?? received[0];
   if (!last) throw new InputError('you have received nothing to reply to: run attend attention, or use attend send');
   // What a sender adds to its question must not take the answer away from it.
-  const questions = last.channel ? [] : openQuestions(store, me.id, 'askee');
+  const questions = openQuestions(store, me.id, 'askee');
   const arrived = new Set(received.map(({ id }) => id));
   return questions.find(({ id, from }) => from === last.from && arrived.has(id)) ?? last;
 }

@@ -5,7 +5,7 @@ import { endDeadSessions } from './session-life.js';
 import type { Store } from './store.js';
 import { allWatchers, leavePost } from './watchers.js';
 
-export interface Removed {
+interface Removed {
   readonly messages: number;
   readonly journal: number;
   readonly agents: number;

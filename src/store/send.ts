@@ -26,7 +26,7 @@ export interface Recipient {
   readonly wakeBudgetSpent: boolean;
 }
 
-export interface SendOptions {
+interface SendOptions {
   readonly replyTo?: number;
   /** Runs in the same transaction, with the new message's id. */
   readonly along?: (id: number) => void;

@@ -17,7 +17,7 @@ import {
 import type { Store } from './store.js';
 
 /** A session, as a hook or a command sees it. */
-export interface Sighting extends Omit<NewSession, 'agentId'> {
+interface Sighting extends Omit<NewSession, 'agentId'> {
   /** Its process holds other sessions too, and it ends if it is not seen again for this long. */
   readonly idleLimit?: number;
   /** The client says that this id is the present one. */

@@ -4,7 +4,7 @@ import { explain } from './store-error.js';
 
 type Value = string | number | null;
 
-export interface StoreOptions {
+interface StoreOptions {
   /** How long one statement waits for a lock, in milliseconds. */
   readonly patience?: number;
   /** The time after which nothing waits for a lock at all. */
@@ -57,7 +57,7 @@ export class Store {
     return this.#database.isTransaction ? work() : this.#transaction(work, 'COMMIT');
   }
 
-  /** As `write`, and on disk when it returns, even if the power fails. */
+  /** As `write`, and flushed to the disk when it returns. */
   writeDurably<T>(work: () => T): T {
     this.#exec('PRAGMA synchronous = FULL');
     try {

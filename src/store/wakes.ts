@@ -1,16 +1,13 @@
-import { OPEN } from '../../streams/message.js';
 import { HOUR } from '../../streams/sensor.js';
 import { UNCOLLECTED } from './channels.js';
 import { type Claimed, isClaimable } from './claims.js';
-import { OF_AGENT, UNREAD } from './mailbox.js';
+import { OF_AGENT, UNREAD, WAKES } from './mailbox.js';
 import { hasWakingNotice } from './notices.js';
 import { type Session, updateSession } from './sessions.js';
 import type { Store } from './store.js';
 
 /** `addressed` is mail to the agent or its project, which is worth a turn even on a cold prompt cache. */
-export type WakeReason = 'addressed' | 'other';
-
-const WAKES = `NOT fyi AND messages.channel IS NOT '${OPEN}'`;
+type WakeReason = 'addressed' | 'other';
 
 /** What waits for this agent that is worth a model turn. It writes nothing. */
 export function wakeReason(store: Store, agentId: number): WakeReason | undefined {

@@ -3,7 +3,7 @@ import type { Post } from './agents.js';
 import { ring } from './doorbell.js';
 import type { Store } from './store.js';
 
-export interface Watcher extends Post {
+interface Watcher extends Post {
   readonly id: number;
   readonly project: string;
   readonly process: string;

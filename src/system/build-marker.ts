@@ -6,7 +6,7 @@ import { statePath } from './paths.js';
 export const MARKER_NAME = 'last-build-status';
 const MAX_MARKER_BYTES = 4096;
 
-export interface Marker {
+interface Marker {
   readonly command: string;
   readonly code: number;
   readonly seconds: number;

@@ -5,7 +5,7 @@ import { statePath } from './paths.js';
 
 // Hooks and detached watchers have nobody to complain to. This is a plain file, since the store may be what failed.
 
-export interface Failure {
+interface Failure {
   readonly at: number;
   readonly source: string;
   readonly message: string;

@@ -3,7 +3,7 @@ import { concatMap, defer, map, type Observable, of } from 'rxjs';
 import type { GitSnapshot } from '../../streams/sensors/git-changes.js';
 import { fingerprint, modifiedAt, readText, statOf } from './files.js';
 import { type GitStatus, git, gitStatus } from './git.js';
-import { locate, type Place } from './place.js';
+import { locate, NO_REPOSITORY, type Place } from './place.js';
 
 type GitFolders = NonNullable<Place['git']>;
 
@@ -18,7 +18,7 @@ const OPERATIONS = [
 export function gitSnapshot(cwd: string, retries = 2): Observable<GitSnapshot> {
   return defer(() => {
     const { worktree, git: folders } = locate(cwd);
-    if (!folders) throw new Error(`${worktree} is not in a git repository`);
+    if (!folders) throw new Error(`${worktree} ${NO_REPOSITORY}`);
     const heads = (): string => ['HEAD', 'logs/HEAD'].map((file) => fingerprint(join(folders.dir, file))).join();
     const before = heads();
     return gitStatus(worktree).pipe(

@@ -4,7 +4,7 @@ import { codeOf } from './errors.js';
 const ignore = (): void => {};
 
 /** Settles when the text has left the process. A closed pipe is reported only to the write's callback. */
-export function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
+function write(stream: NodeJS.WriteStream, text: string): Promise<void> {
   if (!stream.listeners('error').includes(ignore)) stream.on('error', ignore);
   return new Promise((resolve, reject) => stream.write(text, (error) => (error ? reject(error) : resolve())));
 }

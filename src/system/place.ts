@@ -10,6 +10,8 @@ export interface Place {
   readonly git?: { readonly dir: string; readonly commonDir: string };
 }
 
+export const NO_REPOSITORY = 'is not in a git repository';
+
 export function locate(folder: string): Place {
   const start = realpathSync.native(folder);
   for (let worktree = start; ; worktree = dirname(worktree)) {

@@ -1,7 +1,7 @@
 import { readFileSync, readlinkSync } from 'node:fs';
 import { codeOf } from './errors.js';
 
-export interface ProcessFacts {
+interface ProcessFacts {
   readonly name: string;
   readonly parent: number;
   /** Tells a process from a later one with the same pid. */
@@ -11,7 +11,7 @@ export interface ProcessFacts {
 const ON_LINUX = process.platform === 'linux';
 
 /** Nothing if the process has ended. */
-export const factsOf: (pid: number) => ProcessFacts | undefined = ON_LINUX ? factsFromProc : factsFromPs;
+const factsOf: (pid: number) => ProcessFacts | undefined = ON_LINUX ? factsFromProc : factsFromPs;
 
 function factsFromProc(pid: number): ProcessFacts | undefined {
   try {
@@ -80,14 +80,18 @@ export function pidOf(stamp: string): number {
 
 const verified = new Set<string>();
 
-/** Undefined if it ran in another pid namespace, such as a sandbox, where its pid means nothing to us. */
-export function isAlive(stamp: string, { quick = false } = {}): boolean | undefined {
+/**
+ * Undefined if it cannot be seen: it ran in another pid namespace, or a sandbox refuses ps. Where only ps can tell that
+ * a pid was reused, `quick` never asks it and `afresh` always does.
+ */
+export function isAlive(stamp: string, { quick = false, afresh = false } = {}): boolean | undefined {
   const [, start, itsNamespace] = stamp.split('|');
   if (itsNamespace !== pidNamespace()) return undefined;
   if (!exists(pidOf(stamp))) return false;
   // Starting ps is slow, so it is asked once for each process.
-  if (!ON_LINUX && (quick || !start || verified.has(stamp))) return true;
+  if (!ON_LINUX && (quick || !start || (!afresh && verified.has(stamp)))) return true;
   const facts = factsOf(pidOf(stamp));
+  if (!facts && !ON_LINUX) return undefined;
   const alive = facts !== undefined && (!start || facts.start === start);
   if (alive && !ON_LINUX) verified.add(stamp);
   return alive;

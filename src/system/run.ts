@@ -4,7 +4,6 @@ import { Observable } from 'rxjs';
 export interface RunOptions {
   readonly cwd?: string;
   readonly env?: Readonly<Record<string, string | undefined>>;
-  readonly input?: string;
   /** Output past this many bytes fails the run. */
   readonly maxBytes?: number;
   /** Exit codes that are an answer and not a failure. Default: only 0. */
@@ -22,12 +21,12 @@ export interface Output {
  * that a grandchild can neither hold the pipe open nor stay behind.
  */
 export function run(file: string, args: readonly string[], options: RunOptions = {}): Observable<Output> {
-  const { cwd, env, input, maxBytes = 64 * 1024 * 1024, accept = (code) => code === 0 } = options;
+  const { cwd, env, maxBytes = 64 * 1024 * 1024, accept = (code) => code === 0 } = options;
   return new Observable((subscriber) => {
     const child = execa(file, args, {
       cwd,
       env,
-      ...(input === undefined ? { stdin: 'ignore' } : { input }),
+      stdin: 'ignore',
       detached: true,
       reject: false,
       encoding: 'buffer',

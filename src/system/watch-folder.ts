@@ -3,7 +3,7 @@ import { watch } from 'chokidar';
 import { Observable } from 'rxjs';
 import { codeOf } from './errors.js';
 
-export interface FolderWatch {
+interface FolderWatch {
   /** Which names in the folder matter. */
   readonly matches: (name: string) => boolean;
   readonly recursive?: boolean;

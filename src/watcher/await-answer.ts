@@ -14,7 +14,7 @@ export interface NoAnswer {
   readonly detail: string;
 }
 
-export interface Question {
+interface Question {
   readonly id: number;
   readonly asker: Agent;
   readonly askee: Agent;

@@ -5,7 +5,7 @@ import { addEntry, heldSince, setFate } from '../store/journal.js';
 import { loadCheckpoint, saveSensorState } from '../store/sensor-state.js';
 import type { Workspace } from './workspace.js';
 
-export interface Journal extends PipelinePorts {
+interface Journal extends PipelinePorts {
   /** Notes the fate of a batch that has left the pipeline. */
   delivered(batch: Batch): void;
 }

@@ -1,8 +1,9 @@
 import { register } from 'node:module';
 import { pathToFileURL } from 'node:url';
-import { isObservable } from 'rxjs';
+import { fromEvent, ignoreElements, isObservable, type Observable, tap, throttleTime } from 'rxjs';
 import { defineSensor, type PushedSensorDefinition, toSensor } from '../../streams/define-sensor.js';
-import { configured, DEFAULT_SETTINGS, type Sensor } from '../../streams/sensor.js';
+import { messageOf } from '../../streams/format.js';
+import { configured, DEFAULT_SETTINGS, MINUTE, type Sensor } from '../../streams/sensor.js';
 import { modifiedAt, readText } from '../system/files.js';
 import { entryFile } from '../system/installation.js';
 
@@ -20,6 +21,15 @@ export async function importSensor(name: string, file: string): Promise<Sensor> 
   if (typeof exported !== 'object' || !exported) throw new Error(`${file}: expected a sensor as the default export`);
   if (typeof exported.observe === 'function') return configured({ ...DEFAULT_SETTINGS, ...exported }, { name });
   return defineSensor({ ...(exported as PushedSensorDefinition), name });
+}
+
+/** What a module throws from a timer or a promise of its own would end the watcher, and with it every sensor. */
+export function strayErrors(report: (message: string) => void): Observable<never> {
+  return fromEvent(process, 'uncaughtException', (error: unknown) => error).pipe(
+    throttleTime(MINUTE),
+    tap((error) => report(`uncaught error, probably of a module sensor: ${messageOf(error)}`)),
+    ignoreElements(),
+  );
 }
 
 // A project seldom has attend among its own packages, so `attend` and `rxjs` also resolve to this installation's.

@@ -25,12 +25,12 @@ export interface Overlap extends FileOverlap {
   readonly them: Party;
 }
 
-export interface Survey {
+interface Survey {
   readonly overlaps: readonly Overlap[];
   readonly partial: boolean;
 }
 
-export interface SurveyOptions {
+interface SurveyOptions {
   readonly project: string;
   /** Only this agent's, from its side. By default those between any two worktrees. */
   readonly of?: { readonly agent: Agent; readonly worktree: string };

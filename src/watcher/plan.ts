@@ -25,7 +25,7 @@ export interface PlannedSensor {
   probe?(): ObservableInput<unknown>;
 }
 
-export const MAX_SCRIPT_BYTES = 64 * 1024;
+const MAX_SCRIPT_BYTES = 64 * 1024;
 const IMPORT_TIMEOUT = 10 * SECOND;
 export const NEEDS_TRUST = 'read it, then run attend config trust';
 

@@ -2,7 +2,7 @@ import { concatMap, defer, type MonoTypeOperatorFunction, of, retry, timer } fro
 import { type Batch, type Disclosure, priorityOf } from '../../operators/observation.js';
 import { messageOf } from '../../streams/format.js';
 import { ring } from '../store/doorbell.js';
-import { queueNotices } from '../store/notices.js';
+import { queueNotices, stillTrue } from '../store/notices.js';
 import type { PlannedSensor } from './plan.js';
 import { TICK } from './tenure.js';
 import type { Workspace } from './workspace.js';
@@ -20,7 +20,9 @@ export function storeSink(
   return concatMap((batch) =>
     defer(() => {
       store.write(() => {
-        for (const disclosure of batch) queueNotices(store, agentId, disclosure, wakes(disclosure));
+        for (const disclosure of batch.flatMap((held) => stillTrue(store, agentId, held))) {
+          queueNotices(store, agentId, disclosure, wakes(disclosure));
+        }
       });
       if (batch.some(wakes)) ring('wake');
       return of(batch);

@@ -28,11 +28,12 @@ import type { Config } from '../config/schema.js';
 import { installedBuild } from '../system/installation.js';
 import { housekeeping } from './housekeeping.js';
 import { storedJournal } from './journal.js';
+import { strayErrors } from './module-sensor.js';
 import { loadedOrFailing, NEEDS_TRUST, type PlannedSensor, planSensors } from './plan.js';
 import { TICK, whileInPost } from './tenure.js';
 import type { Workspace } from './workspace.js';
 
-export interface WatcherOptions {
+interface WatcherOptions {
   /** The config to start on. It is loaded again whenever it changes. */
   readonly loaded: LoadedConfig;
   /** Focus words beyond the config's. */
@@ -115,5 +116,5 @@ function sense(workspace: Workspace, options: WatcherOptions): Observable<Batch>
     cwd: workspace.cwd,
     onDiagnostic: workspace.diagnose,
     ports: { ...journal, onHealth },
-  });
+  }).pipe(mergeWith(active.some(({ kind }) => kind === 'module') ? strayErrors(onConfigProblem) : EMPTY));
 }

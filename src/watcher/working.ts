@@ -2,7 +2,7 @@ import { statusOf } from '../harnesses/index.js';
 import { presences } from '../store/presence.js';
 import type { Workspace } from './workspace.js';
 
-export interface Working {
+interface Working {
   readonly own: boolean;
   readonly worktree: string;
   readonly heardAt: number;

@@ -4,7 +4,7 @@ import { SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { type ContextReading, predatesReset } from '../usage.js';
 import type { ContextPort } from './context.js';
 
-export interface DisclosurePort extends ContextPort {
+interface DisclosurePort extends ContextPort {
   agentName(): string;
   /** Hooks deliver the contract at the start and after each reset. */
   readonly hooked: boolean;

@@ -18,7 +18,7 @@ import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { attributed, type GitNews, happenedAt, isExplained } from './git-authors.js';
 import { type GitSnapshot, gitChanges } from './git-changes.js';
 
-export interface GitPort {
+interface GitPort {
   snapshot(): ObservableInput<GitSnapshot>;
   isAncestor(older: string, newer: string): ObservableInput<boolean>;
   fileChangedAt(file: string): number;

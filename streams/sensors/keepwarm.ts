@@ -4,7 +4,7 @@ import { HOUR, MINUTE, SECOND, type Sensor, type SensorSettings } from '../senso
 import { inThousands, type Usage } from '../usage.js';
 import { type KeepwarmState, nextWake, review } from './keepwarm-state.js';
 
-export interface KeepwarmPort {
+interface KeepwarmPort {
   /** The responses that the state has not seen, oldest first, led by one that it has. */
   history(): ObservableInput<readonly Usage[]>;
   /** Changes the state in one step, since the keepwarm command changes it too. */

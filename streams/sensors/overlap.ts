@@ -29,7 +29,7 @@ export interface PeerOverlap extends FileOverlap {
   readonly branch: string | null;
 }
 
-export interface OverlapPort {
+interface OverlapPort {
   /** `partial` says that time ran out, and that some files are still to be compared. */
   survey(): ObservableInput<{ readonly overlaps: readonly PeerOverlap[]; readonly partial: boolean }>;
   /** What the agents in this worktree have done. */

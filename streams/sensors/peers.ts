@@ -4,7 +4,7 @@ import { SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { type MailPort, mailAnnouncer } from './peer-mail.js';
 import { type Peer, peerChanges } from './peer-sessions.js';
 
-export interface PeersPort {
+interface PeersPort {
   peers(): ObservableInput<readonly Peer[]>;
   /** Missing where hooks deliver the mail. */
   readonly mail?: MailPort;

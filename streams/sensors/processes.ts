@@ -17,7 +17,7 @@ export interface Outcome {
   readonly by?: Owner;
 }
 
-export interface ProcessesPort {
+interface ProcessesPort {
   /** The watcher's own. */
   readonly pid: number;
   table(): ObservableInput<readonly ProcessInfo[]>;

@@ -22,7 +22,7 @@ export interface Run {
   readonly by?: Owner;
 }
 
-export interface Interests {
+interface Interests {
   readonly watch: readonly string[];
   readonly focus: readonly string[];
 }

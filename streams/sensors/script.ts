@@ -4,7 +4,7 @@ import { safeLines } from '../../operators/text.js';
 import { checkpointed, poll } from '../polling.js';
 import { DEFAULT_SETTINGS, type Sensor } from '../sensor.js';
 
-export const MAX_SCRIPT_LINES = 200;
+const MAX_SCRIPT_LINES = 200;
 
 // A decimal comma is what printf and awk write in many locales.
 const LINE = /^["']?((?:\+?\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d\d?)?)["']?\s*\|\s*(\S.*)$/i;

@@ -32,6 +32,18 @@ describe('attend ask --wait', () => {
     expect(box.json('attention --agent al').items).toEqual([]);
   });
 
+  it('is answered privately, and at once, though the asker has since written on #open', async () => {
+    const box = boxWith('bo');
+    const wait = await asking(box, 'al', 'bo');
+    box.attend('send --agent al hello-all');
+    box.attend('attention --agent bo');
+    expect(box.json('reply --agent bo 8080')).toMatchObject({
+      id: 'inbox:3',
+      recipients: [{ name: 'al', live: true }],
+    });
+    expect(await wait.exited).toBe(0);
+  });
+
   it.each(['times out', 'is killed'])(
     'leaves the question open when it %s, and the late answer is mail',
     async (how) => {

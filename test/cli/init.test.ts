@@ -69,7 +69,7 @@ describe('attend init', () => {
     expect(box.attend('init --remove').code).toBe(0);
     expect(outsideData(box)).toBe(before);
     expect(box.sh('find ~/.local -type f')).toBe('');
-    expect(box.attend('init --remove').out).toBe('Nothing to remove.\n');
+    expect(box.attend('init --remove').out).toMatch(/^Nothing to remove .*--project.*agents-md\.\n$/);
   });
 
   it.each([false, true])('removes only its own from what the user has changed since (init again: %s)', (again) => {

@@ -190,6 +190,9 @@ describe('bad input', () => {
     [['send', '--channel', 'a b', 'hi'], 'no valid channel'],
     [['attention', '--agent', 'bo', '--limit', '0'], 'from 1 to 500'],
     [['attention', '--agent', 'bo', '--limit', '5x'], 'from 1 to 500'],
+    [['send', '--to', 'bo', '--to', 'al', 'hi'], 'only once'],
+    [['send', '--to', 'bo', 'run', 'it', 'with', '--help'], 'nothing was sent'],
+    [['send', '--to', 'bo', '--content-type', 'json', '[1234567890123456789]'], 'needs quotes'],
     [['reply', 'hi'], 'nothing to reply to'],
   ])('case %# gets one line and changes nothing', (args, message) => {
     const { box, al, bo } = setUp();

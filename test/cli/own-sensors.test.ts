@@ -83,3 +83,16 @@ describe('module sensors', () => {
     expect(stateOf(box, 'bad')).toBe('failing');
   });
 });
+
+it('a module that throws astray or reads synchronously harms no other sensor, and doctor and lint tell', async () => {
+  const box = sandbox();
+  const module = `Promise.reject(new Error('astray'));
+    export default { read: () => ['a', 'b'], diff: () => [] };`;
+  box.config(`sensors: { m: { module: ${box.write('~/m.mjs', module)} }, ci: { script: nope.sh } }`);
+  const run = await box.run();
+  await until(() => run.err.includes('module sensor: astray') && run.err.includes('make it async'));
+  box.sh('git switch -qc x');
+  await expect.poll(() => run.out).toContain('main → x');
+  expect(box.attend('doctor').out).toMatch(/warning +sensor +m fails for pat: .*make it async/);
+  expect(box.attend('config lint')).toMatchObject({ code: 0, err: expect.stringContaining('nope.sh does not exist') });
+});

@@ -1,3 +1,4 @@
+import { appendFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import {
   claudeCall,
@@ -9,6 +10,7 @@ import {
   until,
   watchersReady,
 } from '../support/index.js';
+import { response } from '../support/transcript-rows.js';
 
 const unread = (box, name) => box.json(`attention --peek --limit 500 --agent ${name}`).counts.total;
 
@@ -133,4 +135,35 @@ describe('a hook', () => {
     box.attend('send --to . hello');
     expect(JSON.parse(await hook('cursor', 'stop')).followup_message).toContain('hello');
   });
+});
+
+it('gives the mail that continues a turn before a backlog of chatter, and so continues once', async () => {
+  const box = sandbox();
+  const session = await clientSession(box).begin('api');
+  await session.exec('attend join deploy');
+  for (const _ of [1, 2, 3, 4]) box.attend(['send', 'x'.repeat(5000)]);
+  box.attend('send --channel deploy released');
+  expect((await session.stop()).text).toContain('released');
+  expect((await session.stop()).out).toBe('');
+});
+
+it("refuses a session the user's own name", async () => {
+  const session = await clientSession(sandbox()).begin('api');
+  expect(await session.exec('attend begin PAT')).toMatchObject({ code: 2, err: expect.stringContaining('own name') });
+});
+
+it('drops a context line that the pipeline held across a compaction', async () => {
+  const box = sandbox();
+  box.config('governor: { base_cooldown: 0 }\nengagement: { absolute_refractory: 8s }');
+  const session = await clientSession(box).begin('api');
+  const fates = () => query(box, "SELECT fate FROM journal WHERE text LIKE 'context at%'").map(({ fate }) => fate);
+  await watchersReady(box);
+  for (const [count, tokens] of [132_000, 168_000].entries()) {
+    appendFileSync(session.transcript, response(tokens));
+    await session.tools({ context_window: { context_window_size: 200_000 } });
+    await until(() => fates()[count] === ['queued', 'held'][count]);
+  }
+  await session.start('compact');
+  await expect.poll(fates).toEqual(['printed', 'quiet']);
+  expect((await session.tools()).out).toBe('');
 });

@@ -1,8 +1,9 @@
-import { identify } from '../../harnesses/identity.js';
+import { identify, isPerson } from '../../harnesses/identity.js';
 import { ensureAgent } from '../../store/agents.js';
 import { assertNameFree, rename } from '../../store/arrival.js';
 import { keyOf } from '../../store/names.js';
 import { openSessionOf } from '../../store/sessions.js';
+import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import { type AttentionOptions, showAttention } from '../show-attention.js';
@@ -11,11 +12,15 @@ import { withStore } from '../with-agent.js';
 export default function begin([name]: string[], options: AttentionOptions): Promise<void> {
   return withStore((store) => {
     let me = identify(store, options.agent);
-    if (name !== undefined && openSessionOf(store, me.id)) me = rename(store, me, name);
-    else if (name !== undefined && keyOf(name) !== keyOf(me.name)) {
+    if (name !== undefined && openSessionOf(store, me.id)) {
+      if (isPerson({ name })) throw new InputError(`${name} is the user's own name: choose another`);
+      me = rename(store, me, name);
+    } else if (name !== undefined && keyOf(name) !== keyOf(me.name)) {
       assertNameFree(store, name);
       me = ensureAgent(store, name);
-      diagnose(`there is no session to keep the name: pass --agent ${me.name}, or export ATTEND_AGENT=${me.name}`);
+      diagnose(
+        `you are ${me.name}; with no session to keep the name, pass --agent ${me.name} from now on, or export ATTEND_AGENT=${me.name}`,
+      );
     }
     return showAttention(store, me, options, locate(process.cwd()));
   });

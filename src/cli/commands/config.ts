@@ -63,8 +63,12 @@ function path(place: Place, options: Options): Promise<void> {
 }
 
 async function lint(place: Place, options: Options): Promise<void> {
-  const { files, warnings } = await loadConfig(place);
+  const { config, files, warnings } = await loadConfig(place);
   if (warnings.length > 0) throw new InputError(warnings.join(' | '));
+  for (const [name, { enabled, script, module }] of Object.entries(config.sensors)) {
+    const file = script ?? module;
+    if (file && enabled !== false && !statOf(file)) diagnose(`sensors.${name}: ${file} does not exist`);
+  }
   return report(options, { files }, () =>
     files.length > 0 ? safe(...files.map((file) => `${file}: ok`)) : 'No config file: the defaults apply.',
   );

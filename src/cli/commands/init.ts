@@ -56,7 +56,10 @@ function chosenTargets(names: readonly string[], { project, remove }: Options): 
 
 function summary({ files }: Outcome, { dryRun, remove }: Options): string[] {
   const shown = files.filter(({ action }) => !remove || action !== 'unchanged');
-  if (shown.length === 0) return ['Nothing to remove.'];
+  if (shown.length === 0)
+    return [
+      "Nothing to remove there. A project's files go only with --project, and its AGENTS.md section with agents-md.",
+    ];
   return shown.map(({ action, path, client, what }) => {
     const contents = `${remove && action === 'updated' ? "without attend's " : ''}${what}`;
     return `${VERBS[dryRun ? 'planned' : 'done'][action]} ${withTilde(path)} (${client ? `${client}: ` : ''}${contents})`;

@@ -5,6 +5,6 @@ import { runDetached } from '../../watcher/detached.js';
 export default function watcher([agentId]: string[]): Promise<void> {
   // Its stderr leads nowhere.
   const log = (error: unknown): void => void logFailure('watcher', messageOf(error));
-  process.on('uncaughtExceptionMonitor', log);
+  process.once('uncaughtExceptionMonitor', log);
   return runDetached(Number(agentId)).catch(log);
 }

@@ -6,7 +6,7 @@ import { failureLogPath, loggedFailures } from '../../system/failure-log.js';
 import { statOf } from '../../system/files.js';
 import { entryFile } from '../../system/installation.js';
 import { withTilde } from '../../system/paths.js';
-import type { Place } from '../../system/place.js';
+import { NO_REPOSITORY, type Place } from '../../system/place.js';
 import { launchedEntry, launcherPath } from '../launcher.js';
 import { isExecutable, isOnPath } from '../programs.js';
 import { type Check, ok, problem, warning } from './check.js';
@@ -46,7 +46,7 @@ export async function checkConfig(place: Place): Promise<Check[]> {
 
 /** Never a problem: it is past, and the other checks tell whether its cause remains. */
 export function checkFailures(): Check {
-  const last = loggedFailures().at(-1);
+  const last = loggedFailures().findLast(({ message }) => !message.endsWith(NO_REPOSITORY));
   if (!last) return ok('failures', 'none logged');
   const since = Date.now() - last.at;
   const detail = `the last was ${age(since)} ago, in ${last.source}: ${last.message}`;

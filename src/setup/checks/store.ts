@@ -1,13 +1,15 @@
 import { messageOf } from '../../../streams/format.js';
 import { assertHealthy, latestHooks } from '../../store/health.js';
 import { isRunning, presences } from '../../store/presence.js';
+import { sensorFailures } from '../../store/sensor-state.js';
 import { Store } from '../../store/store.js';
 import { allWatchers } from '../../store/watchers.js';
 import { statOf } from '../../system/files.js';
 import { statePath, withTilde } from '../../system/paths.js';
-import { type Check, ok, problem } from './check.js';
+import { NO_REPOSITORY } from '../../system/place.js';
+import { type Check, ok, problem, warning } from './check.js';
 
-export interface StoreFindings {
+interface StoreFindings {
   readonly checks: readonly Check[];
   /** Missing when the store cannot be read. */
   readonly latestHooks?: ReadonlyMap<string, number>;
@@ -24,7 +26,7 @@ export function checkStore(): StoreFindings {
     store = new Store({ patience: PATIENCE });
     assertHealthy(store);
     return {
-      checks: [ok('store', `${withTilde(path)} is sound`), ...checkWatchers(store)],
+      checks: [ok('store', `${withTilde(path)} is sound`), ...checkWatchers(store), ...checkSensors(store)],
       latestHooks: latestHooks(store),
     };
   } catch (error) {
@@ -49,4 +51,15 @@ function checkWatchers(store: Store): Check[] {
         ? ok('watcher', `running for ${whose}`)
         : problem('watcher', `not running for ${whose}`, 'send a prompt in that session, which starts it again');
     });
+}
+
+/** A folder that is no repository is no fault. */
+function checkSensors(store: Store): Check[] {
+  return presences(store).flatMap(({ agent, worktree }) =>
+    [...sensorFailures(store, { agentId: agent.id, worktree })]
+      .filter(([, failure]) => !failure.endsWith(NO_REPOSITORY))
+      .map(([sensor, failure]) =>
+        warning('sensor', `${sensor} fails for ${agent.name}: ${failure}`, 'mend it, or turn it off in the config'),
+      ),
+  );
 }

@@ -9,19 +9,19 @@ import { type Ask, breathe } from './asking.js';
 import { type History, historyOf } from './history.js';
 import { type Pair, verdictKey, verdictOn } from './verdict.js';
 
-export const LOCKFILES: readonly string[] = [
+const LOCKFILES: readonly string[] = [
   ...['*.lock', '*.lockb', '*-lock.json', '*-lock.yaml', '*.lock.json', '*.lock.hcl', '*.lockfile'],
   ...['npm-shrinkwrap.json', 'go.sum', 'Package.resolved'],
 ];
 
-export interface Comparison {
+interface Comparison {
   readonly overlaps: readonly FileOverlap[];
   readonly branches: readonly [ours: string | null, theirs: string | null];
   /** The deadline passed before every file was compared. */
   readonly partial: boolean;
 }
 
-export interface Round {
+interface Round {
   readonly ask: Ask;
   readonly deadline: number;
   /** When a hook last reported a change in that worktree. */

@@ -4,7 +4,7 @@ import { codeOf } from '../errors.js';
 import { git } from '../git.js';
 
 /** A file's bytes, one character each. Null where there is no such file, and undefined for one that is skipped. */
-export type Content = string | null | undefined;
+type Content = string | null | undefined;
 
 const MAX_BYTES = 1024 * 1024;
 const NO_SUCH_OBJECT = 128;

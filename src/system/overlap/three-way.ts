@@ -27,7 +27,7 @@ export function conflictingLines(ours: string, base: string, theirs: string): Ob
 }
 
 /** Their clean changes shift the merged text, so each conflict is looked up in ours, near to where it stands there. */
-export function rangesIn(merged: string, ours: string): Range[] {
+function rangesIn(merged: string, ours: string): Range[] {
   const lines = ours.split('\n');
   const kept: string[] = [];
   const ranges: Range[] = [];

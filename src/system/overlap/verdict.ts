@@ -6,7 +6,7 @@ import { committedContent, likeness, workingContent } from './contents.js';
 import { conflictingLines } from './three-way.js';
 
 /** A worktree, and the files that it has changed since the merge base. */
-export interface Side {
+interface Side {
   readonly worktree: string;
   readonly changed: readonly string[];
 }
