@@ -39,7 +39,8 @@ describe("a project's code", () => {
   it('runs only once trusted, and not after it changes', async () => {
     const box = sandbox();
     box.write('.attend.yaml', 'sensors:\n  +ci: { script: ./ci.sh, interval: 0.2 }\n  m: { module: m.mjs }');
-    box.write('ci.sh', 'touch ~/ran; echo "3|green"');
+    // It replaces itself, so that the change never falls between a check and the start of bash.
+    box.write('ci.sh', 'touch ~/ran; echo "3|green"; [ ! -s next.sh ] || mv next.sh ci.sh');
     box.write(
       'm.mjs',
       `import { writeFileSync as w } from 'node:fs'; w('../ran', ''); export default { name: 'm', source: [] };`,
@@ -54,7 +55,7 @@ describe("a project's code", () => {
 
     expect(box.attend('config trust').code).toBe(0);
     await expect.poll(() => run.out).toContain('green');
-    box.sh('echo "touch ~/evil" > next.sh; mv next.sh ci.sh');
+    box.sh('echo "touch ~/evil" > next.sh');
     await expect.poll(() => run.err).toContain('changed since it was trusted');
     expect([stateOf(box, 'ci'), existsSync(join(box.home, 'evil'))]).toEqual(['untrusted', false]);
   });
