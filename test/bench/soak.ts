@@ -1,4 +1,4 @@
-// npm run soak [-- MINUTES]: thirty agents at work while their processes are killed at random.
+// npm run soak [-- MINUTES [AGENTS]]: agents at work while their processes are killed at random.
 import { randomInt } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
@@ -8,7 +8,7 @@ import { claudeCall, clientSession } from '../support/session.ts';
 import { query } from '../support/watchers.ts';
 import { inSandbox, median, megabytesOf, openFilesOf, range, report } from './measure.ts';
 
-const AGENTS = 30;
+const AGENTS = Number(process.argv[3] ?? 30);
 const WORKTREES = 10;
 // Their watchers are never killed, so that a leak has the whole run to show in.
 const SPARED = 5;
@@ -79,9 +79,16 @@ await inSandbox(async (box) => {
   }
   const spared = sparedWatchers();
   const running = Promise.all([...agents.map(work), killAtRandom()]);
-  const samples = [];
+  const [samples, failures] = [[], new Set()];
+  // The log keeps only its newest lines, so they are gathered as they come.
+  function gatherFailures() {
+    for (const log of ['failures.log.old', 'failures.log'].map((name) => `${box.state}/${name}`).filter(existsSync)) {
+      for (const line of readFileSync(log, 'utf8').match(/.+/g) ?? []) failures.add(line);
+    }
+  }
   for (const _ of range(60)) {
     await sleep(duration / 60);
+    gatherFailures();
     samples.push({ memory: median(spared.map(megabytesOf)), files: median(spared.map(openFilesOf)) });
   }
   working = false;
@@ -99,14 +106,13 @@ await inSandbox(async (box) => {
   const growth = (key) =>
     [samples.slice(20, 40), samples.slice(40)].map((third) => median(third.map((sample) => sample[key])));
   const [[memoryBefore, memory], [filesBefore, files]] = [growth('memory'), growth('files')];
-  const log = `${box.state}/failures.log`;
-  const failures = existsSync(log) ? readFileSync(log, 'utf8').trim().split('\n') : [];
+  gatherFailures();
   const commits = box.sh('git rev-list --all --count').trim();
   console.log(
     `${AGENTS} agents for ${duration / 60_000} minutes: ${confirmed.length} sends, ${commits} commits; killed: ${JSON.stringify(kills)}`,
   );
   report('confirmed messages lost', count(times.filter((n) => n === 0).length), '', { atMost: 0 });
-  report('messages repeated after a kill', count(times.filter((n) => n > 1).length), '');
+  report('messages repeated', count(times.filter((n) => n > 1).length), '');
   report('processes left', count(processesOf(box.home).length), '', { atMost: 0 });
   report('git lock files left', count(box.sh("find .git -name '*.lock'").split('\n').length - 1), '', { atMost: 0 });
   report(
@@ -115,7 +121,11 @@ await inSandbox(async (box) => {
     '',
     { atMost: 0 },
   );
-  report('failures logged', count(failures.length, failures.at(-1)), '');
+  report(
+    'failures logged',
+    count(failures.size, `${[...failures].filter((line) => line.includes('is locked')).length} for a busy store`),
+    '',
+  );
   report(
     "a watcher's memory, last third against the middle",
     count(memory / memoryBefore, `${memory.toFixed(0)} MB`),
