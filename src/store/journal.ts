@@ -48,6 +48,8 @@ export function heldSince(store: Store, post: Post, sensor: string, since: numbe
     .map((row) => ({ ...row, ambient: row.ambient === 1, lane: row.lane ?? undefined }));
 }
 
+const ENTRY = 'at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason';
+
 interface JournalQuery {
   readonly agentId?: number;
   readonly sensor?: string;
@@ -58,7 +60,7 @@ interface JournalQuery {
 export function readJournal(store: Store, { agentId, sensor, limit }: JournalQuery): JournalEntry[] {
   return store
     .all<JournalEntry>(
-      `SELECT at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
+      `SELECT ${ENTRY}
        FROM journal JOIN agents ON agents.id = agent_id
        WHERE ${agentId ? 'agent_id = ?1' : '?1 IS NULL'} AND (?2 IS NULL OR sensor = ?2)
        ORDER BY journal.id DESC LIMIT ?3`,
@@ -70,7 +72,7 @@ export function readJournal(store: Store, { agentId, sensor, limit }: JournalQue
 /** The newest events of all agents, without chatter and without what has a better record elsewhere. */
 export function latestEvents(store: Store, limit: number): JournalEntry[] {
   return store.all<JournalEntry>(
-    `SELECT at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason
+    `SELECT ${ENTRY}
      FROM (SELECT * FROM journal ORDER BY id DESC LIMIT 2000) AS journal CROSS JOIN agents ON agents.id = agent_id
      WHERE NOT ambient AND magnitude >= 2 AND sensor NOT IN ('peers', 'disclosure', 'overlap') ORDER BY journal.id DESC LIMIT ?`,
     limit,

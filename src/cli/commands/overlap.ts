@@ -2,7 +2,7 @@ import { firstValueFrom } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
 import { isPerson } from '../../harnesses/identity.js';
 import { Comparer } from '../../system/overlap/comparer.js';
-import { locate } from '../../system/place.js';
+import { locate, NO_REPOSITORY } from '../../system/place.js';
 import { survey } from '../../watcher/overlap-survey.js';
 import type { CommonOptions } from '../options.js';
 import { overlapCells, overlapData } from '../overlap-text.js';
@@ -12,7 +12,7 @@ import { withAgent } from '../with-agent.js';
 
 export default async function overlap(_args: string[], options: CommonOptions): Promise<void> {
   const place = locate(process.cwd());
-  if (!place.git) throw new Error(`${place.worktree} is not in a git repository, so there are no worktrees to compare`);
+  if (!place.git) throw new Error(`${place.worktree} ${NO_REPOSITORY}, so there are no worktrees to compare`);
   const comparer = new Comparer((await loadConfig(place)).config.sensors.overlap?.ignore);
   return withAgent(options, async (store, me) => {
     const of = isPerson(me) ? undefined : { agent: me, worktree: place.worktree };

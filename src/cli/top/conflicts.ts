@@ -13,8 +13,10 @@ export function presentConflicts(store: Store): Observable<Overlap[]> {
   const comparers = new Map<string, Comparer>();
 
   async function comparerOf(project: string): Promise<Comparer> {
-    const { config } = comparers.has(project) ? NO_CONFIG : await loadConfig(locate(project)).catch(() => NO_CONFIG);
-    const comparer = comparers.get(project) ?? new Comparer(config.sensors.overlap?.ignore);
+    const known = comparers.get(project);
+    if (known) return known;
+    const { config } = await loadConfig(locate(project)).catch(() => NO_CONFIG);
+    const comparer = new Comparer(config.sensors.overlap?.ignore);
     comparers.set(project, comparer);
     return comparer;
   }
