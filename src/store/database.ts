@@ -8,6 +8,8 @@ import { damaged, StoreError } from './store-error.js';
 export type Database = DatabaseSyncInstance;
 
 const SMALLEST_DATABASE = 512;
+// Release 1 refuses any other, so later formats are counted in a table.
+const USER_VERSION = 1;
 
 /** Opens the store, creating or migrating it. One that is damaged or newer is refused before anything is written. */
 export function openDatabase(path: string, timeout: number, migrations = MIGRATIONS): Database {
@@ -16,10 +18,10 @@ export function openDatabase(path: string, timeout: number, migrations = MIGRATI
   if ((statOf(path)?.size ?? 0) < SMALLEST_DATABASE) throw damaged(path, 'it is truncated');
   const database = new DatabaseSync(path, { timeout });
   try {
-    const version = versionOf(database);
+    const version = Number(database.prepare('PRAGMA user_version').get().user_version);
     if (version === 0) throw damaged(path, 'it is not an attend store');
-    assertNotNewer(path, version, migrations);
-    if (version < migrations.length) migrate(database, migrations);
+    if (version > USER_VERSION) throw new StoreError(`${path} was written by a newer attend: upgrade attend`);
+    if (formatOf(database) < migrations.length) migrate(database, migrations);
     return database;
   } catch (error) {
     if (database.isTransaction) database.exec('ROLLBACK');
@@ -28,15 +30,9 @@ export function openDatabase(path: string, timeout: number, migrations = MIGRATI
   }
 }
 
-export function assertNotNewer(path: string, version: number, migrations = MIGRATIONS): void {
-  if (version <= migrations.length) return;
-  throw new StoreError(
-    `${path} was written by a newer attend (format ${version}; this one reads up to ${migrations.length}): upgrade attend`,
-  );
-}
-
-function versionOf(database: Database): number {
-  return Number(database.prepare('PRAGMA user_version').get().user_version);
+function formatOf(database: Database): number {
+  if (!database.prepare("SELECT 1 FROM sqlite_schema WHERE name = 'format'").get()) return 1;
+  return Number(database.prepare('SELECT number FROM format').get().number);
 }
 
 // Built aside and linked into place, so that racing first opens never see half a store or fight over the switch to WAL.
@@ -52,7 +48,8 @@ function create(path: string, migrations: readonly string[]): void {
     closeSync(openSync(draft, 'wx', 0o600));
     const database = new DatabaseSync(draft);
     try {
-      database.exec(`BEGIN; ${migrations.join(';')}; PRAGMA user_version = ${migrations.length}; COMMIT`);
+      database.exec(`BEGIN; ${migrations[0]}; PRAGMA user_version = ${USER_VERSION}; COMMIT`);
+      migrate(database, migrations);
       database.exec('PRAGMA journal_mode = WAL');
     } finally {
       database.close();
@@ -68,7 +65,8 @@ function create(path: string, migrations: readonly string[]): void {
 function migrate(database: Database, migrations: readonly string[]): void {
   database.exec('BEGIN IMMEDIATE');
   // Read again under the lock: another process may have been first.
-  const version = versionOf(database);
-  for (const migration of migrations.slice(version)) database.exec(migration);
-  database.exec(`PRAGMA user_version = ${Math.max(version, migrations.length)}; COMMIT`);
+  const format = formatOf(database);
+  for (const migration of migrations.slice(format)) database.exec(migration);
+  database.exec('CREATE TABLE IF NOT EXISTS format (number INTEGER NOT NULL); DELETE FROM format');
+  database.exec(`INSERT INTO format VALUES (${Math.max(format, migrations.length)}); COMMIT`);
 }

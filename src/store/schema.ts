@@ -1,4 +1,7 @@
-/** Migration N takes a store from version N to N + 1. A released migration is never edited: add another. */
+/**
+ * Migration N takes a store from format N to N + 1. A released one is never edited. Each after the first only adds
+ * tables, indexes and columns with defaults, since an older attend may be using the same store.
+ */
 export const MIGRATIONS: readonly string[] = [
   `
   CREATE TABLE agents (

@@ -1,5 +1,5 @@
 import { statePath } from '../system/paths.js';
-import { assertNotNewer, type Database, openDatabase } from './database.js';
+import { type Database, openDatabase } from './database.js';
 import { explain } from './store-error.js';
 
 type Value = string | number | null;
@@ -82,8 +82,6 @@ export class Store {
     if (this.#deadline) this.#exec(`PRAGMA busy_timeout = ${this.#timeLeft()}`);
     this.#exec(begin);
     try {
-      // A newer attend may have migrated the store since this one opened it.
-      assertNotNewer(this.path, this.count('PRAGMA user_version'));
       const result = work();
       this.#exec(end);
       return result;

@@ -26,6 +26,16 @@ describe('the store', () => {
     database.close();
   });
 
+  it('keeps the version that release 1 asks for, and opens after a later release has added to it', () => {
+    const { box, path } = seeded();
+    const database = openDatabase(path, 0, [...MIGRATIONS, 'CREATE TABLE moods (name TEXT)']);
+    expect(box.json('focus').focus).toEqual(['vite']);
+    expect(database.prepare('SELECT user_version, number FROM pragma_user_version, format').all()).toEqual([
+      { user_version: 1, number: MIGRATIONS.length + 1 },
+    ]);
+    database.close();
+  });
+
   it.each([
     [
       'newer',
