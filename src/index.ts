@@ -5,9 +5,8 @@ export { type RefractoryOptions, refractory } from '../operators/refractory.js';
 export { defineSensor, type PolledSensorDefinition, type PushedSensorDefinition } from '../streams/define-sensor.js';
 export { type PipelineOptions, pipeline } from '../streams/pipeline.js';
 export type { Sensor, SensorContext } from '../streams/sensor.js';
-export { type AttentionItem, type AttentionResult, attentionResultSchema } from './store/attention-schema.js';
-export type { Receipt } from './store/send.js';
-export { prioritySink } from './watcher/console-sink.js';
+export { prioritySink } from './library/console-sink.js';
+export { type Mailbox, type MailboxOptions, openMailbox } from './library/open-mailbox.js';
 export {
   type BuiltinOptions,
   contextSensor,
@@ -19,5 +18,6 @@ export {
   processesSensor,
   type WatchOptions,
   watch,
-} from './watcher/library.js';
-export { type Mailbox, type MailboxOptions, openMailbox } from './watcher/open-mailbox.js';
+} from './library/watch.js';
+export { type AttentionItem, type AttentionResult, attentionResultSchema } from './mail/attention-schema.js';
+export type { Receipt } from './mail/send.js';

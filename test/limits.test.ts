@@ -132,7 +132,7 @@ it('an endless hook payload is logged, and the hook still exits 0', async () => 
   const box = sandbox();
   const { code, out } = await capped(box, 'yes | attend hook claude');
   expect(code).toBe(0);
-  // On a busy machine, the hook's patience may run out first.
+  // On a busy machine, the hook's timeout may run out first.
   const cause = /the payload (is over the limit of 16384 KiB|did not end within)/;
   expect(JSON.parse(out).systemMessage).toMatch(cause);
   expect(readFileSync(join(box.state, 'failures.log'), 'utf8')).toMatch(cause);

@@ -1,7 +1,7 @@
 import { age, messageOf, someOf } from '../../streams/format.js';
 import { type Envelope, labelsOf, OPEN } from '../../streams/message.js';
-import { type Letter, type LetterOptions, letterOf, MAX_BODY_BYTES } from '../store/letter.js';
-import type { Receipt, Recipient } from '../store/send.js';
+import { type Draft, type DraftOptions, draftOf, MAX_BODY_BYTES } from '../mail/draft.js';
+import type { Receipt, Recipient } from '../mail/send.js';
 import { readStdin } from '../system/input.js';
 import { diagnose } from '../system/output.js';
 import { withTilde } from '../system/paths.js';
@@ -11,9 +11,9 @@ import { report, safe } from './report.js';
 export const BODY_INDENT = ' '.repeat(9);
 
 /** The words of a command as one message; a lone `-` reads stdin. */
-export async function letterFrom(words: readonly string[], options: LetterOptions): Promise<Letter> {
+export async function draftFrom(words: readonly string[], options: DraftOptions): Promise<Draft> {
   const fromStdin = words.length === 1 && words[0] === '-';
-  return letterOf(fromStdin ? await readStdin(MAX_BODY_BYTES, 'the message') : words.join(' '), options);
+  return draftOf(fromStdin ? await readStdin(MAX_BODY_BYTES, 'the message') : words.join(' '), options);
 }
 
 /** `  •   2m  inbox ← api  (inbox:12)` */

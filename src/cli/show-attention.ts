@@ -1,9 +1,9 @@
 import { toJson } from '../../operators/text.js';
 import { someOf } from '../../streams/format.js';
 import { bodyLine, bodyWithin, type Message } from '../../streams/message.js';
-import type { Agent } from '../store/agents.js';
-import { type Attention, attention, DEFAULT_LIMIT, MAX_LIMIT, newestFirst } from '../store/attention.js';
-import { deliver } from '../store/mailbox.js';
+import { type Attention, attention, DEFAULT_LIMIT, MAX_LIMIT, newestFirst } from '../mail/attention.js';
+import { deliver } from '../mail/mailbox.js';
+import type { Agent } from '../sessions/agents.js';
 import type { Store } from '../store/store.js';
 import { writeOut } from '../system/output.js';
 import type { Place } from '../system/place.js';

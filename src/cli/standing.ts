@@ -1,6 +1,6 @@
-import type { Agent } from '../store/agents.js';
-import { isRunning, isSessionLive } from '../store/presence.js';
-import { type Session, sessionOf } from '../store/sessions.js';
+import type { Agent } from '../sessions/agents.js';
+import { isRunning, isSessionLive } from '../sessions/presence.js';
+import { type Session, sessionOf } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
 import { allWatchers } from '../store/watchers.js';
 

@@ -1,5 +1,5 @@
-import type { Agent } from '../store/agents.js';
-import { channelName, join, leave } from '../store/channels.js';
+import { channelName, join, leave } from '../mail/channels.js';
+import type { Agent } from '../sessions/agents.js';
 import type { Store } from '../store/store.js';
 
 /** Each returns what to tell the user. */

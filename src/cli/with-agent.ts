@@ -1,5 +1,5 @@
-import { identify } from '../harnesses/identity.js';
-import type { Agent } from '../store/agents.js';
+import type { Agent } from '../sessions/agents.js';
+import { identify } from '../sessions/identity.js';
 import { Store } from '../store/store.js';
 import type { CommonOptions } from './options.js';
 

@@ -1,6 +1,6 @@
 import type { KeepwarmState } from '../../streams/sensors/keepwarm-state.js';
 import type { Usage } from '../../streams/usage.js';
-import type { Session } from '../store/sessions.js';
+import type { Session } from '../sessions/sessions.js';
 import { usageSince } from './claude/transcript.js';
 import { parseObject } from './json.js';
 

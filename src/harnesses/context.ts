@@ -1,5 +1,5 @@
 import { percentOf, type Usage } from '../../streams/usage.js';
-import type { Session } from '../store/sessions.js';
+import type { Session } from '../sessions/sessions.js';
 import { fingerprint } from '../system/files.js';
 import { harnessNamed } from './index.js';
 

@@ -1,5 +1,5 @@
 import type { Usage } from '../../streams/usage.js';
-import type { Session, SessionStatus } from '../store/sessions.js';
+import type { Session, SessionStatus } from '../sessions/sessions.js';
 import type { Answer, HookEvent } from './hook-event.js';
 import type { Json } from './json.js';
 import type { Setup } from './setup.js';

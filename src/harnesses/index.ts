@@ -1,4 +1,4 @@
-import type { Session, SessionStatus } from '../store/sessions.js';
+import type { Session, SessionStatus } from '../sessions/sessions.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { cursor } from './cursor/index.js';

@@ -24,7 +24,7 @@ export interface Setup {
   /** Where the client keeps transcripts, under its own folder. `*` stands for any name. */
   readonly transcripts?: string;
   /** What, in the client's other settings, keeps installed hooks from working. */
-  obstacles?(installed: Installed): readonly Obstacle[];
+  checks?(installed: Installed): readonly Finding[];
 }
 
 export interface HookCommands {
@@ -64,7 +64,7 @@ export interface Installed {
   setting(files: readonly string[], ...keys: string[]): unknown;
 }
 
-export interface Obstacle {
+export interface Finding {
   readonly status: 'problem' | 'warning';
   readonly detail: string;
   readonly fix: string;

@@ -1,4 +1,4 @@
-import type { Session } from '../store/sessions.js';
+import type { Session } from '../sessions/sessions.js';
 import { isAlive, pidOf } from '../system/process-identity.js';
 
 export const WAITER_SIGNALS = { wake: 'SIGUSR2', dismiss: 'SIGTERM' } as const;

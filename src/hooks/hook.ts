@@ -12,10 +12,10 @@ import { trackEnd } from './track.js';
 import { wait } from './waiter.js';
 
 const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
-const STDIN_PATIENCE = 1000;
+const STDIN_TIMEOUT = 1000;
 // With the start of Node, these end a hook within 2 s. What it has said and cannot mark read would be said again.
-const STORE_PATIENCE = 1200;
-const PATIENCE_TO_MARK_READ = 1800;
+const STORE_TIMEOUT = 1200;
+const TIMEOUT_TO_MARK_READ = 1800;
 
 /** Whatever fails, it exits 0 and consumes nothing. */
 export async function hook(harness: Harness, { waits = false } = {}): Promise<void> {
@@ -24,7 +24,7 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
   let event: HookEvent | undefined;
   let store: Store | undefined;
   let answered = waits;
-  const deadline = (): number => startedAt + (answered ? PATIENCE_TO_MARK_READ : STORE_PATIENCE);
+  const deadline = (): number => startedAt + (answered ? TIMEOUT_TO_MARK_READ : STORE_TIMEOUT);
 
   function say(answer: Answer): void {
     const output = JSON.stringify(harness.answer(answer, event));
@@ -35,7 +35,7 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
   }
 
   try {
-    event = harness.read(parseObject(await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_PATIENCE)));
+    event = harness.read(parseObject(await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_TIMEOUT)));
     if (!event) return;
     // Nobody waits for a waiter, and it must not give up on a busy store.
     store = new Store(waits ? {} : { deadline });

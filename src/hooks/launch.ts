@@ -1,4 +1,4 @@
-import { type Agent, agentById } from '../store/agents.js';
+import { type Agent, agentById } from '../sessions/agents.js';
 import type { Store } from '../store/store.js';
 import { takePost, watcherAt } from '../store/watchers.js';
 import { logFailure } from '../system/failure-log.js';

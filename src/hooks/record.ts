@@ -2,14 +2,14 @@ import { realpathSync } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { gistOf } from '../../streams/shell.js';
 import type { HookEvent, ToolUse } from '../harnesses/hook-event.js';
-import { type NewDeed, recordDeed } from '../store/deeds.js';
+import { type NewActivity, recordActivity } from '../sessions/activity.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { isInside } from '../system/paths.js';
 import { locate } from '../system/place.js';
 
-type Occasion = Pick<NewDeed, 'agentId' | 'worktree' | 'since' | 'at'>;
-type What = Pick<NewDeed, 'kind' | 'subject'> & Partial<NewDeed>;
+type Occasion = Pick<NewActivity, 'agentId' | 'worktree' | 'since' | 'at'>;
+type What = Pick<NewActivity, 'kind' | 'subject'> & Partial<NewActivity>;
 
 /** Keeps the files and commands that the agent used, for the sensors that ask who did what. */
 export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasion: Occasion): void {
@@ -41,5 +41,5 @@ export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasi
     ];
   }
 
-  for (const what of tools.flatMap(ofUse)) recordDeed(store, { ...occasion, code: null, ...what });
+  for (const what of tools.flatMap(ofUse)) recordActivity(store, { ...occasion, code: null, ...what });
 }

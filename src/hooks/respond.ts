@@ -1,10 +1,10 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
+import { type Delivery, gather } from '../sessions/delivery.js';
+import { type Session, sessionOf, updateSession } from '../sessions/sessions.js';
+import { isBudgetSpent, spendWake, wakeReason } from '../sessions/wakes.js';
 import { ring } from '../store/doorbell.js';
-import { type Session, sessionOf, updateSession } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
-import { isBudgetSpent, spendWake, wakeReason } from '../store/wakes.js';
-import { type Delivery, gather } from './delivery.js';
 import { ensureWatcher } from './launch.js';
 import { sessionAt, track } from './track.js';
 

@@ -1,11 +1,11 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { HookEvent } from '../harnesses/hook-event.js';
-import { agentById, markSeen } from '../store/agents.js';
-import { arrive } from '../store/arrival.js';
+import { agentById, markSeen } from '../sessions/agents.js';
+import { arrive } from '../sessions/arrival.js';
+import { withdrawNotices } from '../sessions/notices.js';
+import { endSession, enterSession } from '../sessions/session-life.js';
+import { type Session, sessionKnownAs, updateSession } from '../sessions/sessions.js';
 import { ring } from '../store/doorbell.js';
-import { withdrawNotices } from '../store/notices.js';
-import { endSession, enterSession } from '../store/session-life.js';
-import { type Session, sessionKnownAs, updateSession } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';

@@ -1,8 +1,8 @@
 import { writeSync } from 'node:fs';
 import type { Harness } from '../harnesses/harness.js';
 import { DOORBELL_TEXT, type HookEvent } from '../harnesses/hook-event.js';
+import { updateSession } from '../sessions/sessions.js';
 import { ring } from '../store/doorbell.js';
-import { updateSession } from '../store/sessions.js';
 import type { Store } from '../store/store.js';
 import { isAlive, stampOf } from '../system/process-identity.js';
 import { signalWaiter, WAITER_SIGNALS } from './doorbell.js';

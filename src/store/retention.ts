@@ -1,7 +1,7 @@
 import { HOUR } from '../../streams/sensor.js';
+import { presences } from '../sessions/presence.js';
+import { endDeadSessions } from '../sessions/session-life.js';
 import { isAlive } from '../system/process-identity.js';
-import { presences } from './presence.js';
-import { endDeadSessions } from './session-life.js';
 import type { Store } from './store.js';
 import { allWatchers, leavePost } from './watchers.js';
 

@@ -6,7 +6,7 @@ type Value = string | number | null;
 
 interface StoreOptions {
   /** How long one statement waits for a lock, in milliseconds. */
-  readonly patience?: number;
+  readonly timeout?: number;
   /** The time after which nothing waits for a lock at all. */
   readonly deadline?: () => number;
 }
@@ -18,9 +18,9 @@ export class Store {
   readonly #deadline: StoreOptions['deadline'];
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
 
-  constructor({ patience = 15_000, deadline }: StoreOptions = {}) {
+  constructor({ timeout = 15_000, deadline }: StoreOptions = {}) {
     this.#deadline = deadline;
-    this.#database = this.#explained(() => openDatabase(this.path, this.#timeLeft() ?? patience));
+    this.#database = this.#explained(() => openDatabase(this.path, this.#timeLeft() ?? timeout));
     this.#exec('PRAGMA synchronous = NORMAL');
   }
 

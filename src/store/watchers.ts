@@ -1,5 +1,5 @@
+import type { Post } from '../sessions/agents.js';
 import { stampOf } from '../system/process-identity.js';
-import type { Post } from './agents.js';
 import { ring } from './doorbell.js';
 import type { Store } from './store.js';
 
@@ -13,7 +13,7 @@ interface Watcher extends Post {
 
 const WATCHER = 'id, agent_id AS agentId, worktree, project, process, build';
 
-/** Takes the post from whoever holds it, and returns the id that is its tenure. */
+/** Takes the post from whoever holds it, and returns the id of the row. */
 export function takePost(store: Store, post: Post, project: string, build: string | null, pid = process.pid): number {
   const id = store.insert(
     'INSERT OR REPLACE INTO watchers (agent_id, worktree, project, process, build) VALUES (?, ?, ?, ?, ?)',

@@ -1,12 +1,12 @@
 import { InputError } from './errors.js';
 
-/** All of stdin. Stops reading as soon as it is past the limit, or out of patience. */
-export function readStdin(maxBytes: number, what: string, patience?: number): Promise<string> {
+/** All of stdin. Stops reading as soon as it is past the limit, or of its time. */
+export function readStdin(maxBytes: number, what: string, timeout?: number): Promise<string> {
   return new Promise((resolve, reject) => {
     const chunks: Buffer[] = [];
     let size = 0;
     const refuse = (problem: string): unknown => process.stdin.destroy(new InputError(`${what} ${problem}`));
-    if (patience) setTimeout(() => refuse(`did not end within ${patience} ms`), patience).unref();
+    if (timeout) setTimeout(() => refuse(`did not end within ${timeout} ms`), timeout).unref();
     process.stdin
       .on('data', (chunk: Buffer) => {
         size += chunk.length;

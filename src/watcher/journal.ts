@@ -2,7 +2,7 @@ import { type Batch, isLoud, type Observation } from '../../operators/observatio
 import type { PipelinePorts } from '../../streams/ports.js';
 import { HOUR } from '../../streams/sensor.js';
 import { addEntry, heldSince, setFate } from '../store/journal.js';
-import { loadCheckpoint, saveSensorState } from '../store/sensor-state.js';
+import { loadCheckpoint, saveSensorState } from './sensor-state.js';
 import type { Workspace } from './workspace.js';
 
 interface Journal extends PipelinePorts {

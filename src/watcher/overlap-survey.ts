@@ -1,16 +1,16 @@
 import { join } from 'node:path';
 import type { Observable } from 'rxjs';
-import { authorOf, type Deed } from '../../streams/deeds.js';
+import { type Activity, authorOf } from '../../streams/activity.js';
 import { HOUR } from '../../streams/sensor.js';
 import type { FileOverlap } from '../../streams/sensors/overlap.js';
-import { isPerson } from '../harnesses/identity.js';
-import { type Agent, agentsSeenIn } from '../store/agents.js';
-import { deedsSince, lastChangeIn } from '../store/deeds.js';
-import { presences } from '../store/presence.js';
+import { asking } from '../git/asking.js';
+import type { Comparer } from '../git/comparer.js';
+import { activitySince, lastChangeIn } from '../sessions/activity.js';
+import { type Agent, agentsSeenIn } from '../sessions/agents.js';
+import { isPerson } from '../sessions/identity.js';
+import { presences } from '../sessions/presence.js';
 import type { Store } from '../store/store.js';
 import { changedAt, statOf } from '../system/files.js';
-import { asking } from '../system/overlap/asking.js';
-import type { Comparer } from '../system/overlap/comparer.js';
 import { locate } from '../system/place.js';
 
 /** One side of an overlap: a worktree, and those in it whose change it is. */
@@ -35,13 +35,13 @@ interface SurveyOptions {
   /** Only this agent's, from its side. By default those between any two worktrees. */
   readonly of?: { readonly agent: Agent; readonly worktree: string };
   /** The milliseconds after which no further file is compared. */
-  readonly patience?: number;
+  readonly timeout?: number;
 }
 
 export function survey(
   store: Store,
   comparer: Comparer,
-  { project, of, patience = Infinity }: SurveyOptions,
+  { project, of, timeout = Infinity }: SurveyOptions,
 ): Observable<Survey> {
   return asking(async (ask) => {
     const occupants = occupantsOf(store, project);
@@ -56,15 +56,15 @@ export function survey(
       : worktrees.flatMap((one, i) => worktrees.slice(i + 1).map((other) => [one, other] as const));
     comparer.keepOnly(worktrees);
 
-    const deeds = new Map<string, readonly Deed[]>();
+    const activity = new Map<string, readonly Activity[]>();
     function party(worktree: string, branch: string | null, file: string): Party {
       const agents = occupants.get(worktree) ?? [];
       if (agents.length < 2) return { worktree, branch, agents };
-      if (!deeds.has(worktree)) deeds.set(worktree, deedsSince(store, { agentId: 0, worktree }, 0));
-      return { worktree, branch, agents: authorsAmong(agents, deeds.get(worktree) ?? [], file, worktree) };
+      if (!activity.has(worktree)) activity.set(worktree, activitySince(store, { agentId: 0, worktree }, 0));
+      return { worktree, branch, agents: authorsAmong(agents, activity.get(worktree) ?? [], file, worktree) };
     }
 
-    const round = { ask, deadline: Date.now() + patience, lastChangeIn: (tree: string) => lastChangeIn(store, tree) };
+    const round = { ask, deadline: Date.now() + timeout, lastChangeIn: (tree: string) => lastChangeIn(store, tree) };
     const overlaps: Overlap[] = [];
     let partial = false;
     for (const [ours, theirs] of pairs) {
@@ -100,12 +100,12 @@ function occupantsOf(store: Store, project: string): Map<string, Agent[]> {
 /** Where hooks do not tell whose change it is, it may be anybody's. */
 function authorsAmong(
   agents: readonly Agent[],
-  deeds: readonly Deed[],
+  activity: readonly Activity[],
   file: string,
   worktree: string,
 ): readonly Agent[] {
-  const editors = deeds.filter(({ kind, subject }) => kind === 'edit' && subject === file);
-  const names = [...editors, authorOf(deeds, file, changedAt(join(worktree, file)))].map((actor) => actor?.name);
+  const editors = activity.filter(({ kind, subject }) => kind === 'edit' && subject === file);
+  const names = [...editors, authorOf(activity, file, changedAt(join(worktree, file)))].map((actor) => actor?.name);
   const authors = agents.filter(({ name }) => names.includes(name));
   return authors.length > 0 ? authors : agents;
 }

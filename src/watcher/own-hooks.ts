@@ -1,5 +1,5 @@
 import { distinctUntilChanged, map, type Observable } from 'rxjs';
-import { sessionOf } from '../store/sessions.js';
+import { sessionOf } from '../sessions/sessions.js';
 import type { Workspace } from './workspace.js';
 
 /** A hook of this agent's session has run. Other agents' hooks ring the same bell. */

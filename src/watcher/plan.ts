@@ -5,7 +5,7 @@ import { settingsFrom } from '../config/defaults.js';
 import type { LoadedConfig } from '../config/load.js';
 import type { SensorConfig } from '../config/schema.js';
 import { isTrusted } from '../config/trust.js';
-import { openSessionOf } from '../store/sessions.js';
+import { openSessionOf } from '../sessions/sessions.js';
 import { statOf } from '../system/files.js';
 import { installedVersion } from '../system/installation.js';
 import { run } from '../system/run.js';

@@ -1,10 +1,10 @@
 import { concatMap, defer, type MonoTypeOperatorFunction, of, retry, timer } from 'rxjs';
 import { type Batch, type Disclosure, priorityOf } from '../../operators/observation.js';
 import { messageOf } from '../../streams/format.js';
+import { queueNotices, stillTrue } from '../sessions/notices.js';
 import { ring } from '../store/doorbell.js';
-import { queueNotices, stillTrue } from '../store/notices.js';
+import { TICK } from './lease.js';
 import type { PlannedSensor } from './plan.js';
-import { TICK } from './tenure.js';
 import type { Workspace } from './workspace.js';
 
 /** Leaves each batch in the store for the next hook, and tries until it has. */

@@ -16,12 +16,12 @@ import { messageOf } from '../../streams/format.js';
 import { HOUR, MINUTE, SECOND } from '../../streams/sensor.js';
 import { harnessNamed, statusOf } from '../harnesses/index.js';
 import { hasWaiter, signalWaiter } from '../hooks/doorbell.js';
-import { openSessionOf, type Session, updateSession } from '../store/sessions.js';
-import { isBudgetSpent, spendWake, wakeReason } from '../store/wakes.js';
+import { openSessionOf, type Session, updateSession } from '../sessions/sessions.js';
+import { isBudgetSpent, spendWake, wakeReason } from '../sessions/wakes.js';
 import { run } from '../system/run.js';
 import { newMail } from './builtins/peers.js';
+import { TICK } from './lease.js';
 import { ownHooks } from './own-hooks.js';
-import { TICK } from './tenure.js';
 import type { Workspace } from './workspace.js';
 
 // A client turns idle a moment after its last hook, and tells nobody.

@@ -28,9 +28,9 @@ import type { Config } from '../config/schema.js';
 import { installedBuild } from '../system/installation.js';
 import { housekeeping } from './housekeeping.js';
 import { storedJournal } from './journal.js';
+import { TICK, whileInPost } from './lease.js';
 import { strayErrors } from './module-sensor.js';
 import { loadedOrFailing, NEEDS_TRUST, type PlannedSensor, planSensors } from './plan.js';
-import { TICK, whileInPost } from './tenure.js';
 import type { Workspace } from './workspace.js';
 
 interface WatcherOptions {

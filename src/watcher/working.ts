@@ -1,5 +1,5 @@
 import { statusOf } from '../harnesses/index.js';
-import { presences } from '../store/presence.js';
+import { presences } from '../sessions/presence.js';
 import type { Workspace } from './workspace.js';
 
 interface Working {

@@ -1,8 +1,8 @@
 import { mkdirSync } from 'node:fs';
 import { defer, filter, type Observable, share } from 'rxjs';
 import { messageOf } from '../../streams/format.js';
-import { identify } from '../harnesses/identity.js';
-import type { Post } from '../store/agents.js';
+import type { Post } from '../sessions/agents.js';
+import { identify } from '../sessions/identity.js';
 import { type Bell, doorbellPath } from '../store/doorbell.js';
 import { Store } from '../store/store.js';
 import { diagnose } from '../system/output.js';
@@ -36,10 +36,10 @@ export interface WorkspaceOptions {
 }
 
 // Waiting for a lock blocks every sensor, so a watcher gives up sooner than a command.
-const PATIENCE = 3000;
+const TIMEOUT = 3000;
 const MAX_REMEMBERED_WARNINGS = 100;
 
-export function openWorkspace(options: WorkspaceOptions, store = new Store({ patience: PATIENCE })): Workspace {
+export function openWorkspace(options: WorkspaceOptions, store = new Store({ timeout: TIMEOUT })): Workspace {
   const { agent, cwd = process.cwd(), detached = false, onDiagnostic = diagnose } = options;
   const place = locate(cwd);
   const warned = new Set<string>();

@@ -1,5 +1,5 @@
 import type { Observation } from '../../operators/observation.js';
-import { type Actor, authorOf, type Deed, during, signed, soleActor } from '../deeds.js';
+import { type Activity, type Actor, authorOf, during, signed, soleActor } from '../activity.js';
 import { dirtyFiles, type GitChange, type GitSnapshot } from './git-changes.js';
 
 /** The changes of one poll, with the times that tell who made them. */
@@ -31,47 +31,47 @@ export function happenedAt({ changes, snapshot: { changedAt }, fileTimes, at }: 
 }
 
 /** A hook has reported the command behind each change. A file's author is never that sure before all hooks are in. */
-export function isExplained(news: GitNews, deeds: readonly Deed[]): boolean {
-  return news.changes.every((change) => !change.files && actorOf(change, news, deeds));
+export function isExplained(news: GitNews, activity: readonly Activity[]): boolean {
+  return news.changes.every((change) => !change.files && actorOf(change, news, activity));
 }
 
-export function attributed(news: GitNews, deeds: readonly Deed[]): Observation[] {
+export function attributed(news: GitNews, activity: readonly Activity[]): Observation[] {
   return news.changes.flatMap((change) =>
-    change.files ? dirtyByAuthor(change.files, news, deeds) : signed(change, actorOf(change, news, deeds)),
+    change.files ? dirtyByAuthor(change.files, news, activity) : signed(change, actorOf(change, news, activity)),
   );
 }
 
-function ran(deeds: readonly Deed[], pattern: RegExp, time: number): Deed[] {
-  return during(deeds, time).filter(({ kind, subject }) => kind === 'command' && pattern.test(subject));
+function ran(activity: readonly Activity[], pattern: RegExp, time: number): Activity[] {
+  return during(activity, time).filter(({ kind, subject }) => kind === 'command' && pattern.test(subject));
 }
 
-function actorOf({ kind }: GitChange, { snapshot, since }: GitNews, deeds: readonly Deed[]): Actor | undefined {
+function actorOf({ kind }: GitChange, { snapshot, since }: GitNews, activity: readonly Activity[]): Actor | undefined {
   const { branch, changedAt } = snapshot;
   switch (kind) {
     case 'branch':
-      return soleActor(ran(deeds, SWITCHES, changedAt.branch).filter(({ subject }) => couldReach(subject, branch)));
+      return soleActor(ran(activity, SWITCHES, changedAt.branch).filter(({ subject }) => couldReach(subject, branch)));
     case 'commit':
     case 'ahead':
-      return soleActor(ran(deeds, MOVES_HEAD, changedAt.head));
+      return soleActor(ran(activity, MOVES_HEAD, changedAt.head));
     case 'conflict':
-      return soleActor(ran(deeds, CONFLICTS, changedAt.index));
+      return soleActor(ran(activity, CONFLICTS, changedAt.index));
     case 'clean':
-      if (changedAt.index >= since) return soleActor(ran(deeds, /^git /, changedAt.index));
+      if (changedAt.index >= since) return soleActor(ran(activity, /^git /, changedAt.index));
       // With the index untouched, the last dirty file was removed or changed back, and nothing tells when.
-      return soleActor(deeds.filter(({ kind, at }) => kind !== 'read' && at >= since));
+      return soleActor(activity.filter(({ kind, at }) => kind !== 'read' && at >= since));
     default:
       // Whoever fetched them, the commits on the upstream are somebody else's.
       return undefined;
   }
 }
 
-function dirtyByAuthor(files: readonly string[], news: GitNews, deeds: readonly Deed[]): Observation[] {
-  const resetter = soleActor(ran(deeds, MOVES_HEAD, news.snapshot.changedAt.head));
+function dirtyByAuthor(files: readonly string[], news: GitNews, activity: readonly Activity[]): Observation[] {
+  const resetter = soleActor(ran(activity, MOVES_HEAD, news.snapshot.changedAt.head));
   const groups = new Map<string | undefined, { actor?: Actor; files: string[] }>();
   for (const file of files) {
     const time = news.fileTimes.get(file) ?? 0;
     // A reset makes a file dirty without touching it.
-    const actor = authorOf(deeds, file, time) ?? (time < news.since ? resetter : undefined);
+    const actor = authorOf(activity, file, time) ?? (time < news.since ? resetter : undefined);
     const group = groups.get(actor?.name) ?? { actor, files: [] };
     groups.set(actor?.name, group);
     group.files.push(file);

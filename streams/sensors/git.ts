@@ -12,7 +12,7 @@ import {
   timer,
 } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
-import type { Deed } from '../deeds.js';
+import type { Activity } from '../activity.js';
 import { checkpointed, poll } from '../polling.js';
 import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { attributed, type GitNews, happenedAt, isExplained } from './git-authors.js';
@@ -25,7 +25,7 @@ interface GitPort {
   /** HEAD, a ref or the index changed. */
   readonly changes: Observable<unknown>;
   /** What the agents in this worktree have done, as far as hooks have told. */
-  deeds(since: number): readonly Deed[];
+  activity(since: number): readonly Activity[];
   /** Those of them in the middle of a turn, each with the time of its last hook. */
   working(): readonly { readonly own: boolean; readonly heardAt: number }[];
   readonly hooks: Observable<unknown>;
@@ -68,9 +68,9 @@ export function gitSensor(git: GitPort): Sensor {
     const awaited = ({ own, heardAt }: { own: boolean; heardAt: number }): boolean =>
       heardAt < time && scheduler.now() - time < (own ? WAIT_FOR_OWN_HOOK : WAIT_FOR_PEERS_HOOK);
     return merge(of(0), git.hooks, timer(SECOND, SECOND, scheduler)).pipe(
-      filter(() => !git.working().some(awaited) || isExplained(news, git.deeds(news.since))),
+      filter(() => !git.working().some(awaited) || isExplained(news, git.activity(news.since))),
       take(1),
-      map(() => attributed(news, git.deeds(news.since))),
+      map(() => attributed(news, git.activity(news.since))),
     );
   }
 

@@ -1,6 +1,6 @@
 import { from, map, type Observable, type ObservableInput, throttle, timer } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
-import { authorOf, type Deed } from '../deeds.js';
+import { type Activity, authorOf } from '../activity.js';
 import { age, someOf } from '../format.js';
 import { checkpointed, poll, type Step } from '../polling.js';
 import { HOUR, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
@@ -33,7 +33,7 @@ interface OverlapPort {
   /** `partial` says that time ran out, and that some files are still to be compared. */
   survey(): ObservableInput<{ readonly overlaps: readonly PeerOverlap[]; readonly partial: boolean }>;
   /** What the agents in this worktree have done. */
-  deeds(since: number): readonly Deed[];
+  activity(since: number): readonly Activity[];
   fileChangedAt(file: string): number;
   /** A hook has recorded an edit or a command in the project. */
   readonly changes: Observable<unknown>;
@@ -148,13 +148,14 @@ function clash(overlap: FileOverlap): string {
 
 /** The files that a peer in this worktree has changed since the agent last had them before it. */
 function staleFacts(port: OverlapPort, now: number): Fact[] {
-  const deeds = port.deeds(now - HOUR);
-  if (deeds.every(({ own }) => own)) return [];
-  const lastOf = (some: readonly Deed[]): Map<string, Deed> => new Map(some.map((deed) => [deed.subject, deed]));
-  const edits = lastOf(deeds.filter(({ own, kind }) => !own && kind === 'edit'));
-  return [...lastOf(deeds.filter(({ own, kind }) => own && kind !== 'command'))].flatMap(([file, { kind, at }]) => {
+  const activity = port.activity(now - HOUR);
+  if (activity.every(({ own }) => own)) return [];
+  const lastOf = (some: readonly Activity[]): Map<string, Activity> =>
+    new Map(some.map((action) => [action.subject, action]));
+  const edits = lastOf(activity.filter(({ own, kind }) => !own && kind === 'edit'));
+  return [...lastOf(activity.filter(({ own, kind }) => own && kind !== 'command'))].flatMap(([file, { kind, at }]) => {
     const [edit, changedAt] = [edits.get(file), port.fileChangedAt(file)];
-    const byShell = changedAt > at ? authorOf(deeds, file, changedAt) : undefined;
+    const byShell = changedAt > at ? authorOf(activity, file, changedAt) : undefined;
     const author = edit && edit.at > at ? edit : byShell;
     if (!author || author.own) return [];
     const text = `${author.name} edited ${file}, which you ${kind === 'read' ? 'read' : 'edited'} ${age(now - at)} ago`;

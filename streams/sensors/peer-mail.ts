@@ -6,7 +6,7 @@ import { addressOf, baseMagnitude, bodyLine, type Envelope, heading, type Messag
 export interface MailPort {
   unread(): readonly Envelope[];
   /** Nothing if another reader was first. */
-  claim(id: number): (Omit<Claim, 'lines'> & { readonly letter: Message }) | undefined;
+  claim(id: number): (Omit<Claim, 'lines'> & { readonly received: Message }) | undefined;
 }
 
 const BURST = 9;
@@ -35,7 +35,7 @@ export function mailAnnouncer(port: MailPort, activityWindow: number): (now: num
     // If it is still unread at the next poll, because a write failed or another reader died, it is offered again.
     offered.delete(id);
     const claimed = port.claim(id);
-    return claimed && { ...claimed, lines: messageLines(claimed.letter) };
+    return claimed && { ...claimed, lines: messageLines(claimed.received) };
   }
 
   return (now) => {

@@ -1,6 +1,6 @@
 import { concatMap, from, map, type Observable, type ObservableInput, of } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
-import { signed } from '../deeds.js';
+import { signed } from '../activity.js';
 import { checkpointed, poll, type Step } from '../polling.js';
 import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { ancestorsOf, type Owner, type ProcessInfo, parentsIn, type Run, runsIn, toolsIn } from './runs.js';

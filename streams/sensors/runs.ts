@@ -1,4 +1,4 @@
-import type { Actor } from '../deeds.js';
+import type { Actor } from '../activity.js';
 import { type Invocation, invocationOf, programName, TRACKED, toolOf } from './tools.js';
 
 export interface ProcessInfo {

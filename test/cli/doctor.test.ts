@@ -1,8 +1,8 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { ensureAgent } from '../../src/store/agents.js';
-import { putSession, updateSession } from '../../src/store/sessions.js';
+import { ensureAgent } from '../../src/sessions/agents.js';
+import { putSession, updateSession } from '../../src/sessions/sessions.js';
 import { takePost } from '../../src/store/watchers.js';
 import { logFailure } from '../../src/system/failure-log.js';
 import { stampOf } from '../../src/system/process-identity.js';

@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { wakeReason } from '../../src/store/wakes.js';
+import { wakeReason } from '../../src/sessions/wakes.js';
 import { clientSession, NO_COOLDOWNS, openStore, query, sandbox, until, watchersReady } from '../support/index.js';
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };

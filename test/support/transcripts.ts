@@ -1,7 +1,7 @@
 import { appendFileSync } from 'node:fs';
-import { ensureAgent } from '../../src/store/agents.js';
+import { ensureAgent } from '../../src/sessions/agents.js';
+import { putSession, sessionOf, updateSession } from '../../src/sessions/sessions.js';
 import { ring } from '../../src/store/doorbell.js';
-import { putSession, sessionOf, updateSession } from '../../src/store/sessions.js';
 import { stampOf } from '../../src/system/process-identity.js';
 import { openStore } from './index.js';
 

@@ -2,21 +2,21 @@ import { firstValueFrom } from 'rxjs';
 import { toJson } from '../../../operators/text.js';
 import { bodyWithin, heading } from '../../../streams/message.js';
 import { HOUR, SECOND } from '../../../streams/sensor.js';
-import { recipientNamed } from '../../store/address.js';
-import { itemOf } from '../../store/attention.js';
-import type { LetterOptions } from '../../store/letter.js';
-import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../store/questions.js';
+import { recipientNamed } from '../../mail/address.js';
+import { itemOf } from '../../mail/attention.js';
+import { awaitAnswer, type NoAnswer } from '../../mail/await-answer.js';
+import type { DraftOptions } from '../../mail/draft.js';
+import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../mail/questions.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose, writeOut } from '../../system/output.js';
-import { awaitAnswer, type NoAnswer } from '../../watcher/await-answer.js';
-import { letterFrom, reportSent } from '../mail-text.js';
+import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
 import { ROOM } from '../show-attention.js';
 import { withAgent } from '../with-agent.js';
 
-interface Options extends CommonOptions, Pick<LetterOptions, 'contentType'> {
+interface Options extends CommonOptions, Pick<DraftOptions, 'contentType'> {
   readonly to?: string;
   readonly wait?: string;
 }
@@ -27,12 +27,12 @@ const MAX_WAIT = 24 * HOUR;
 export default async function ask(words: string[], options: Options): Promise<number> {
   const { to, wait } = options;
   if (to === undefined) throw new InputError('say whom to ask: attend ask --to NAME TEXT');
-  const patience = wait === undefined ? undefined : millisecondsOf(wait);
-  const letter = await letterFrom(words, options);
+  const timeout = wait === undefined ? undefined : millisecondsOf(wait);
+  const draft = await draftFrom(words, options);
   return withAgent(options, async (store, asker) => {
     const askee = recipientNamed(store, to);
-    const waitUntil = patience && Date.now() + patience;
-    const { questionId, ...receipt } = sendQuestion(store, asker, askee, letter, waitUntil);
+    const waitUntil = timeout && Date.now() + timeout;
+    const { questionId, ...receipt } = sendQuestion(store, asker, askee, draft, waitUntil);
     if (!waitUntil) return reportSent(options, receipt).then(() => 0);
     if (receipt.recipients[0]?.wakeBudgetSpent)
       diagnose(`the wake budget of ${askee.name} is spent, so it answers only if it is working`);

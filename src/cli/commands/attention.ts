@@ -1,6 +1,6 @@
-import { isPerson } from '../../harnesses/identity.js';
-import { resultOf } from '../../store/attention.js';
-import { sessionOf } from '../../store/sessions.js';
+import { resultOf } from '../../mail/attention.js';
+import { isPerson } from '../../sessions/identity.js';
+import { sessionOf } from '../../sessions/sessions.js';
 import { locate } from '../../system/place.js';
 import { report } from '../report.js';
 import { type AttentionOptions, showAttention } from '../show-attention.js';

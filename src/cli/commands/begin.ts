@@ -1,8 +1,8 @@
-import { identify, isPerson } from '../../harnesses/identity.js';
-import { ensureAgent } from '../../store/agents.js';
-import { assertNameFree, rename } from '../../store/arrival.js';
-import { keyOf } from '../../store/names.js';
-import { openSessionOf } from '../../store/sessions.js';
+import { ensureAgent } from '../../sessions/agents.js';
+import { assertNameFree, rename } from '../../sessions/arrival.js';
+import { identify, isPerson } from '../../sessions/identity.js';
+import { keyOf } from '../../sessions/names.js';
+import { openSessionOf } from '../../sessions/sessions.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';

@@ -1,5 +1,5 @@
 import { someOf } from '../../../streams/format.js';
-import { allChannels, subscriptionsOf } from '../../store/channels.js';
+import { allChannels, subscriptionsOf } from '../../mail/channels.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
 import { table } from '../table.js';

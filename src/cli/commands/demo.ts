@@ -1,6 +1,6 @@
 import { defer } from 'rxjs';
 import { writeOut } from '../../system/output.js';
-import { untilStopped } from '../../watcher/until-stopped.js';
+import { untilStopped } from '../../system/until-stopped.js';
 import { paint } from '../colour.js';
 import { Stage } from '../demo/stage.js';
 

@@ -1,5 +1,5 @@
-import { focusOf, setFocus } from '../../store/agents.js';
-import { checkedName } from '../../store/names.js';
+import { focusOf, setFocus } from '../../sessions/agents.js';
+import { checkedName } from '../../sessions/names.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
 import { withAgent } from '../with-agent.js';

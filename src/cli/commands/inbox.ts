@@ -1,10 +1,10 @@
 import { safeLines, shorten } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
 import { bodyLine, bodyOf } from '../../../streams/message.js';
-import { itemOf, MAX_LIMIT } from '../../store/attention.js';
-import { channelName } from '../../store/channels.js';
-import { type HistoryEntry, history, withReceipts } from '../../store/history.js';
-import { visibleMessage } from '../../store/messages.js';
+import { itemOf, MAX_LIMIT } from '../../mail/attention.js';
+import { channelName } from '../../mail/channels.js';
+import { type HistoryEntry, history, withReceipts } from '../../mail/history.js';
+import { visibleMessage } from '../../mail/messages.js';
 import { InputError } from '../../system/errors.js';
 import { withTilde } from '../../system/paths.js';
 import { arrivalOf, BODY_INDENT, bullet } from '../mail-text.js';

@@ -1,4 +1,4 @@
-import { subscriptionsOf } from '../../store/channels.js';
+import { subscriptionsOf } from '../../mail/channels.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
 import { subscribe } from '../subscription.js';

@@ -3,9 +3,9 @@ import { arm, disarm, type KeepwarmState, review, WHY_OFF } from '../../../strea
 import { loadConfig } from '../../config/load.js';
 import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-history.js';
 import { harnessNamed } from '../../harnesses/index.js';
-import type { Agent } from '../../store/agents.js';
+import type { Agent } from '../../sessions/agents.js';
+import { type Session, sessionOf, updateSession } from '../../sessions/sessions.js';
 import { ring } from '../../store/doorbell.js';
-import { type Session, sessionOf, updateSession } from '../../store/sessions.js';
 import type { Store } from '../../store/store.js';
 import { asNumber, asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';

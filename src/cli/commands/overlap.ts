@@ -1,7 +1,7 @@
 import { firstValueFrom } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
-import { isPerson } from '../../harnesses/identity.js';
-import { Comparer } from '../../system/overlap/comparer.js';
+import { Comparer } from '../../git/comparer.js';
+import { isPerson } from '../../sessions/identity.js';
 import { locate, NO_REPOSITORY } from '../../system/place.js';
 import { survey } from '../../watcher/overlap-survey.js';
 import type { CommonOptions } from '../options.js';

@@ -1,4 +1,4 @@
-import { fleet } from '../../harnesses/fleet.js';
+import { fleet } from '../../sessions/fleet.js';
 import { withTilde } from '../../system/paths.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';

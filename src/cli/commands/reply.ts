@@ -1,14 +1,14 @@
-import type { LetterOptions } from '../../store/letter.js';
-import { reply as sendReply } from '../../store/reply.js';
-import { letterFrom, reportSent } from '../mail-text.js';
+import type { DraftOptions } from '../../mail/draft.js';
+import { reply as sendReply } from '../../mail/reply.js';
+import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
 import { withAgent } from '../with-agent.js';
 
-interface Options extends CommonOptions, LetterOptions {
+interface Options extends CommonOptions, DraftOptions {
   readonly re?: string;
 }
 
 export default async function reply(words: string[], options: Options): Promise<void> {
-  const letter = await letterFrom(words, options);
-  return withAgent(options, (store, me) => reportSent(options, sendReply(store, me, options.re, letter)));
+  const draft = await draftFrom(words, options);
+  return withAgent(options, (store, me) => reportSent(options, sendReply(store, me, options.re, draft)));
 }

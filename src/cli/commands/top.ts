@@ -3,7 +3,7 @@ import { adaptivePoll } from '../../../operators/adaptive-poll.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OVERLAP } from '../../../streams/sensors/overlap.js';
 import type { Store } from '../../store/store.js';
-import { untilStopped } from '../../watcher/until-stopped.js';
+import { untilStopped } from '../../system/until-stopped.js';
 import { doorbells } from '../../watcher/workspace.js';
 import type { CommonOptions } from '../options.js';
 import { overlapData } from '../overlap-text.js';

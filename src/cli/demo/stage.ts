@@ -16,7 +16,7 @@ git add . && git commit -qm start && git worktree add -q -b auth ../api`;
 
 type Child = ResultPromise<{ stdin: 'ignore'; all: true; reject: false }>;
 
-const PATIENCE = 10_000;
+const TIMEOUT = 10_000;
 
 /** A temporary home with a repository of two worktrees, `shop` and `api`. Nothing in it sees the user's own setup. */
 export class Stage {
@@ -42,7 +42,7 @@ export class Stage {
     const lines = watcher.iterable({ from: 'all' });
 
     async function next(part: string): Promise<string> {
-      const giveUp = setTimeout(() => watcher.kill(), PATIENCE);
+      const giveUp = setTimeout(() => watcher.kill(), TIMEOUT);
       let line = await lines.next();
       while (!line.done && !line.value.includes(part)) line = await lines.next();
       clearTimeout(giveUp);

@@ -1,12 +1,12 @@
 import { catchError, concatMap, defer, EMPTY, from, map, mergeMap, type Observable, toArray } from 'rxjs';
 import { loadConfig, NO_CONFIG } from '../../config/load.js';
-import { presences } from '../../store/presence.js';
+import { Comparer } from '../../git/comparer.js';
+import { presences } from '../../sessions/presence.js';
 import type { Store } from '../../store/store.js';
-import { Comparer } from '../../system/overlap/comparer.js';
 import { locate } from '../../system/place.js';
 import { type Overlap, survey } from '../../watcher/overlap-survey.js';
 
-const PATIENCE = 1500;
+const TIMEOUT = 1500;
 
 /** Each subscription looks once at every project that has a live agent. */
 export function presentConflicts(store: Store): Observable<Overlap[]> {
@@ -24,7 +24,7 @@ export function presentConflicts(store: Store): Observable<Overlap[]> {
   return defer(() => new Set(presences(store).map(({ project }) => project))).pipe(
     concatMap((project) =>
       from(comparerOf(project)).pipe(
-        mergeMap((comparer) => survey(store, comparer, { project, patience: PATIENCE })),
+        mergeMap((comparer) => survey(store, comparer, { project, timeout: TIMEOUT })),
         // That project's watchers report the failure; the others' conflicts are still worth showing.
         catchError(() => EMPTY),
       ),

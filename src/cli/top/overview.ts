@@ -3,13 +3,13 @@ import { head } from '../../../operators/text.js';
 import { bodyOf } from '../../../streams/message.js';
 import { MINUTE } from '../../../streams/sensor.js';
 import { contextOf } from '../../harnesses/context.js';
-import { fleet, type Member } from '../../harnesses/fleet.js';
+import { unreadCounts } from '../../mail/mailbox.js';
+import { latestMessages } from '../../mail/messages.js';
+import { type Wait, waits } from '../../mail/questions.js';
+import { fleet, type Member } from '../../sessions/fleet.js';
+import { isBudgetSpent, wakeReason } from '../../sessions/wakes.js';
 import { latestEvents } from '../../store/journal.js';
-import { unreadCounts } from '../../store/mailbox.js';
-import { latestMessages } from '../../store/messages.js';
-import { type Wait, waits } from '../../store/questions.js';
 import type { Store } from '../../store/store.js';
-import { isBudgetSpent, wakeReason } from '../../store/wakes.js';
 import { statOf } from '../../system/files.js';
 import { branchOf, locate } from '../../system/place.js';
 

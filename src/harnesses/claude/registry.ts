@@ -1,6 +1,6 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
-import type { SessionStatus } from '../../store/sessions.js';
+import type { SessionStatus } from '../../sessions/sessions.js';
 import { listFolder, readText } from '../../system/files.js';
 import { isAlive, stampOf } from '../../system/process-identity.js';
 import { numberOf, parseObject, textOf } from '../json.js';

@@ -1,5 +1,5 @@
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
-import { obstacles } from './obstacles.js';
+import { checks } from './checks.js';
 import { claudePath } from './registry.js';
 
 const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd'.split(' ');
@@ -24,5 +24,5 @@ export const setup: Setup = {
   ],
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
   transcripts: 'projects/*/*',
-  obstacles,
+  checks,
 };

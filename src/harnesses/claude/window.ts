@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import type { Session } from '../../store/sessions.js';
+import type { Session } from '../../sessions/sessions.js';
 import { readText } from '../../system/files.js';
 import { parseObject } from '../json.js';
 import { claudePath } from './registry.js';

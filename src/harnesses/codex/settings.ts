@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
-import { obstacles } from './obstacles.js';
+import { checks } from './checks.js';
 
 const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'SessionEnd'];
 const LONGEST_SESSION_END = 3;
@@ -31,5 +31,5 @@ export const setup: Setup = {
   },
   nextStep: 'Start codex and trust the hooks when it says "Hooks need review". Until then it skips them.',
   transcripts: 'sessions/*/*/*/*',
-  obstacles,
+  checks,
 };

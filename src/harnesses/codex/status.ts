@@ -1,4 +1,4 @@
-import type { Session, SessionStatus } from '../../store/sessions.js';
+import type { Session, SessionStatus } from '../../sessions/sessions.js';
 import { linesFromEnd } from '../../system/tail.js';
 import { objectOf, parseObject, textOf, timeOf } from '../json.js';
 

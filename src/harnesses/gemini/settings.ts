@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
-import { obstacles } from './obstacles.js';
+import { checks } from './checks.js';
 import { SUBAGENT_TOOL } from './payload.js';
 
 const EVENTS = ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd'];
@@ -30,5 +30,5 @@ priority = 100
   },
   nextStep: 'Trust your project folder when gemini asks. It runs hooks only in a trusted one.',
   transcripts: 'tmp/*/chats/*',
-  obstacles,
+  checks,
 };

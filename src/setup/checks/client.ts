@@ -35,11 +35,11 @@ export function checkClient(harness: Harness, place: Place, latestHooks?: Readon
   try {
     const files = installationsOf(harness, place);
     if (files.length === 0) return [problem(name, 'the hooks are not installed', `attend init ${name}`)];
-    const obstacles = setup.obstacles?.({ folder: setup.folder(), worktree: place.worktree, files, setting }) ?? [];
-    const isBlocked = obstacles.some(({ status }) => status === 'problem');
+    const checks = setup.checks?.({ folder: setup.folder(), worktree: place.worktree, files, setting }) ?? [];
+    const isBlocked = checks.some(({ status }) => status === 'problem');
     return [
       ...files.map((file) => checkInstallation(harness, file)),
-      ...obstacles.map((obstacle) => ({ subject: name, ...obstacle })),
+      ...checks.map((finding) => ({ subject: name, ...finding })),
       ...(latestHooks && !isBlocked ? [checkFiring(harness, files, latestHooks.get(name))] : []),
     ];
   } catch (error) {

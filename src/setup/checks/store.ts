@@ -1,12 +1,12 @@
 import { messageOf } from '../../../streams/format.js';
+import { isRunning, presences } from '../../sessions/presence.js';
 import { assertHealthy, latestHooks } from '../../store/health.js';
-import { isRunning, presences } from '../../store/presence.js';
-import { sensorFailures } from '../../store/sensor-state.js';
 import { Store } from '../../store/store.js';
 import { allWatchers } from '../../store/watchers.js';
 import { statOf } from '../../system/files.js';
 import { statePath, withTilde } from '../../system/paths.js';
 import { NO_REPOSITORY } from '../../system/place.js';
+import { sensorFailures } from '../../watcher/sensor-state.js';
 import { type Check, ok, problem, warning } from './check.js';
 
 interface StoreFindings {
@@ -15,7 +15,7 @@ interface StoreFindings {
   readonly latestHooks?: ReadonlyMap<string, number>;
 }
 
-const PATIENCE = 2000;
+const TIMEOUT = 2000;
 
 export function checkStore(): StoreFindings {
   const path = statePath('attend.db');
@@ -23,7 +23,7 @@ export function checkStore(): StoreFindings {
   try {
     if (!statOf(path))
       return { checks: [ok('store', `${withTilde(path)} is made on first use`)], latestHooks: new Map() };
-    store = new Store({ patience: PATIENCE });
+    store = new Store({ timeout: TIMEOUT });
     assertHealthy(store);
     return {
       checks: [ok('store', `${withTilde(path)} is sound`), ...checkWatchers(store), ...checkSensors(store)],

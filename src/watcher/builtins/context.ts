@@ -1,7 +1,7 @@
 import { map, type Observable, of } from 'rxjs';
 import { CONTEXT, contextSensor } from '../../../streams/sensors/context.js';
 import type { ContextReading } from '../../../streams/usage.js';
-import { openSessionOf, type Session, updateSession } from '../../store/sessions.js';
+import { openSessionOf, type Session, updateSession } from '../../sessions/sessions.js';
 import type { Builtin } from './builtin.js';
 import { countByCommand } from './context-command.js';
 import { settledContext, transcriptChanges } from './session-context.js';

@@ -1,7 +1,7 @@
 import { of } from 'rxjs';
 import { DISCLOSURE, disclosureSensor } from '../../../streams/sensors/disclosure.js';
-import { agentById } from '../../store/agents.js';
-import { openSessionOf } from '../../store/sessions.js';
+import { agentById } from '../../sessions/agents.js';
+import { openSessionOf } from '../../sessions/sessions.js';
 import type { Builtin } from './builtin.js';
 import { settledContext, transcriptChanges } from './session-context.js';
 

@@ -15,9 +15,9 @@ import {
   tap,
 } from 'rxjs';
 import { GIT, gitSensor } from '../../../streams/sensors/git.js';
-import { deedsSince } from '../../store/deeds.js';
+import { gitSnapshot, isAncestor } from '../../git/snapshot.js';
+import { activitySince } from '../../sessions/activity.js';
 import { changedAt, statOf } from '../../system/files.js';
-import { gitSnapshot, isAncestor } from '../../system/git-snapshot.js';
 import { branchOf, locate } from '../../system/place.js';
 import { watchFolder } from '../../system/watch-folder.js';
 import { workingSessions } from '../working.js';
@@ -37,7 +37,7 @@ export const git: Builtin = {
       snapshot: () => gitSnapshot(workspace.cwd).pipe(tap((snapshot) => (upstream = snapshot.upstream?.name ?? ''))),
       isAncestor: (older, newer) => isAncestor(workspace.cwd, older, newer),
       fileChangedAt: (file) => changedAt(join(workspace.worktree, file)),
-      deeds: (since) => deedsSince(workspace.store, workspace, since),
+      activity: (since) => activitySince(workspace.store, workspace, since),
       working: () => workingSessions(workspace).filter(({ worktree }) => worktree === workspace.worktree),
       hooks: workspace.bell('hook'),
       changes: repositoryChanges(workspace, () => upstream).pipe(auditTime(SETTLE)),

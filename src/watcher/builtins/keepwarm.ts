@@ -2,7 +2,7 @@ import { merge, of } from 'rxjs';
 import { KEEPWARM, keepwarmSensor } from '../../../streams/sensors/keepwarm.js';
 import type { Usage } from '../../../streams/usage.js';
 import { cacheHistory, keepwarmOf } from '../../harnesses/cache-history.js';
-import { openSessionOf, sessionOf, updateSession } from '../../store/sessions.js';
+import { openSessionOf, sessionOf, updateSession } from '../../sessions/sessions.js';
 import { fingerprint } from '../../system/files.js';
 import type { Builtin } from './builtin.js';
 import { transcriptChanges } from './session-context.js';

@@ -1,19 +1,19 @@
 import { defer, distinctUntilChanged, filter, map, merge, mergeMap, type Observable, of, timer } from 'rxjs';
-import { during } from '../../../streams/deeds.js';
+import { during } from '../../../streams/activity.js';
 import { messageOf } from '../../../streams/format.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OUTCOME_LIFETIME, type Outcome } from '../../../streams/sensors/processes.js';
 import type { Owner } from '../../../streams/sensors/runs.js';
 import { invocationOf } from '../../../streams/sensors/tools.js';
-import { agentById } from '../../store/agents.js';
-import { type Build, buildsSince } from '../../store/builds.js';
-import { deedsSince, type StoredDeed } from '../../store/deeds.js';
-import { sessionOf } from '../../store/sessions.js';
+import { activitySince, type StoredActivity } from '../../sessions/activity.js';
+import { agentById } from '../../sessions/agents.js';
+import { sessionOf } from '../../sessions/sessions.js';
 import { MARKER_NAME, readMarker } from '../../system/build-marker.js';
 import { modifiedAt } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
 import { watchFolder } from '../../system/watch-folder.js';
+import { type Build, buildsSince } from '../builds.js';
 import { workingSessions } from '../working.js';
 import type { Workspace } from '../workspace.js';
 
@@ -66,9 +66,9 @@ export function outcomes(workspace: Workspace, watch: readonly string[], warn: (
   ];
 }
 
-function reported({ store, agentId, worktree }: Workspace, watch: readonly string[]): StoredDeed[] {
-  const deeds = deedsSince(store, { agentId, worktree }, Date.now() - OUTCOME_LIFETIME);
-  return deeds.filter(({ code, subject }) => code !== null && watch.includes(subject));
+function reported({ store, agentId, worktree }: Workspace, watch: readonly string[]): StoredActivity[] {
+  const activity = activitySince(store, { agentId, worktree }, Date.now() - OUTCOME_LIFETIME);
+  return activity.filter(({ code, subject }) => code !== null && watch.includes(subject));
 }
 
 /** Only a session has seen its own build end. A person's `attend run` is there to tell them. */
@@ -81,11 +81,11 @@ function withOwner(workspace: Workspace, marker: Marked): Outcome[] {
   const { store, agentId, place } = workspace;
   const { tool, writtenAt } = marker;
   for (const worktree of worktreesOf(place)) {
-    const deeds = during(deedsSince(store, { agentId, worktree }, writtenAt - 1), writtenAt);
-    const deed = deeds.find(({ subject }) => subject === tool);
-    if (!deed) continue;
-    const by = { name: deed.name, own: deed.own, far: worktree !== workspace.worktree };
-    return deed.code === null ? [{ ...marker, by }] : [];
+    const activity = during(activitySince(store, { agentId, worktree }, writtenAt - 1), writtenAt);
+    const action = activity.find(({ subject }) => subject === tool);
+    if (!action) continue;
+    const by = { name: action.name, own: action.own, far: worktree !== workspace.worktree };
+    return action.code === null ? [{ ...marker, by }] : [];
   }
   const awaitsHook = workingSessions(workspace).some(({ heardAt }) => heardAt < writtenAt);
   return awaitsHook && Date.now() - writtenAt < WAIT_FOR_HOOK - 100 ? [] : [marker];

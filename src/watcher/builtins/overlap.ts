@@ -3,17 +3,17 @@ import { distinctUntilChanged, map, merge, type Observable } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
-import { agentById } from '../../store/agents.js';
-import { deedsSince, lastChangeIn } from '../../store/deeds.js';
+import { Comparer } from '../../git/comparer.js';
+import { activitySince, lastChangeIn } from '../../sessions/activity.js';
+import { agentById } from '../../sessions/agents.js';
 import { changedAt } from '../../system/files.js';
-import { Comparer } from '../../system/overlap/comparer.js';
 import { worktreesOf } from '../../system/place.js';
 import { type Overlap, survey } from '../overlap-survey.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 
 // What has been found by then is told, and the next poll goes on from there.
-const PATIENCE = 1.5 * SECOND;
+const TIMEOUT = 1.5 * SECOND;
 
 export const overlap: Builtin = {
   settings: OVERLAP,
@@ -31,9 +31,9 @@ export const overlap: Builtin = {
         survey(store, comparer, {
           project: place.project,
           of: { agent: agentById(store, agentId), worktree },
-          patience: PATIENCE,
+          timeout: TIMEOUT,
         }).pipe(map(({ overlaps, partial }) => ({ overlaps: overlaps.map(withPeer), partial }))),
-      deeds: (since) => deedsSince(store, workspace, since),
+      activity: (since) => activitySince(store, workspace, since),
       fileChangedAt: (file) => changedAt(join(worktree, file)),
       changes: merge(changesInProject(workspace), workspace.bell('presence')),
     });

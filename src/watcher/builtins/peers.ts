@@ -4,9 +4,9 @@ import type { Peer } from '../../../streams/sensors/peer-sessions.js';
 import { PEERS, peersSensor } from '../../../streams/sensors/peers.js';
 import { milliseconds } from '../../config/defaults.js';
 import { contextOf } from '../../harnesses/context.js';
-import { fleet } from '../../harnesses/fleet.js';
-import { itemOf } from '../../store/attention.js';
-import { available, claimMessage, newestUnread } from '../../store/mailbox.js';
+import { itemOf } from '../../mail/attention.js';
+import { available, claimMessage, newestUnread } from '../../mail/mailbox.js';
+import { fleet } from '../../sessions/fleet.js';
 import { withTilde } from '../../system/paths.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
@@ -54,11 +54,11 @@ function mailPort({ store, agentId, attempt }: Workspace): MailPort {
     unread: () => available(store, agentId),
     claim(id) {
       const claim = attempt(() => claimMessage(store, agentId, id));
-      const letter = claim?.messages[0];
-      if (!claim || !letter) return undefined;
+      const received = claim?.messages[0];
+      if (!claim || !received) return undefined;
       return {
-        letter,
-        message: itemOf(letter),
+        received,
+        message: itemOf(received),
         confirm: (at) => attempt(() => claim.confirm(at)),
         release: () => attempt(claim.release),
       };

@@ -1,13 +1,13 @@
 import { map, tap } from 'rxjs';
-import { during, soleActor } from '../../../streams/deeds.js';
+import { during, soleActor } from '../../../streams/activity.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { PROCESSES, processesSensor } from '../../../streams/sensors/processes.js';
 import type { Owner, Run } from '../../../streams/sensors/runs.js';
 import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
-import { focusOf } from '../../store/agents.js';
-import { deedsSince } from '../../store/deeds.js';
-import { presences } from '../../store/presence.js';
-import { openSessions } from '../../store/sessions.js';
+import { activitySince } from '../../sessions/activity.js';
+import { focusOf } from '../../sessions/agents.js';
+import { presences } from '../../sessions/presence.js';
+import { openSessions } from '../../sessions/sessions.js';
 import { isInside } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
 import { pidOf } from '../../system/process-identity.js';
@@ -63,10 +63,10 @@ function ownerAbove(workspace: Workspace, ancestors: readonly number[], cwd?: st
 
 /** A process that was sent to the background has lost its ancestry. ps gives start times to the second. */
 function starterOf(workspace: Workspace, { tool, startedAt }: Run): Owner | undefined {
-  const deeds = deedsSince(workspace.store, workspace, startedAt).filter(({ subject }) => subject === tool);
+  const activity = activitySince(workspace.store, workspace, startedAt).filter(({ subject }) => subject === tool);
   return soleActor(
     during(
-      deeds.map((deed) => ({ ...deed, since: deed.since - SECOND })),
+      activity.map((action) => ({ ...action, since: action.since - SECOND })),
       startedAt,
     ),
   );

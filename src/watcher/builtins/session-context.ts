@@ -1,7 +1,7 @@
 import { delay, type Observable } from 'rxjs';
 import type { ContextReading } from '../../../streams/usage.js';
 import { type Context, contextOf } from '../../harnesses/context.js';
-import type { Session } from '../../store/sessions.js';
+import type { Session } from '../../sessions/sessions.js';
 import { ownHooks } from '../own-hooks.js';
 import type { Workspace } from '../workspace.js';
 

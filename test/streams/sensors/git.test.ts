@@ -12,7 +12,7 @@ const port = (entries, more = {}) => ({
   isAncestor: () => of(true),
   changes: NEVER,
   fileChangedAt: () => 0,
-  deeds: () => [],
+  activity: () => [],
   working: () => [],
   hooks: NEVER,
   ...more,
@@ -66,7 +66,7 @@ describe('git sensor', () => {
 
 describe('git sensor, among agents', () => {
   const at5 = { changedAt: { branch: 5000, head: 5000, index: 5000 } };
-  const deed = (name, subject, more = {}) => ({
+  const action = (name, subject, more = {}) => ({
     name,
     own: name === 'me',
     kind: 'command',
@@ -76,8 +76,8 @@ describe('git sensor, among agents', () => {
     ...more,
   });
 
-  /** The change comes at 5 s, and the hook that reports the deeds at `hookAt`. */
-  function told(change, deeds, { own = true, hookAt = 8000 } = {}) {
+  /** The change comes at 5 s, and the hook that reports the activity at `hookAt`. */
+  function told(change, activity, { own = true, hookAt = 8000 } = {}) {
     const afterHook = (before, after) => () =>
       valueNow([
         [0, before],
@@ -87,7 +87,7 @@ describe('git sensor, among agents', () => {
       changes: timeline([[5000, 1]]),
       hooks: timeline([[hookAt, 1]]),
       working: afterHook([{ own, heardAt: 4000 }], [{ own, heardAt: hookAt }]),
-      deeds: afterHook([], deeds),
+      activity: afterHook([], activity),
       fileChangedAt: () => 5000,
     };
     const entries = [
@@ -98,15 +98,15 @@ describe('git sensor, among agents', () => {
   }
 
   it.each([
-    [[deed('me', 'git switch x')], ['branch changed: main → x', 'own']],
-    [[deed('me', 'git checkout -')], ['branch changed: main → x', 'own']],
-    [[deed('api', 'git switch x'), deed('me', 'npm')], ['branch changed: main → x (by api)']],
-    [[deed('me', 'npm')], ['branch changed: main → x']],
-    [[deed('me', 'git switch y')], ['branch changed: main → x']],
-    [[deed('me', 'git switch x', { since: 6000 })], ['branch changed: main → x']],
-    [[deed('me', 'git switch x'), deed('api', 'git switch x')], ['branch changed: main → x']],
-  ])('holds a switch until the hook, and attributes it: case %#', (deeds, line) => {
-    expect(told({ branch: 'x' }, deeds)).toEqual([[8000, ...line]]);
+    [[action('me', 'git switch x')], ['branch changed: main → x', 'own']],
+    [[action('me', 'git checkout -')], ['branch changed: main → x', 'own']],
+    [[action('api', 'git switch x'), action('me', 'npm')], ['branch changed: main → x (by api)']],
+    [[action('me', 'npm')], ['branch changed: main → x']],
+    [[action('me', 'git switch y')], ['branch changed: main → x']],
+    [[action('me', 'git switch x', { since: 6000 })], ['branch changed: main → x']],
+    [[action('me', 'git switch x'), action('api', 'git switch x')], ['branch changed: main → x']],
+  ])('holds a switch until the hook, and attributes it: case %#', (activity, line) => {
+    expect(told({ branch: 'x' }, activity)).toEqual([[8000, ...line]]);
   });
 
   it("waits only five seconds for a peer's hook", () => {
@@ -114,7 +114,7 @@ describe('git sensor, among agents', () => {
   });
 
   it("does not wait for its own hook once a peer's has explained the change", () => {
-    const more = { working: () => [{ own: true, heardAt: 0 }], deeds: () => [deed('api', 'git switch x')] };
+    const more = { working: () => [{ own: true, heardAt: 0 }], activity: () => [action('api', 'git switch x')] };
     const entries = [
       [0, main],
       [5000, { ...main, ...at5, branch: 'x' }],
@@ -125,8 +125,8 @@ describe('git sensor, among agents', () => {
   });
 
   it('splits dirty files by their authors', () => {
-    const deeds = [deed('me', 'a', { kind: 'edit' }), deed('api', 'b', { kind: 'edit' })];
-    expect(told({ dirty: ['a', 'b', 'c'] }, deeds)).toEqual([
+    const activity = [action('me', 'a', { kind: 'edit' }), action('api', 'b', { kind: 'edit' })];
+    expect(told({ dirty: ['a', 'b', 'c'] }, activity)).toEqual([
       [8000, '1 new dirty file: a', 'own'],
       [8000, '1 new dirty file: b (by api)'],
       [8000, '1 new dirty file: c'],

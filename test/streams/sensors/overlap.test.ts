@@ -12,11 +12,11 @@ const conflict = {
 const clean = { ...conflict, conflict: false, lines: [] };
 const AHEAD = 'conflict ahead: api (worktree ../api, branch auth)';
 
-function run(entries, { deeds = [], changedAt = 0, changes = () => timeline(entries), ...options } = {}) {
+function run(entries, { activity = [], changedAt = 0, changes = () => timeline(entries), ...options } = {}) {
   const surveys = entries.map(([time, overlaps, partial = false]) => [time, { overlaps, partial }]);
   const port = () => ({
     survey: reading(surveys),
-    deeds: () => valueNow(deeds) ?? [],
+    activity: () => valueNow(activity) ?? [],
     fileChangedAt: () => changedAt,
     changes: changes(),
   });
@@ -53,7 +53,7 @@ describe('overlap sensor', () => {
     const survey = () =>
       timer(400).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
     const changes = () => timeline([1000, 1600, 2200].map((time) => [time, null]));
-    observe(() => overlapSensor({ survey, deeds: () => [], changes: changes() }));
+    observe(() => overlapSensor({ survey, activity: () => [], changes: changes() }));
     expect(polls.slice(0, 4)).toEqual([400, 1400, 3400, 33_800]);
   });
 
@@ -98,12 +98,12 @@ describe('overlap sensor', () => {
   ])("tells of a peer's %s to a file that was read, once for each reading", (kind, subject) => {
     const read = { name: 'me', own: true, kind: 'read', subject: 'src/schema.ts', since: 0, at: 0 };
     const theirs = { name: 'api', own: false, kind, subject, since: 5 * MINUTE, at: 6 * MINUTE };
-    const deeds = [
+    const activity = [
       [0, [read]],
       [6 * MINUTE, [read, theirs]],
       [7 * MINUTE, [read, theirs, { ...read, at: 7 * MINUTE }]],
     ];
-    expect(run([[0, []]], { deeds, changedAt: 5.5 * MINUTE })).toEqual([
+    expect(run([[0, []]], { activity, changedAt: 5.5 * MINUTE })).toEqual([
       [6 * MINUTE, 3, 'api edited src/schema.ts, which you read 6m ago'],
     ]);
   });

@@ -89,8 +89,8 @@ describe('peers sensor', () => {
   });
 
   it('splits a long body over three lines, and offers again what stayed unread after a claim', () => {
-    const letter = mail(12, { content: 'word '.repeat(500) });
-    const announce = mailAnnouncer({ unread: () => [letter], claim: () => ({ letter }) }, 0);
+    const received = mail(12, { content: 'word '.repeat(500) });
+    const announce = mailAnnouncer({ unread: () => [received], claim: () => ({ received }) }, 0);
     const { lines } = announce(0)[0].claim();
     expect(lines.map((line) => /\(\d\/3\) (word ?){52}/.test(line))).toEqual([true, true, true]);
     expect(lines[2]).toContain('attend inbox inbox:12');

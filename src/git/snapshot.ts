@@ -1,0 +1,56 @@
+import { join } from 'node:path';
+import { concatMap, defer, map, type Observable, of } from 'rxjs';
+import type { GitSnapshot } from '../../streams/sensors/git-changes.js';
+import { fingerprint, modifiedAt, readText, statOf } from '../system/files.js';
+import { locate, NO_REPOSITORY, type Place } from '../system/place.js';
+import { type GitStatus, git, gitStatus } from './git.js';
+
+type GitFolders = NonNullable<Place['git']>;
+
+const OPERATIONS = [
+  ['rebase-merge', 'rebase'],
+  ['rebase-apply/applying', 'am'],
+  ['rebase-apply', 'rebase'],
+  ['CHERRY_PICK_HEAD', 'cherry-pick'],
+  ['REVERT_HEAD', 'revert'],
+] as const;
+
+export function gitSnapshot(cwd: string, retries = 2): Observable<GitSnapshot> {
+  return defer(() => {
+    const { worktree, git: folders } = locate(cwd);
+    if (!folders) throw new Error(`${worktree} ${NO_REPOSITORY}`);
+    const heads = (): string => ['HEAD', 'logs/HEAD'].map((file) => fingerprint(join(folders.dir, file))).join();
+    const before = heads();
+    return gitStatus(worktree).pipe(
+      concatMap((status) => {
+        const snapshot = describe(status, folders);
+        // If HEAD moved under the status, its files and times may belong to different moments.
+        return heads() === before || retries === 0 ? of(snapshot) : gitSnapshot(cwd, retries - 1);
+      }),
+    );
+  });
+}
+
+function describe({ renamedFrom: _, ...status }: GitStatus, { dir }: GitFolders): GitSnapshot {
+  const [marker, operation] = OPERATIONS.find(([file]) => statOf(join(dir, file))) ?? [];
+  const branch = modifiedAt(join(dir, 'HEAD'));
+  const changedAt = {
+    branch,
+    head: Math.max(branch, modifiedAt(join(dir, 'logs/HEAD'))),
+    index: modifiedAt(join(dir, 'index')),
+  };
+  const rebasing = marker && operation === 'rebase' ? startOfRebase(join(dir, marker)) : {};
+  return { ...status, operation, changedAt, ...rebasing };
+}
+
+// A rebase detaches HEAD and moves it commit by commit. Until it ends, the branch is where it was.
+function startOfRebase(folder: string): Partial<GitSnapshot> {
+  const [name, head] = ['head-name', 'orig-head'].map((file) => readText(join(folder, file))?.trim());
+  return head ? { head, branch: /^refs\/heads\/(.+)/.exec(name ?? '')?.[1] } : {};
+}
+
+export function isAncestor(cwd: string, older: string, newer: string): Observable<boolean> {
+  // 128: the old commit has been pruned, so it is no ancestor either.
+  const accept = (code: number): boolean => [0, 1, 128].includes(code);
+  return git(cwd, ['merge-base', '--is-ancestor', older, newer], { accept }).pipe(map(({ code }) => code === 0));
+}

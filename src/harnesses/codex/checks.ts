@@ -1,0 +1,44 @@
+import { realpathSync } from 'node:fs';
+import { basename, dirname, join } from 'node:path';
+import { withTilde } from '../../system/paths.js';
+import { type Json, objectOf } from '../json.js';
+import type { Finding, Installed, PlacedHook } from '../setup.js';
+
+export function checks({ folder, files, setting }: Installed): Finding[] {
+  const config = join(folder, 'config.toml');
+  if (setting([config], 'features', 'hooks') === false) {
+    const fix = `remove hooks = false from [features] in ${withTilde(config)}`;
+    return [{ status: 'problem', detail: 'all hooks are off', fix }];
+  }
+  const states = objectOf(setting([config], 'hooks', 'state'));
+  const found = files.flatMap(({ path, hooks }): Finding[] => {
+    const skipped = hooks.filter((hook) => {
+      const { trusted_hash, enabled } = stateOf(states, path, hook);
+      return trusted_hash !== trustHash(hook) || enabled === false;
+    });
+    if (skipped.length === 0) return [];
+    const detail = `not trusted or turned off in ${withTilde(path)}: ${skipped.map(({ event }) => event).join(', ')}`;
+    return [{ status: 'problem', detail, fix: 'start codex, and trust them at "Hooks need review" or under /hooks' }];
+  });
+  const twice: Finding = {
+    status: 'warning',
+    detail: "each hook runs twice here: it is in the project's settings and in your own",
+    fix: 'attend init codex --project --remove',
+  };
+  return files.length > 1 ? [...found, twice] : found;
+}
+
+const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
+
+function stateOf(states: Json, file: string, { event, path: [, , group, , handler] }: PlacedHook): Json {
+  const position = `${snakeCase(event)}:${group}:${handler}`;
+  const resolved = join(realpathSync.native(dirname(file)), basename(file));
+  return objectOf(states[`${file}:${position}`] ?? states[`${resolved}:${position}`]);
+}
+
+/** Codex hashes compact JSON with sorted keys and its defaults filled in. */
+function trustHash({ event, handler }: PlacedHook): string {
+  const fields = Object.entries({ async: false, timeout: 600, ...handler }).sort(([a], [b]) => (a < b ? -1 : 1));
+  const identity = JSON.stringify({ event_name: snakeCase(event), hooks: [Object.fromEntries(fields)] });
+  return `sha256:${process.getBuiltinModule('node:crypto').createHash('sha256').update(identity).digest('hex')}`;
+}

@@ -1,0 +1,113 @@
+import { AsyncSubject, interval, merge, mergeMap, Observable, startWith, takeUntil } from 'rxjs';
+import { PEERS } from '../../streams/sensors/peers.js';
+import { type AddressOptions, resolveAddress } from '../mail/address.js';
+import { attention, DEFAULT_LIMIT, itemOf, MAX_LIMIT } from '../mail/attention.js';
+import type { AttentionItem, AttentionResult } from '../mail/attention-schema.js';
+import { channelName, join, leave, subscriptionsOf } from '../mail/channels.js';
+import { type Draft, draftOf } from '../mail/draft.js';
+import { claimMail } from '../mail/mailbox.js';
+import { reply } from '../mail/reply.js';
+import { type Receipt, send } from '../mail/send.js';
+import { type Agent, agentById, markSeen } from '../sessions/agents.js';
+import { arrive } from '../sessions/arrival.js';
+import { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import { newMail } from '../watcher/builtins/peers.js';
+import { openWorkspace } from '../watcher/workspace.js';
+
+export interface MailboxOptions {
+  /** Whose mailbox. By default, whoever a command run here would speak as. */
+  readonly agent?: string;
+  /** The folder that the agent works in. */
+  readonly cwd?: string;
+}
+
+interface Labels {
+  /** A label for the recipient's code. Default `message`. */
+  readonly type?: string;
+  /** Never wakes anyone. */
+  readonly fyi?: boolean;
+}
+
+export interface Mailbox {
+  readonly agentId: string;
+  /** A string is sent as text, any other value as JSON. When this returns, the message is on disk. */
+  send(content: unknown, options?: AddressOptions & Labels): Receipt;
+  /** Answers the message with this id. */
+  reply(id: string, content: unknown, options?: Labels): Receipt;
+  /** Everything new, newest first. It is marked read unless `peek` is set. */
+  attention(options?: { readonly peek?: boolean; readonly limit?: number }): AttentionResult;
+  subscribe(channel: string): void;
+  unsubscribe(channel: string): void;
+  subscriptions(): string[];
+  /** What is unread, and then each message as it arrives. One is marked read just after its observer has returned. */
+  readonly mail: Observable<AttentionItem>;
+  /** Completes `mail` and closes the store. */
+  close(): void;
+}
+
+export function openMailbox(options: MailboxOptions = {}): Mailbox {
+  const workspace = openWorkspace(options, new Store());
+  const { store, agentId, place } = workspace;
+  const closed = new AsyncSubject<null>();
+
+  function me(): Agent {
+    const agent = agentById(store, agentId);
+    markSeen(store, agent);
+    return agent;
+  }
+
+  const unread = new Observable<AttentionItem>((subscriber) => {
+    function offerNext(): void {
+      const { messages, confirm } = claimMail(store, agentId, { limit: 1 });
+      const [message] = messages;
+      if (message) subscriber.next(itemOf(message));
+      else subscriber.complete();
+      // RxJS rethrows an observer's error from a timer. This one is later, so that the crash leaves the mail unread.
+      setTimeout(() => {
+        try {
+          confirm();
+          if (!subscriber.closed) offerNext();
+        } catch (error) {
+          subscriber.error(error);
+        }
+      });
+    }
+    arrive(store, me(), place);
+    offerNext();
+  });
+
+  return {
+    agentId: me().name,
+    send: (content, given = {}) =>
+      send(store, me(), resolveAddress(store, given, workspace.cwd), draft(content, given)),
+    reply: (id, content, given = {}) => reply(store, me(), id, draft(content, given)),
+    attention({ peek, limit = DEFAULT_LIMIT } = {}) {
+      if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
+        throw new InputError(`expected limit to be a whole number from 1 to ${MAX_LIMIT}, got ${limit}`);
+      }
+      const { result, confirm } = attention(store, me(), { peek, limit, place });
+      confirm();
+      return result;
+    },
+    subscribe: (channel) => void join(store, agentId, channelName(channel)),
+    unsubscribe: (channel) => void leave(store, agentId, channelName(channel)),
+    subscriptions: () => subscriptionsOf(store, agentId),
+    mail: merge(newMail(workspace), interval(PEERS.interval)).pipe(
+      startWith(0),
+      mergeMap(() => unread),
+      takeUntil(closed),
+    ),
+    close() {
+      closed.next(null);
+      closed.complete();
+      // Called from an observer of `mail`, this leaves time to mark that message read.
+      queueMicrotask(() => setTimeout(workspace.unsubscribe));
+    },
+  };
+}
+
+function draft(content: unknown, { type, fyi }: Labels): Draft {
+  if (typeof content === 'string') return draftOf(content, { type, fyi });
+  return draftOf(JSON.stringify(content) ?? '', { type, fyi, contentType: 'json' });
+}

@@ -1,0 +1,98 @@
+import { identity, type Observable, tap, using } from 'rxjs';
+import type { Batch } from '../../operators/observation.js';
+import type { SensorInput } from '../../streams/define-sensor.js';
+import { type PipelineOptions, pipeline } from '../../streams/pipeline.js';
+import { configured, type Sensor, type SensorSettings } from '../../streams/sensor.js';
+import type { ProcessesOptions } from '../../streams/sensors/processes.js';
+import type { Config } from '../config/schema.js';
+import { diagnose } from '../system/output.js';
+import type { Builtin } from '../watcher/builtins/builtin.js';
+import { context as contextBuiltin } from '../watcher/builtins/context.js';
+import { disclosure } from '../watcher/builtins/disclosure.js';
+import { git } from '../watcher/builtins/git.js';
+import { keepwarm } from '../watcher/builtins/keepwarm.js';
+import { overlap } from '../watcher/builtins/overlap.js';
+import { peers } from '../watcher/builtins/peers.js';
+import { processes } from '../watcher/builtins/processes.js';
+import { storedJournal } from '../watcher/journal.js';
+import { whileInPost } from '../watcher/lease.js';
+import { openWorkspace, type Workspace, type WorkspaceOptions } from '../watcher/workspace.js';
+
+export interface WatchOptions extends PipelineOptions {
+  readonly sensors: readonly SensorInput[];
+  /**
+   * Makes this the watcher of that agent in this worktree, as `attend run` is: the agent is live, and an older watcher
+   * steps aside. Without it, sensors run for whoever a command here would speak as, beside any other watcher.
+   */
+  readonly agent?: string;
+}
+
+export type BuiltinOptions = Partial<Omit<SensorSettings, 'name' | 'description'>>;
+
+/** The pipeline with real ports: the journal and checkpoints are kept in the store. It reads no config file. */
+export function watch({ sensors, onDiagnostic = diagnose, ...options }: WatchOptions): Observable<Batch> {
+  return withWorkspace({ ...options, onDiagnostic }, (workspace) => {
+    const journal = storedJournal(workspace, { resume: options.agent !== undefined });
+    return pipeline(sensors, { ...options, cwd: workspace.cwd, onDiagnostic, ports: journal }).pipe(
+      tap(journal.delivered),
+      options.agent === undefined ? identity : whileInPost(workspace),
+    );
+  });
+}
+
+/** `window` is the number of tokens that counts as full. By default it is the client's. */
+export function contextSensor({ window, ...options }: BuiltinOptions & { readonly window?: number } = {}): Sensor {
+  if (window !== undefined && !(window > 0)) {
+    throw new TypeError(`sensor context: expected window to be above 0, got ${JSON.stringify(window)}`);
+  }
+  return standalone(contextBuiltin, options, { sensors: { context: { window } } });
+}
+
+export function disclosureSensor(options: BuiltinOptions = {}): Sensor {
+  return standalone(disclosure, options);
+}
+
+export function gitSensor(options: BuiltinOptions = {}): Sensor {
+  return standalone(git, options);
+}
+
+export function keepwarmSensor({ autoArm, ...options }: BuiltinOptions & { readonly autoArm?: boolean } = {}): Sensor {
+  return standalone(keepwarm, options, { sensors: { keepwarm: { auto_arm: autoArm } } });
+}
+
+/** `ignore` holds globs of the files to skip. By default they are lockfiles. */
+export function overlapSensor({
+  ignore,
+  ...options
+}: BuiltinOptions & { readonly ignore?: readonly string[] } = {}): Sensor {
+  return standalone(overlap, options, { sensors: { overlap: { ignore: ignore?.slice() } } });
+}
+
+export function peersSensor(options: BuiltinOptions = {}): Sensor {
+  return standalone(peers, options);
+}
+
+export function processesSensor({ watch, scope, focus, ...options }: BuiltinOptions & ProcessesOptions = {}): Sensor {
+  return standalone(processes, options, {
+    focus: focus?.slice(),
+    sensors: { processes: { watch: watch?.slice(), scope } },
+  });
+}
+
+/** A built-in sensor that opens its own ports when it is subscribed to, so that it runs in any pipeline. */
+function standalone(builtin: Builtin, options: BuiltinOptions, config: Config = { sensors: {} }): Sensor {
+  return {
+    ...configured(builtin.settings, options),
+    observe: (context) =>
+      withWorkspace({ agent: context.agent, cwd: context.cwd, onDiagnostic: context.warn }, (workspace) =>
+        builtin.create(workspace, config).observe(context),
+      ),
+  };
+}
+
+function withWorkspace<T>(options: WorkspaceOptions, work: (workspace: Workspace) => Observable<T>): Observable<T> {
+  return using(
+    () => openWorkspace(options),
+    (workspace) => work(workspace as Workspace),
+  );
+}

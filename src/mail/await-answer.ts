@@ -1,0 +1,59 @@
+import { defer, filter, interval, map, merge, type Observable, startWith, take, timer } from 'rxjs';
+import type { Message } from '../../streams/message.js';
+import { statusOf } from '../harnesses/index.js';
+import type { Agent } from '../sessions/agents.js';
+import { presences } from '../sessions/presence.js';
+import { sessionOf } from '../sessions/sessions.js';
+import type { Store } from '../store/store.js';
+import { diagnose } from '../system/output.js';
+import { doorbells } from '../watcher/workspace.js';
+import { answerTo, cycleClosedBy, waits } from './questions.js';
+
+export interface NoAnswer {
+  readonly reason: 'timeout' | 'offline' | 'permission' | 'deadlock';
+  readonly detail: string;
+}
+
+interface Question {
+  readonly id: number;
+  readonly asker: Agent;
+  readonly askee: Agent;
+  readonly waitUntil: number;
+}
+
+// A client that dies, or puts up a permission prompt, rings no bell.
+const CHECK_EVERY = 500;
+
+/** Emits once: the answer, or why there is no point in waiting any longer. */
+export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Question): Observable<Message | NoAnswer> {
+  return defer(() => {
+    // An agent without hooks is never live, and may answer all the same.
+    let wasLive = sessionOf(store, askee.id) !== undefined;
+
+    function noAnswer(): NoAnswer | undefined {
+      const cycle = cycleClosedBy(waits(store), id);
+      if (cycle) {
+        const names = [asker.name, ...cycle.map((wait) => wait.askee)].join(' → ');
+        return {
+          reason: 'deadlock',
+          detail: `deadlock, since each waits on the next: ${names}. Answer what you were asked first`,
+        };
+      }
+      const presence = presences(store).find(({ agent }) => agent.id === askee.id);
+      if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };
+      wasLive ||= !!presence;
+      if (presence?.session && statusOf(presence.session) === 'permission') {
+        return { reason: 'permission', detail: `${askee.name} is at a permission prompt, waiting for the user` };
+      }
+      return Date.now() < waitUntil ? undefined : { reason: 'timeout', detail: `${askee.name} did not answer in time` };
+    }
+
+    const bell = doorbells(diagnose);
+    return merge(bell('mail'), bell('presence'), interval(CHECK_EVERY), timer(new Date(waitUntil))).pipe(
+      startWith(0),
+      map(() => answerTo(store, id) ?? noAnswer()),
+      filter((outcome) => outcome !== undefined),
+      take(1),
+    );
+  });
+}

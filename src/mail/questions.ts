@@ -1,0 +1,108 @@
+import type { Agent } from '../sessions/agents.js';
+import type { Store } from '../store/store.js';
+import { isAlive, stampOf } from '../system/process-identity.js';
+import type { Draft } from './draft.js';
+import { messageById, type StoredMessage } from './messages.js';
+import { type Receipt, send } from './send.js';
+
+export const QUESTION = 'question';
+
+/** An asker that is blocked until it has its answer. */
+export interface Wait {
+  readonly questionId: number;
+  readonly askerId: number;
+  readonly askeeId: number;
+  readonly askee: string;
+}
+
+/** With `waitUntil`, the answer is kept for this process. */
+export function ask(
+  store: Store,
+  me: Agent,
+  askee: Agent,
+  draft: Draft,
+  waitUntil?: number,
+): Receipt & { questionId: number } {
+  let questionId = 0;
+  const receipt = send(
+    store,
+    me,
+    { agent: askee },
+    { ...draft, type: QUESTION },
+    {
+      along(id) {
+        questionId = id;
+        const waiter = waitUntil ? stampOf(process.pid) : null;
+        store.run('INSERT INTO questions VALUES (?, ?, ?, NULL, ?, ?)', id, me.id, askee.id, waiter, waitUntil ?? null);
+      },
+    },
+  );
+  return { ...receipt, questionId };
+}
+
+/** Closes the question, if that is what was answered. Its waiter gets the claim, so that no hook is first. */
+export function noteAnswer(store: Store, me: Agent, questionId: number, answerId: number): void {
+  const open = 'message_id = ?1 AND askee_id = ?2 AND answer_id IS NULL';
+  const sql = `UPDATE questions SET answer_id = ?3 WHERE ${open} RETURNING waiter`;
+  const { waiter } = store.get<{ waiter: string | null }>(sql, questionId, me.id, answerId) ?? {};
+  if (waiter)
+    store.run('UPDATE deliveries SET holder = ?, claimed_at = ? WHERE message_id = ?', waiter, Date.now(), answerId);
+}
+
+export function answerTo(store: Store, questionId: number): StoredMessage | undefined {
+  return messageById(store, store.count('SELECT answer_id FROM questions WHERE message_id = ?', questionId));
+}
+
+/** The question stays open, and a later answer is mail. Returns the answer if it has come after all. */
+export function stopWaiting(store: Store, questionId: number): StoredMessage | undefined {
+  return store.write(() => {
+    store.run('UPDATE questions SET waiter = NULL WHERE message_id = ?', questionId);
+    return answerTo(store, questionId);
+  });
+}
+
+/** Call once the waiter has written the answer. */
+export function confirmAnswer(store: Store, answerId: number): void {
+  store.run(
+    'UPDATE deliveries SET holder = NULL, read_at = ? WHERE message_id = ? AND read_at IS NULL',
+    Date.now(),
+    answerId,
+  );
+}
+
+export function waits(store: Store): Wait[] {
+  return store
+    .all<Wait & { waiter: string }>(
+      `SELECT message_id AS questionId, asker_id AS askerId, askee_id AS askeeId, name AS askee, waiter
+       FROM questions INDEXED BY questions_awaited CROSS JOIN agents ON id = askee_id
+       WHERE waiter IS NOT NULL AND wait_until > ? AND answer_id IS NULL`,
+      Date.now(),
+    )
+    .filter(({ waiter }) => isAlive(waiter) !== false);
+}
+
+/** The waits that lead from this one back to its asker. Only the newest of a cycle sees it, so that one alone gives up. */
+export function cycleClosedBy(all: readonly Wait[], questionId: number): Wait[] | undefined {
+  const own = all.find((wait) => wait.questionId === questionId);
+  const paths = own ? [[own]] : [];
+  const reached = new Set<number>();
+  for (const path of paths) {
+    const { askeeId } = path.at(-1) as Wait;
+    if (askeeId === own?.askerId) return path;
+    if (reached.has(askeeId)) continue;
+    reached.add(askeeId);
+    for (const next of all) if (next.askerId === askeeId && next.questionId < questionId) paths.push([...path, next]);
+  }
+  return undefined;
+}
+
+/** Newest first. One that the agent owes counts once it has been read, since until then it comes as mail. */
+export function openQuestions(store: Store, agentId: number, role: 'asker' | 'askee'): StoredMessage[] {
+  return store
+    .all<{ id: number }>(
+      `SELECT message_id AS id FROM questions CROSS JOIN deliveries USING (message_id)
+       WHERE ${role}_id = ? AND answer_id IS NULL ${role === 'askee' ? 'AND read_at IS NOT NULL' : ''} ORDER BY id DESC`,
+      agentId,
+    )
+    .flatMap(({ id }) => messageById(store, id) ?? []);
+}

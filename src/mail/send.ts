@@ -1,0 +1,98 @@
+import { bodyOf, publicId } from '../../streams/message.js';
+import type { Agent } from '../sessions/agents.js';
+import { oncePerAgent, type Presence, presences } from '../sessions/presence.js';
+import { isBudgetSpent } from '../sessions/wakes.js';
+import { ring } from '../store/doorbell.js';
+import type { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import type { Address } from './address.js';
+import type { Draft } from './draft.js';
+import { searchable } from './messages.js';
+
+/** What will happen to a message that is now on disk. */
+export interface Receipt {
+  readonly id: string;
+  readonly channel: string | null;
+  readonly project: string | null;
+  /** Those who get it: all that are live, and up to 20 that are not. */
+  readonly recipients: readonly Recipient[];
+  readonly recipientCount: number;
+}
+
+export interface Recipient {
+  readonly name: string;
+  readonly live: boolean;
+  /** It has been woken too often with no human prompt, so the message waits for its next turn. */
+  readonly wakeBudgetSpent: boolean;
+}
+
+interface SendOptions {
+  readonly replyTo?: number;
+  /** Runs in the same transaction, with the new message's id. */
+  readonly along?: (id: number) => void;
+}
+
+type Named = Pick<Agent, 'id' | 'name'>;
+
+const MAX_OFFLINE_NAMED = 20;
+
+export function send(store: Store, from: Agent, address: Address, draft: Draft, options: SendOptions = {}): Receipt {
+  const { agent, project = null, channel = null } = address as { agent?: Agent; project?: string; channel?: string };
+  if (agent?.id === from.id)
+    throw new InputError(`you are ${from.name}, and senders do not receive their own messages`);
+
+  const others = (): Presence[] => presences(store).filter((presence) => presence.agent.id !== from.id);
+  // Every writer waits while the lock is held. Only for a project does it matter who is live at that very moment.
+  const seen = project ? undefined : others();
+  const receipt = store.writeDurably(() => {
+    const live = seen ?? others();
+    const addressees = agent
+      ? [agent]
+      : oncePerAgent(live.filter((at) => at.project === project)).map((at) => at.agent);
+    const id = store.insert(
+      `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[Date.now(), from.id, from.name, agent?.name ?? null, project, channel],
+      project && addressees.length === 0 ? 1 : 0,
+      // As JSON, because the driver cuts text at a NUL.
+      ...[draft.type, draft.contentType, JSON.stringify(draft.content), draft.fyi ? 1 : 0, options.replyTo ?? null],
+    );
+    store.run('INSERT INTO search (rowid, text) VALUES (?, ?)', id, searchable(bodyOf(draft)));
+    for (const addressee of addressees) {
+      store.run('INSERT INTO deliveries (agent_id, message_id, addressed) VALUES (?, ?, 1)', addressee.id, id);
+    }
+    options.along?.(id);
+    const { named, count } = channel
+      ? subscribers(store, channel, from, live)
+      : { named: addressees, count: addressees.length };
+    const recipients = named.map((recipient) => describe(recipient, live));
+    return { id: publicId({ id, channel }), channel, project, recipients, recipientCount: count };
+  });
+  ring('mail');
+  return receipt;
+}
+
+function subscribers(
+  store: Store,
+  channel: string,
+  from: Agent,
+  live: readonly Presence[],
+): { named: Named[]; count: number } {
+  const others = 'WHERE channel = ?1 AND NOT paused AND agent_id != ?2';
+  const liveIds = JSON.stringify(live.map(({ agent }) => agent.id));
+  const named = (test: string, limit: number): Named[] =>
+    store.all<Named>(
+      `SELECT id, name FROM subscriptions CROSS JOIN agents ON id = agent_id ${others}
+       AND agent_id ${test} (SELECT value FROM json_each(?3)) LIMIT ?4`,
+      ...[channel, from.id, liveIds, limit],
+    );
+  return {
+    named: [...named('IN', -1), ...named('NOT IN', MAX_OFFLINE_NAMED)],
+    count: store.count(`SELECT count(*) FROM subscriptions ${others}`, channel, from.id),
+  };
+}
+
+function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
+  const presence = live.find(({ agent }) => agent.id === id);
+  return { name, live: !!presence, wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session) };
+}

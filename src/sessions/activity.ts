@@ -1,0 +1,34 @@
+import type { Activity } from '../../streams/activity.js';
+import type { Store } from '../store/store.js';
+import type { Post } from './agents.js';
+
+export interface StoredActivity extends Activity {
+  readonly id: number;
+  readonly agentId: number;
+  readonly code: number | null;
+}
+
+export type NewActivity = Post & Omit<StoredActivity, 'id' | 'name' | 'own'>;
+
+export function recordActivity(store: Store, { agentId, worktree, since, at, kind, subject, code }: NewActivity): void {
+  store.run(
+    'INSERT INTO deeds (agent_id, worktree, since, at, kind, subject, code) VALUES (?, ?, ?, ?, ?, ?, ?)',
+    ...[agentId, worktree, since, at, kind, subject, code],
+  );
+}
+
+/** Everyone's in one worktree, oldest first, as the agent of that post sees them. */
+export function activitySince(store: Store, { agentId: me, worktree }: Post, since: number): StoredActivity[] {
+  return store
+    .all<Omit<StoredActivity, 'own'>>(
+      `SELECT deeds.id, agent_id AS agentId, name, kind, subject, since, at, code
+       FROM deeds CROSS JOIN agents ON agents.id = agent_id WHERE deeds.worktree = ? AND at >= ? ORDER BY at`,
+      ...[worktree, since],
+    )
+    .map((action) => ({ ...action, own: action.agentId === me }));
+}
+
+/** When a hook last reported something that may have changed a file there; 0 if none has. */
+export function lastChangeIn(store: Store, worktree: string): number {
+  return store.count("SELECT at FROM deeds WHERE worktree = ? AND kind != 'read' ORDER BY at DESC LIMIT 1", worktree);
+}

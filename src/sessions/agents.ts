@@ -1,0 +1,70 @@
+import { OPEN } from '../../streams/message.js';
+import { join } from '../mail/channels.js';
+import type { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import { checkedName, keyOf } from './names.js';
+
+export interface Agent {
+  readonly id: number;
+  readonly name: string;
+  readonly project: string | null;
+  readonly worktree: string | null;
+  readonly seenAt: number;
+}
+
+/** Whose watcher, and where. */
+export interface Post {
+  readonly agentId: number;
+  readonly worktree: string;
+}
+
+const AGENT = 'agents.id, agents.name, agents.project, agents.worktree, agents.seen_at AS seenAt';
+const SEEN_PRECISION = 30_000;
+
+export function agentNamed(store: Store, name: string): Agent | undefined {
+  return store.get<Agent>(`SELECT ${AGENT} FROM agents WHERE key = ?`, keyOf(name));
+}
+
+export function agentById(store: Store, id: number): Agent {
+  const agent = store.get<Agent>(`SELECT ${AGENT} FROM agents WHERE id = ?`, id);
+  if (!agent) throw new Error('this agent was removed from the store: start again');
+  return agent;
+}
+
+/** An agent exists from its first command. */
+export function ensureAgent(store: Store, name: string): Agent {
+  checkedAgentName(name);
+  const agent = agentNamed(store, name) ?? store.write(() => agentNamed(store, name) ?? createAgent(store, name));
+  markSeen(store, agent);
+  return agent;
+}
+
+export function checkedAgentName(name: string): string {
+  if (keyOf(checkedName('agent name', name)) === 'attend') throw new InputError('the name attend is reserved');
+  return name.normalize();
+}
+
+export function createAgent(store: Store, name: string): Agent {
+  const sql = 'INSERT INTO agents (name, key, seen_at) VALUES (?, ?, ?)';
+  const id = store.insert(sql, name.normalize(), keyOf(name), Date.now());
+  join(store, id, OPEN);
+  return agentById(store, id);
+}
+
+export function markSeen(store: Store, { id, seenAt }: Agent): void {
+  if (Date.now() - seenAt > SEEN_PRECISION) store.run('UPDATE agents SET seen_at = ? WHERE id = ?', Date.now(), id);
+}
+
+export function focusOf(store: Store, agentId: number): string[] {
+  return JSON.parse(store.get<{ focus: string }>('SELECT focus FROM agents WHERE id = ?', agentId)?.focus ?? '[]');
+}
+
+export function setFocus(store: Store, agentId: number, words: readonly string[]): void {
+  store.run('UPDATE agents SET focus = ? WHERE id = ?', JSON.stringify(words), agentId);
+}
+
+/** The last seen first. */
+export function agentsSeenIn(store: Store, project: string, since: number): Agent[] {
+  const sql = `SELECT ${AGENT} FROM agents WHERE project = ? AND seen_at > ? ORDER BY seen_at DESC`;
+  return store.all<Agent>(sql, project, since);
+}

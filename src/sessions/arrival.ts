@@ -1,0 +1,53 @@
+import { collect } from '../mail/channels.js';
+import type { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import type { Place } from '../system/place.js';
+import { type Agent, agentById, agentNamed, checkedAgentName } from './agents.js';
+import { keyOf } from './names.js';
+import { isLive } from './presence.js';
+
+/** Notes where an agent works, and gives it the mail that waited there for the next agent to start. */
+export function arrive(store: Store, agent: Agent, { project, worktree }: Place): void {
+  const waiting = 'waiting AND project = ?2 AND sender_id IS NOT ?1';
+  const hasMail = store.get(`SELECT 1 FROM messages WHERE ${waiting}`, agent.id, project);
+  if (!hasMail && agent.worktree === worktree && agent.project === project) return;
+  store.write(() => {
+    store.run('UPDATE agents SET project = ?, worktree = ? WHERE id = ?', project, worktree, agent.id);
+    store.run(
+      `INSERT INTO deliveries (agent_id, message_id, addressed) SELECT ?1, id, 1 FROM messages WHERE ${waiting}`,
+      ...[agent.id, project],
+    );
+    store.run(`UPDATE messages SET waiting = 0 WHERE ${waiting}`, agent.id, project);
+  });
+}
+
+export function assertNameFree(store: Store, name: string, me?: Agent): Agent | undefined {
+  const holder = agentNamed(store, checkedAgentName(name));
+  if (!holder || holder.id === me?.id) return undefined;
+  if (isLive(store, holder.id)) throw new InputError(`${holder.name} is the name of a live agent: choose another`);
+  return holder;
+}
+
+/** Renames an agent. If an agent that has ended had the name, its mail and channels come along. */
+export function rename(store: Store, me: Agent, name: string): Agent {
+  return store.writeDurably(() => {
+    const ended = assertNameFree(store, name, me);
+    if (ended) inherit(store, me, ended);
+    store.run('UPDATE agents SET name = ?, key = ? WHERE id = ?', name.normalize(), keyOf(name), me.id);
+    return agentById(store, me.id);
+  });
+}
+
+function inherit(store: Store, heir: Agent, ended: Agent): void {
+  for (const { id } of [heir, ended]) collect(store, id);
+  for (const sql of [
+    'UPDATE OR IGNORE deliveries SET agent_id = ?1 WHERE agent_id = ?2',
+    'UPDATE OR IGNORE subscriptions SET agent_id = ?1, paused = 0, position = (SELECT ifnull(max(id), 0) FROM messages) WHERE agent_id = ?2',
+    'UPDATE questions SET asker_id = ?1 WHERE asker_id = ?2',
+    'UPDATE questions SET askee_id = ?1 WHERE askee_id = ?2',
+    'UPDATE messages SET sender_id = ?1 WHERE sender_id = ?2',
+  ]) {
+    store.run(sql, heir.id, ended.id);
+  }
+  store.run('DELETE FROM agents WHERE id = ?', ended.id);
+}

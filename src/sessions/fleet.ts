@@ -1,0 +1,64 @@
+import { allRegistered, type Registered } from '../harnesses/claude/registry.js';
+import { statusOf } from '../harnesses/index.js';
+import type { Store } from '../store/store.js';
+import { statOf } from '../system/files.js';
+import { locate } from '../system/place.js';
+import { pidOf } from '../system/process-identity.js';
+import { oncePerAgent, type Presence, presences } from './presence.js';
+import type { Session, SessionStatus } from './sessions.js';
+
+/** A live agent, or a Claude Code session that runs without attend. */
+export interface Member {
+  /** The same from one look to the next, whatever it is named. */
+  readonly key: string;
+  /** Missing for a session without attend, which gets no mail. */
+  readonly agentId?: number;
+  readonly session?: Session;
+  readonly name: string;
+  readonly harness: string | null;
+  readonly project: string;
+  readonly worktree: string;
+  /** `watching` is an `attend run` with no session. */
+  readonly status: SessionStatus | 'watching';
+}
+
+/** Everyone on the machine, each once. */
+export function fleet(store: Store): Member[] {
+  const known = oncePerAgent(presences(store));
+  const isKnown = ({ pid, sessionId }: Registered): boolean =>
+    known.some(({ session }) => session && (session.sessionId === sessionId || pidOf(session.process) === pid));
+  return [
+    ...known.map(agentMember),
+    ...allRegistered()
+      .filter((entry) => !isKnown(entry))
+      .map(strangerMember),
+  ];
+}
+
+function agentMember({ agent, project, worktree, session }: Presence): Member {
+  // Claude Code registers a session a moment before its first hook, so both sightings go by its process.
+  const key = session?.harness === 'claude' ? `pid:${pidOf(session.process)}` : `agent:${agent.id}`;
+  const status = session ? statusOf(session) : 'watching';
+  return {
+    key,
+    agentId: agent.id,
+    name: agent.name,
+    harness: session?.harness ?? null,
+    project,
+    worktree,
+    status,
+    session,
+  };
+}
+
+function strangerMember({ pid, cwd, name, status = 'idle' }: Registered): Member {
+  const { project, worktree } = statOf(cwd) ? locate(cwd) : { project: cwd, worktree: cwd };
+  return {
+    key: `pid:${pid}`,
+    name: name?.slice(0, 64) ?? `claude-${pid}`,
+    harness: 'claude',
+    project,
+    worktree,
+    status,
+  };
+}

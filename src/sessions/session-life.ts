@@ -1,0 +1,88 @@
+import { pauseOpen, resumeOpen } from '../mail/channels.js';
+import { ring } from '../store/doorbell.js';
+import type { Store } from '../store/store.js';
+import type { Place } from '../system/place.js';
+import { agentById, createAgent } from './agents.js';
+import { arrive } from './arrival.js';
+import { isSessionLive } from './presence.js';
+import { nameForSession } from './session-names.js';
+import {
+  type NewSession,
+  openSessions,
+  putSession,
+  type Session,
+  sessionKnownAs,
+  sessionOf,
+  updateSession,
+} from './sessions.js';
+
+/** A session, as a hook or a command sees it. */
+interface Sighting extends Omit<NewSession, 'agentId'> {
+  /** Its process holds other sessions too, and it ends if it is not seen again for this long. */
+  readonly idleLimit?: number;
+  /** The client says that this id is the present one. */
+  readonly starting?: boolean;
+  /** A new id is the same agent as the one in its process, as after /clear. */
+  readonly continues?: boolean;
+  /** Its process has left another session for it. */
+  readonly replaces?: boolean;
+  place(): Place;
+}
+
+/** Finds the session's agent, or makes one, and has it live. */
+export function enterSession(store: Store, sighting: Sighting): Session {
+  const { harness, sessionId, process, starting } = sighting;
+  const current = (): Session | undefined => {
+    const known = sessionKnownAs(store, harness, sessionId);
+    const same = known?.process === process && (known.sessionId === sessionId || !starting);
+    return same && known.endedAt === null ? known : undefined;
+  };
+  const session = current();
+  if (session) return session;
+  const entered = store.write(() => current() ?? register(store, sighting));
+  ring('presence');
+  return entered;
+}
+
+function register(store: Store, sighting: Sighting): Session {
+  const { harness, process, idleLimit, continues, replaces } = sighting;
+  const place = sighting.place();
+  const housemate = idleLimit ? undefined : latestIn(store, harness, process);
+  const before = resumed(store, sighting) ?? (continues ? housemate : undefined);
+  const agentId = before?.agentId ?? createAgent(store, nameForSession(store, place.project)).id;
+  if (replaces && housemate && housemate.agentId !== agentId) endSession(store, housemate.agentId);
+  putSession(store, { ...sighting, agentId });
+  updateSession(store, agentId, { expiresAt: idleLimit ? Date.now() + idleLimit : null });
+  resumeOpen(store, agentId);
+  arrive(store, agentById(store, agentId), place);
+  return sessionOf(store, agentId) as Session;
+}
+
+function latestIn(store: Store, harness: string, process: string): Session | undefined {
+  return openSessions(store).find((session) => session.harness === harness && session.process === process);
+}
+
+/** An agent that has gone on under another id, and is still live there, cannot be resumed elsewhere. */
+function resumed(store: Store, { harness, sessionId, process }: Sighting): Session | undefined {
+  const known = sessionKnownAs(store, harness, sessionId);
+  if (!known || known.sessionId === sessionId || known.process === process) return known;
+  return isSessionLive(known, agentById(store, known.agentId)) ? undefined : known;
+}
+
+/** The caller rings the presence bell, after its commit. */
+export function endSession(store: Store, agentId: number): void {
+  store.write(() => {
+    updateSession(store, agentId, { endedAt: Date.now(), status: 'idle', rungAt: null });
+    pauseOpen(store, agentId);
+  });
+}
+
+/** A client that is killed says no goodbye. */
+export function endDeadSessions(store: Store): void {
+  const dead = (): Session[] => openSessions(store).filter((s) => !isSessionLive(s, agentById(store, s.agentId)));
+  if (dead().length === 0) return;
+  store.write(() => {
+    for (const { agentId } of dead()) endSession(store, agentId);
+  });
+  ring('presence');
+}

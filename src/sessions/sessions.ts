@@ -1,0 +1,91 @@
+import type { Store } from '../store/store.js';
+
+export type SessionStatus = 'working' | 'idle' | 'permission';
+
+/** An agent's present session, or its last. */
+export interface Session {
+  readonly agentId: number;
+  readonly harness: string;
+  readonly sessionId: string;
+  /** The client's process. */
+  readonly process: string;
+  readonly transcript: string | null;
+  readonly status: SessionStatus;
+  /** For a client whose process outlives its sessions: the time by which another hook must have come. */
+  readonly expiresAt: number | null;
+  readonly endedAt: number | null;
+  /** The latest hook; null for a session that is known only from its commands. */
+  readonly hookAt: number | null;
+  readonly turnAt: number | null;
+  /** When the context was last emptied or compacted. */
+  readonly resetAt: number;
+  /** 1 until the contract has been delivered after that, or after a resume. */
+  readonly owesBriefing: number;
+  /** The model's window as the client gave it, and the one that counts after the settings. */
+  readonly modelWindow: number | null;
+  readonly contextWindow: number | null;
+  /** How many are running, for a client whose payloads do not tell them from their parent. */
+  readonly subagents: number;
+  /** How many times in a row a turn was continued. */
+  readonly continued: number;
+  /** JSON: the times of the wakes since the last human prompt. */
+  readonly wakes: string;
+  readonly wakeLimit: number;
+  readonly rungAt: number | null;
+  /** The process that waits for the doorbell, if the client uses one. */
+  readonly waiter: string | null;
+  /** What the watcher wants the user told, and what the user was told last. */
+  readonly warning: string | null;
+  readonly warned: string | null;
+  /** JSON: the keepwarm sensor's state. */
+  readonly keepwarm: string | null;
+}
+
+const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
+  modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm`.split(/\s+/);
+
+const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();
+
+export function sessionOf(store: Store, agentId: number): Session | undefined {
+  return store.get<Session>(`SELECT ${SESSION} FROM sessions WHERE agent_id = ?`, agentId);
+}
+
+export function openSessionOf(store: Store, agentId: number): Session | undefined {
+  const session = sessionOf(store, agentId);
+  return session?.endedAt === null ? session : undefined;
+}
+
+export type NewSession = Pick<Session, 'agentId' | 'harness' | 'sessionId' | 'process'>;
+
+/** Makes this the agent's present session. What belongs to the agent, such as its keepwarm state, stays. */
+export function putSession(store: Store, { agentId, harness, sessionId, process }: NewSession): void {
+  store.run(
+    `INSERT INTO sessions (agent_id, harness, session_id, process) VALUES (?1, ?2, ?3, ?4)
+     ON CONFLICT DO UPDATE SET harness = ?2, session_id = ?3, process = ?4, ended_at = NULL`,
+    ...[agentId, harness, sessionId, process],
+  );
+  store.run('INSERT OR REPLACE INTO session_ids VALUES (?, ?, ?)', harness, sessionId, agentId);
+}
+
+/** The last session of the agent that has had this id. */
+export function sessionKnownAs(store: Store, harness: string, sessionId: string): Session | undefined {
+  return store.get<Session>(
+    `SELECT ${SESSION} FROM session_ids AS ids JOIN sessions USING (agent_id) WHERE ids.harness = ? AND ids.session_id = ?`,
+    ...[harness, sessionId],
+  );
+}
+
+/** Those not known to have ended, the last heard from first. Their clients may still have died. */
+export function openSessions(store: Store): Session[] {
+  return store.all<Session>(
+    `SELECT ${SESSION} FROM sessions INDEXED BY sessions_open WHERE ended_at IS NULL ORDER BY hook_at DESC`,
+  );
+}
+
+export function updateSession(store: Store, agentId: number, changes: Partial<Session>): void {
+  const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
+  if (entries.length === 0) return;
+  const assignments = entries.map(([field]) => `${column(field)} = ?`).join();
+  store.run(`UPDATE sessions SET ${assignments} WHERE agent_id = ?`, ...entries.map(([, value]) => value), agentId);
+}

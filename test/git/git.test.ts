@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import fc from 'fast-check';
+import { firstValueFrom } from 'rxjs';
+import { describe, expect, it } from 'vitest';
+import { parseStatus } from '../../src/git/git.js';
+import { gitSnapshot } from '../../src/git/snapshot.js';
+import { locate, worktreesOf } from '../../src/system/place.js';
+import { sandbox } from '../support/index.js';
+
+const snapshot = (folder) => firstValueFrom(gitSnapshot(folder));
+const DIVERGE =
+  'git switch -qc x; echo x > README.md; git commit -qam x; git switch -q main; echo y > README.md; git commit -qam y';
+
+describe('git snapshot', () => {
+  it('reads renames and any file name, from a subfolder', async () => {
+    const box = sandbox();
+    box.write('sub/a b\n"ü".txt', '');
+    box.sh('git mv README.md "new name"');
+    expect(await snapshot(join(box.repo, 'sub'))).toMatchObject({
+      branch: 'main',
+      dirty: ['new name', 'sub/a b\n"ü".txt'],
+    });
+  });
+
+  it('reads an unborn branch, a detached HEAD and an upstream', async () => {
+    const box = sandbox();
+    box.sh(
+      'git clone -q . ../clone; git commit -q --allow-empty -m 2; git -C ../clone fetch -q; git init -qb new ../unborn; git switch -q --detach',
+    );
+    expect(await snapshot(join(box.home, 'unborn'))).toMatchObject({ branch: 'new', head: undefined });
+    expect(await snapshot(box.repo)).toMatchObject({ branch: undefined, head: expect.stringMatching(/^\w{40}$/) });
+    expect((await snapshot(join(box.home, 'clone'))).upstream).toEqual({ name: 'origin/main', ahead: 0, behind: 1 });
+  });
+
+  it.each([
+    ['rebase', 'rebase'],
+    ['cherry-pick', 'cherry-pick'],
+    ['merge', undefined],
+  ])('keeps the branch where it was while a %s is stopped', async (command, operation) => {
+    const box = sandbox();
+    box.sh(DIVERGE);
+    const { head } = await snapshot(box.repo);
+    box.sh(`git ${command} x || true`);
+    expect(await snapshot(box.repo)).toMatchObject({ branch: 'main', head, operation, conflicts: ['README.md'] });
+  });
+
+  it('places a linked worktree in its project', async () => {
+    const box = sandbox();
+    const api = box.worktree('api');
+    expect(locate(api)).toMatchObject({ project: box.repo, worktree: api });
+    expect(worktreesOf(locate(box.repo))).toEqual([box.repo, api]);
+    expect((await snapshot(api)).branch).toBe('api');
+  });
+
+  it('parses any path back as it was', () => {
+    const path = fc.string({ unit: 'binary', minLength: 1 }).filter((text) => !text.includes('\0'));
+    fc.assert(
+      fc.property(path, path, path, (a, b, old) => {
+        const output = `2 R. N... 1 1 1 h h R100 ${a}\0${old}\0? ${b}\0`;
+        expect(parseStatus(output)).toMatchObject({ dirty: [a, b], renamedFrom: [old] });
+      }),
+    );
+  });
+});

@@ -1,0 +1,121 @@
+import { openMailbox } from 'attend';
+import fc from 'fast-check';
+import { firstValueFrom } from 'rxjs';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
+import { history } from '../../src/mail/history.js';
+import { claimMail } from '../../src/mail/mailbox.js';
+import { agentNamed } from '../../src/sessions/agents.js';
+import { cleanUp, countExpired } from '../../src/store/retention.js';
+import { openStore, ROOT, sandbox } from '../support/index.js';
+
+const DAY = 86_400_000;
+
+function setUp() {
+  const box = sandbox();
+  const [al, bo] = ['al', 'bo'].map((agent) => openMailbox({ agent, cwd: box.repo }));
+  const store = openStore();
+  return { box, al, bo, store, boId: agentNamed(store, 'bo').id };
+}
+
+function skip(milliseconds) {
+  vi.setSystemTime(Date.now() + milliseconds);
+  onTestFinished(() => vi.useRealTimers());
+}
+
+const contents = (mailbox) => mailbox.attention().items.map(({ content }) => content);
+
+describe('claims', () => {
+  it('keep mail from other readers until released, and for 30 s at most', () => {
+    const { al, bo, store, boId } = setUp();
+    al.send('hi', { to: 'bo' });
+    const claim = claimMail(store, boId, { limit: 1 });
+    expect(contents(bo)).toEqual([]);
+    claim.release();
+    expect(claimMail(store, boId, { limit: 1 }).messages).toHaveLength(1);
+    skip(30_000);
+    expect(contents(bo)).toEqual(['hi']);
+  });
+
+  it('lapse with their holder', async () => {
+    const { box, al, bo } = setUp();
+    for (let i = 0; i < 8; i++) al.send('x'.repeat(250_000), { to: 'bo' });
+    const stuck = box.start('attention --json --agent bo');
+    await new Promise((started) => stuck.child.stdout.once('data', () => started(stuck.child.stdout.pause())));
+    expect(contents(bo)).toEqual([]);
+    stuck.child.kill('SIGKILL');
+    await expect.poll(() => contents(bo).length).toBe(8);
+  });
+});
+
+describe('retention', () => {
+  it('keeps unread addressed mail and its agent for ever, and removes the rest after 30 days', async () => {
+    const { box, al, bo, store } = setUp();
+    al.send('read', { to: 'bo' });
+    bo.attention();
+    al.send('unread', { to: 'bo' });
+    al.send('for whoever comes', { to: box.repo });
+    al.send('chatter');
+    skip(29 * DAY);
+    expect(countExpired(store)).toEqual({ messages: 0, journal: 0, agents: 0 });
+    skip(400 * DAY);
+    expect(await cleanUp(store)).toEqual({ messages: 2, journal: 0, agents: 1 });
+    expect(bo.attention().items).toMatchObject([{ content: 'for whoever comes' }, { content: 'unread', from: 'al' }]);
+    expect(store.count("SELECT count(*) FROM search WHERE search MATCH 'chatter'")).toBe(0);
+  });
+});
+
+describe('search', () => {
+  it("takes the user's words as words", () => {
+    const { al, store, boId } = setUp();
+    for (const text of ['Café migration NOT done', 'migration\0 done', '迁移数据库完成']) al.send(text, { to: 'bo' });
+    const found = (search) => history(store, boId, { search, limit: 9 }).map(({ id }) => id);
+    expect(['migration NOT done', 'done', 'cafe', '数据库', 'migr*'].map(found)).toEqual([[1], [2, 1], [1], [3], []]);
+    fc.assert(
+      fc.property(fc.string({ unit: 'binary-ascii' }), (words) => void expect(found(words)).toBeInstanceOf(Array)),
+    );
+  });
+});
+
+describe('openMailbox', () => {
+  it('returns any body exactly as sent', () => {
+    const { al, bo } = setUp();
+    const text = fc
+      .string({ unit: fc.nat(0xffff).map((code) => String.fromCharCode(code)) })
+      .map((body) => `x\0${body}`);
+    fc.assert(
+      fc.property(
+        fc.oneof(
+          text,
+          fc.array(fc.jsonValue()).map((value) => JSON.parse(JSON.stringify(value))),
+        ),
+        (body) => {
+          al.send(body, { to: 'bo' });
+          expect(contents(bo)).toEqual([body]);
+        },
+      ),
+    );
+  });
+
+  it('leaves the mail unread when an observer throws', () => {
+    const { box, al, bo } = setUp();
+    for (const text of ['one', 'two']) al.send(text, { to: 'bo' });
+    const program = box.write(
+      'crash.mjs',
+      `import { openMailbox } from '${ROOT}/dist/lib/src/index.js';
+      openMailbox({ agent: 'bo' }).mail.subscribe(() => { throw new Error('broken'); });`,
+    );
+    expect(box.sh(`node ${program} 2>&1 || true`)).toContain('Error: broken');
+    expect(contents(bo)).toEqual(['two', 'one']);
+  });
+
+  it('emits new mail, and marks read only what its observer took', async () => {
+    const { al, bo } = setUp();
+    const first = firstValueFrom(bo.mail);
+    const { id } = al.send('one', { to: 'bo' });
+    al.send('two', { to: 'bo' });
+    expect(await first).toMatchObject({ id, content: 'one' });
+    expect(contents(bo)).toEqual(['two']);
+    bo.reply(id, { ok: true });
+    expect(al.attention().items).toMatchObject([{ content: { ok: true }, contentType: 'json', replyTo: id }]);
+  });
+});
