@@ -1,7 +1,6 @@
 // Builds the command: a tiny CommonJS entry, every command as an ES module chunk that loads only when it runs, and
 // the quick bundles that src/cli/quick.ts describes.
-import { createHash } from 'node:crypto';
-import { chmodSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -60,10 +59,9 @@ for (const file of Object.keys(results[2].metafile.outputs)) {
   writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
 }
 
-const hash = createHash('sha256');
-for (const file of results.flatMap(({ metafile }) => Object.keys(metafile.outputs)).sort())
-  hash.update(readFileSync(file));
-writeFileSync(`${outdir}/build-id`, hash.digest('hex').slice(0, 12));
+copyFileSync('src/hooks/launcher.sh', `${outdir}/launcher.sh`);
+// A watcher gives way to a build that sorts after its own.
+writeFileSync(`${outdir}/build-id`, `${JSON.parse(readFileSync('package.json', 'utf8')).version}+${Date.now()}`);
 
 const inputs = results.flatMap(({ metafile }) => Object.keys(metafile.inputs));
 const bundled = new Set(inputs.flatMap((input) => input.match(/^.*node_modules\/(@[^/]+\/)?[^/]+/)?.[0] ?? []));

@@ -12,9 +12,10 @@ function mergeRepeats(observations: readonly Observation[], onFate?: FateListene
   const byText = new Map<string, Observation>();
   const repeated: Observation[] = [];
   for (const observation of observations) {
-    const earlier = byText.get(observation.text);
-    byText.delete(observation.text);
-    byText.set(observation.text, earlier ? combine(earlier, observation) : observation);
+    const identity = observation.key === undefined ? observation.text : `\0${observation.key}`;
+    const earlier = byText.get(identity);
+    byText.delete(identity);
+    byText.set(identity, earlier ? combine(earlier, observation) : observation);
     if (earlier) repeated.push(earlier);
   }
   if (repeated.length > 0) onFate?.(repeated, 'counted', 'the same line came again');

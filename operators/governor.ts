@@ -1,7 +1,17 @@
 import { asyncScheduler, type OperatorFunction, type SchedulerLike } from 'rxjs';
 import { condense } from './condense.js';
 import { type Holder, holding } from './holding.js';
-import { type Batch, type Disclosure, type FateListener, isLoud, loudestAmbient, rounded } from './observation.js';
+import {
+  type Batch,
+  type Disclosure,
+  type FateListener,
+  type Interruption,
+  isLoud,
+  loudestAmbient,
+  outdating,
+  rounded,
+  withoutOwn,
+} from './observation.js';
 import { assertAmounts } from './options.js';
 
 /** Times are milliseconds. The defaults are those of the event lane. */
@@ -38,34 +48,40 @@ function limiter({
   gather = STRICT.gather,
   onFate,
 }: GovernorOptions): Holder<Disclosure, Batch> {
-  const held = new Map<string, Disclosure>();
+  let held: Batch = [];
   let gatheredAt = 0;
-  let printed: number[] = [];
+  let printed: Interruption[] = [];
 
   function allowedAt(): number {
-    if (![...held.values()].some(isLoud)) return -Infinity;
-    return Math.max((printed.at(-1) ?? -Infinity) + cooldown, (printed.at(-maxPerWindow) ?? -Infinity) + window);
+    if (!held.some(isLoud)) return -Infinity;
+    return Math.max(
+      (printed.at(-1)?.at ?? -Infinity) + cooldown,
+      (printed.at(-maxPerWindow)?.at ?? -Infinity) + window,
+    );
   }
 
   return {
     add(disclosure, now) {
-      if (held.size === 0) gatheredAt = now + gather;
-      const earlier = held.get(disclosure.sensor);
-      held.set(disclosure.sensor, earlier ? merge(earlier, disclosure, onFate) : disclosure);
+      if (held.length === 0) gatheredAt = now + gather;
+      [held, printed] = [outdating(held, disclosure, onFate), withoutOwn(printed, disclosure)];
+      const news = { ...disclosure, observations: disclosure.observations.filter(({ withdrawn }) => !withdrawn) };
+      if (news.observations.length === 0) return;
+      const at = held.findIndex(({ sensor }) => sensor === news.sensor);
+      held = held[at] ? held.with(at, merge(held[at], news, onFate)) : [...held, news];
     },
 
-    dueAt: () => (held.size === 0 ? undefined : Math.max(gatheredAt, allowedAt())),
+    dueAt: () => (held.length === 0 ? undefined : Math.max(gatheredAt, allowedAt())),
 
     release(now) {
-      const batch = [...held.values()];
-      held.clear();
-      if (batch.some(isLoud)) printed = [...printed, now].slice(-maxPerWindow);
+      const batch = held;
+      held = [];
+      if (batch.some(isLoud)) printed = [...printed, { at: now, batch }].slice(-maxPerWindow);
       return batch;
     },
 
     onWait() {
       if (allowedAt() <= gatheredAt) return;
-      for (const { observations } of held.values()) onFate?.(observations, 'held', 'governor');
+      for (const { observations } of held) onFate?.(observations, 'held', 'governor');
     },
   };
 }

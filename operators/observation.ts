@@ -10,10 +10,18 @@ export interface Observation {
   readonly ambient?: boolean;
   /** Overrides the sensor's lane. */
   readonly lane?: Lane;
+  /** Names the state that this is about. A later observation with this key replaces one that has not been delivered. */
+  readonly key?: string;
+  /** That state no longer holds. This takes back what waits under `key`, and says nothing itself. */
+  readonly withdrawn?: boolean;
   /** Set by the operators on a line that stands for several observations. */
   readonly count?: number;
   /** @internal The agent did this itself, so it goes to the journal only. */
   readonly own?: boolean;
+  /** @internal Why else it goes to the journal only. */
+  readonly skipped?: string;
+  /** @internal The facts from which whoever delivers it can tell who did it. */
+  readonly cause?: unknown;
   /** @internal Its row in the journal. */
   readonly id?: number;
   /** @internal This is the line that counts the folded ones. */
@@ -40,7 +48,7 @@ export interface Disclosure {
 /** One interruption. */
 export type Batch = readonly Disclosure[];
 
-export type Fate = 'printed' | 'quiet' | 'held' | 'queued' | 'counted' | 'own';
+export type Fate = 'printed' | 'quiet' | 'held' | 'queued' | 'counted' | 'own' | 'withdrawn' | 'skipped';
 export type FateListener = (observations: readonly Observation[], fate: Fate, reason: string) => void;
 
 export function priorityOf(magnitude: number): Priority {
@@ -68,4 +76,43 @@ export function weigh(observations: readonly Observation[]): number {
 /** Ten observations of 0.3 must reach 3. */
 export function rounded(magnitude: number): number {
   return Math.round(magnitude * 1e6) / 1e6;
+}
+
+export const withdrawal = (key: string): Observation => ({ magnitude: 0, text: '', key, withdrawn: true });
+
+/** What is left of held lines once those under the keys of the later ones have gone. */
+export function stillTrue(
+  held: readonly Observation[],
+  later: readonly Observation[],
+  onFate?: FateListener,
+): Observation[] {
+  const gone = held.filter(({ key }) => key !== undefined && later.some((other) => other.key === key));
+  if (gone.length > 0) onFate?.(gone, later.some(({ own }) => own) ? 'own' : 'withdrawn', '');
+  return held.filter((observation) => !gone.includes(observation));
+}
+
+/** The same for the disclosures of a batch. None gets louder by it. */
+export function outdating(batch: Batch, later: Omit<Disclosure, 'magnitude'>, onFate?: FateListener): Disclosure[] {
+  return batch.flatMap((held) => {
+    if (held.sensor !== later.sensor) return held;
+    const observations = stillTrue(held.observations, later.observations, onFate);
+    if (observations.length === held.observations.length) return held;
+    return observations.length > 0
+      ? { ...held, observations, magnitude: Math.min(held.magnitude, weigh(observations)) }
+      : [];
+  });
+}
+
+export interface Interruption {
+  readonly at: number;
+  readonly batch: Batch;
+}
+
+/** What turns out to be the agent's own doing was never delivered, and so must not hold up the real news after it. */
+export function withoutOwn(
+  past: readonly Interruption[],
+  { sensor, observations }: Omit<Disclosure, 'magnitude'>,
+): Interruption[] {
+  const own = { sensor, observations: observations.filter(({ own }) => own) };
+  return past.map(({ at, batch }) => ({ at, batch: outdating(batch, own) })).filter(({ batch }) => batch.some(isLoud));
 }

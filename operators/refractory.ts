@@ -1,7 +1,16 @@
-import { asyncScheduler, type OperatorFunction, type SchedulerLike } from 'rxjs';
+import { asyncScheduler, connect, filter, map, merge, type OperatorFunction, type SchedulerLike } from 'rxjs';
 import { condense } from './condense.js';
 import { type Holder, holding } from './holding.js';
-import { type Disclosure, type FateListener, isLoud, type Observation, weigh } from './observation.js';
+import {
+  type Disclosure,
+  type FateListener,
+  type Interruption,
+  isLoud,
+  type Observation,
+  stillTrue,
+  weigh,
+  withoutOwn,
+} from './observation.js';
 import { assertAmounts } from './options.js';
 
 export interface RefractoryOptions {
@@ -31,7 +40,7 @@ export const ENGAGEMENT = { absoluteRefractory: MINUTE, burstThreshold: 3, stepM
 
 /**
  * Holds one sensor's observations until their sum is worth an interruption, and raises the bar after each one.
- * The observations of an array are weighed together.
+ * The observations of an array are weighed together. A withdrawal is also passed on, for a governor to act on.
  */
 export function refractory(
   options: RefractoryOptions = {},
@@ -40,7 +49,20 @@ export function refractory(
   const { threshold, burstThreshold, absoluteRefractory, stepMultiplier, decayPerMinute } = options;
   assertAmounts('refractory', { threshold, burstThreshold });
   assertAmounts('refractory', { absoluteRefractory, stepMultiplier, decayPerMinute }, { orZero: true });
-  return holding(() => accumulator(options), scheduler);
+  const withdrawalsIn = (poll: Poll): Disclosure => ({
+    sensor: options.sensor ?? 'sensor',
+    magnitude: 0,
+    observations: [poll].flat().filter(({ withdrawn }) => withdrawn),
+  });
+  return connect((polls) =>
+    merge(
+      polls.pipe(
+        map(withdrawalsIn),
+        filter(({ observations }) => observations.length > 0),
+      ),
+      polls.pipe(holding(() => accumulator(options), scheduler)),
+    ),
+  );
 }
 
 function accumulator({
@@ -55,13 +77,13 @@ function accumulator({
   const halfLife = (MINUTE * Math.log(0.5)) / Math.log(1 - decayPerMinute);
   let held: Observation[] = [];
   let heldSince = new Map<Observation, number>();
-  let fires: number[] = [];
+  let fires: Interruption[] = [];
 
   const staleAt = (observation: Observation): number => (heldSince.get(observation) ?? 0) + STALE_AFTER;
 
   /** When the bar is down to a sum that has reached the threshold. */
   function barFallsTo(sum: number): number {
-    const [first, last] = [fires.at(-burstThreshold), fires.at(-1)];
+    const [first, last] = [fires.at(-burstThreshold)?.at, fires.at(-1)?.at];
     if (first === undefined || last === undefined || sum >= threshold * (1 + stepMultiplier)) return -Infinity;
     const burstEnds = first + halfLife * HALF_LIVES_OF_A_FIRE;
     const decayed = last + halfLife * Math.log2(stepMultiplier / (sum / threshold - 1));
@@ -70,14 +92,19 @@ function accumulator({
 
   return {
     add(poll, now) {
-      held = condense(held.concat(poll), onFate);
+      const observations = [poll].flat();
+      fires = withoutOwn(fires, { sensor, observations });
+      held = condense(
+        [...stillTrue(held, observations, onFate), ...observations.filter(({ withdrawn }) => !withdrawn)],
+        onFate,
+      );
       heldSince = new Map(held.map((observation) => [observation, heldSince.get(observation) ?? now]));
     },
 
     dueAt(sourceEnded) {
       if (held.length === 0) return undefined;
       const sum = weigh(held);
-      const refractoryEnds = (fires.at(-1) ?? -Infinity) + absoluteRefractory;
+      const refractoryEnds = (fires.at(-1)?.at ?? -Infinity) + absoluteRefractory;
       if (sum >= threshold) return Math.max(refractoryEnds, barFallsTo(sum));
       return sourceEnded ? refractoryEnds : Math.max(refractoryEnds, Math.min(...held.map(staleAt)));
     },
@@ -89,7 +116,7 @@ function accumulator({
       held = held.filter((observation) => !leaving.includes(observation));
       // Lines that never reached the threshold carry no weight, so they are quiet however high it is set.
       const disclosure = { sensor, magnitude: reached ? sum : 0, observations: leaving };
-      if (isLoud(disclosure)) fires = [...fires, now].slice(-burstThreshold);
+      if (isLoud(disclosure)) fires = [...fires, { at: now, batch: [disclosure] }].slice(-burstThreshold);
       return disclosure;
     },
 

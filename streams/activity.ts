@@ -15,7 +15,7 @@ export interface Activity extends Actor {
   readonly at: number;
 }
 
-export function during<T extends Activity>(activity: readonly T[], time: number): T[] {
+export function during<T extends Pick<Activity, 'since' | 'at'>>(activity: readonly T[], time: number): T[] {
   return activity.filter(({ since, at }) => since <= time && time <= at + 1);
 }
 
@@ -32,8 +32,11 @@ export function authorOf(activity: readonly Activity[], file: string, changedAt:
   return soleActor(edits.length > 0 ? edits : then.filter(({ kind }) => kind === 'command'));
 }
 
+export type Signed = Observation & { readonly by?: string };
+
 /** The agent's own goes to the journal only, and a peer's is signed. */
-export function signed({ magnitude, text, ambient }: Observation, actor: Actor | undefined): Observation {
-  const signature = actor && !actor.own ? ` (by ${actor.name})` : '';
-  return { magnitude, text: text + signature, ...(ambient && { ambient }), ...(actor?.own && { own: true }) };
+export function signed({ magnitude, text, ambient, key }: Observation, actor: Actor | undefined): Signed {
+  const line = { magnitude, text, ...(ambient && { ambient }), ...(key && { key }) };
+  if (!actor) return line;
+  return { ...line, by: actor.name, ...(actor.own ? { own: true } : { text: `${text} (by ${actor.name})` }) };
 }

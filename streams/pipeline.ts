@@ -15,7 +15,7 @@ import { type Batch, type Disclosure, type Lane, type Observation, weigh } from 
 import { type RefractoryOptions, refractory } from '../operators/refractory.js';
 import { type SensorInput, toSensor } from './define-sensor.js';
 import { NO_PORTS, type PipelinePorts } from './ports.js';
-import { MINUTE, SECOND, type Sensor } from './sensor.js';
+import { MINUTE, SECOND, type Sensor, type SensorContext } from './sensor.js';
 import { supervise } from './supervise.js';
 
 export interface PipelineOptions {
@@ -31,6 +31,8 @@ export interface PipelineOptions {
   /** @internal */
   readonly agent?: string;
   /** @internal */
+  readonly sharedPolls?: SensorContext['sharedPolls'];
+  /** @internal */
   readonly ports?: PipelinePorts;
 }
 
@@ -42,17 +44,18 @@ export function pipeline(
   options: PipelineOptions = {},
   scheduler: SchedulerLike = asyncScheduler,
 ): Observable<Batch> {
-  const { cwd = '.', agent, triggers = true, onDiagnostic = () => {}, ports = NO_PORTS } = options;
+  const { cwd = '.', agent, sharedPolls, triggers = true, onDiagnostic = () => {}, ports = NO_PORTS } = options;
   const { onFate } = ports;
 
   function disclosures(sensor: Sensor): Observable<readonly [Lane, Disclosure]> {
     const { name, threshold } = sensor;
     const on = (lane: Lane, polls: Observable<readonly Observation[]>): Observable<Observation[]> =>
       polls.pipe(
-        map((poll) => poll.filter((observation) => (observation.lane ?? sensor.lane) === lane)),
+        // What a key stood for may wait on either lane.
+        map((poll) => poll.filter(({ withdrawn, lane: its = sensor.lane }) => withdrawn || its === lane)),
         filter((poll) => poll.length > 0),
       );
-    return supervise(sensor, { cwd, agent, scheduler, triggers, ports, onDiagnostic }).pipe(
+    return supervise(sensor, { cwd, agent, sharedPolls, scheduler, triggers, ports, onDiagnostic }).pipe(
       connect((polls) =>
         merge(
           on('event', polls).pipe(

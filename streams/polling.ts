@@ -9,18 +9,16 @@ import {
   map,
   merge,
   type Observable,
-  type ObservableInput,
   type OperatorFunction,
   of,
-  ReplaySubject,
+  Subject,
   switchMap,
-  tap,
   timer,
 } from 'rxjs';
-import { adaptivePoll } from '../operators/adaptive-poll.js';
 import type { Observation } from '../operators/observation.js';
 import { messageOf } from './format.js';
 import type { SensorContext } from './sensor.js';
+import { type Source, sharedPoll } from './shared-poll.js';
 
 export interface Step<State, Found = Observation> {
   readonly state: State;
@@ -32,55 +30,47 @@ export interface Step<State, Found = Observation> {
 }
 
 /** A sensor's two halves: a port that takes a reading, and a pure comparison with what it remembers. */
-interface Polling<Reading, State, Found> {
-  read(state: State | undefined): ObservableInput<Reading>;
+interface Polling<Reading, State, Found, Ask> extends Source<Reading, Ask> {
+  /** What this view needs of a reading that it may share with others. */
+  ask?(state: State | undefined): Ask;
   step(state: State | undefined, reading: Reading, now: number): Step<State, Found>;
-  readonly triggers?: ObservableInput<unknown>;
   /** Starts from the state that `checkpointed` last saved. */
   readonly resume?: boolean;
 }
 
-export function poll<Reading, State, Found = Observation>(
+export function poll<Reading, State, Found = Observation, Ask = undefined>(
   context: SensorContext,
-  { read, step, triggers = EMPTY, resume }: Polling<Reading, State, Found>,
+  { ask, step, resume, ...source }: Polling<Reading, State, Found, Ask>,
 ): Observable<Step<State, Found>> {
-  const { settings, scheduler, health } = context;
+  const { scheduler, health } = context;
+  const triggers = from((context.triggers && source.triggers) || EMPTY).pipe(
+    catchError((error) => {
+      context.warn(`its trigger failed (${messageOf(error)}); polling goes on`);
+      return EMPTY;
+    }),
+  );
   return defer(() => {
     let state = resume ? (context.checkpoint.load() as State | undefined) : undefined;
-    // The first poll may ask for one before anything listens.
-    const rechecks = new ReplaySubject<number>(1);
-    const changes = from(context.triggers ? triggers : EMPTY).pipe(
-      catchError((error) => {
-        context.warn(`its trigger failed (${messageOf(error)}); polling goes on`);
-        return EMPTY;
-      }),
-    );
+    const [steps, rechecks] = [new Subject<Step<State, Found>>(), new Subject<number>()];
 
-    function advance(reading: Reading): Step<State, Found> {
-      const before = state;
-      // Should the step throw, the next poll starts afresh instead of failing on the same state for ever.
-      state = undefined;
-      const next = step(before, reading, scheduler.now());
-      state = next.state;
-      return next;
-    }
-
-    return defer(() => read(state)).pipe(
-      map(advance),
-      adaptivePoll(
-        {
-          ...settings,
-          changed: ({ changed, found }) => changed ?? found.length > 0,
-          triggers: merge(changes, rechecks.pipe(switchMap((delay) => timer(delay, scheduler)))),
-          onError: health.failed,
-        },
-        scheduler,
-      ),
-      tap(({ recheckIn }) => {
+    function take(reading: Reading): boolean {
+      try {
+        const next = step(state, reading, scheduler.now());
+        state = next.state;
         health.ok();
-        if (recheckIn !== undefined) rechecks.next(recheckIn);
-      }),
-    );
+        if (next.recheckIn !== undefined) rechecks.next(next.recheckIn);
+        steps.next(next);
+        return next.changed ?? next.found.length > 0;
+      } catch (error) {
+        // This view starts afresh instead of failing on the same state for ever, and the others go on.
+        state = undefined;
+        health.failed(error);
+        return false;
+      }
+    }
+    const reader = { ask: () => ask?.(state) as Ask, take, failed: health.failed };
+    const due = rechecks.pipe(switchMap((delay) => timer(delay, scheduler)));
+    return merge(steps, sharedPoll(context, { ...source, triggers }, reader, due));
   });
 }
 
@@ -98,7 +88,7 @@ export function checkpointed({ checkpoint }: SensorContext): OperatorFunction<St
     concat(
       of(step).pipe(findings()),
       defer(() => {
-        checkpoint.save(step.state);
+        if (step.state !== undefined) checkpoint.save(step.state);
         return EMPTY;
       }),
     ),

@@ -36,6 +36,8 @@ export interface SensorContext {
   readonly settings: SensorSettings;
   /** @internal */
   readonly triggers: boolean;
+  /** @internal The polls that the views of one watcher share, by what they read. */
+  readonly sharedPolls?: Map<string, unknown>;
   /** @internal */
   readonly checkpoint: Checkpoint;
   /** @internal */

@@ -1,17 +1,15 @@
-import { defer, filter, map, type Observable, retry, type SchedulerLike, startWith, tap, timer } from 'rxjs';
-import type { Observation } from '../operators/observation.js';
+import { defer, filter, map, type Observable, retry, startWith, tap, timer } from 'rxjs';
+import { type Observation, withdrawal } from '../operators/observation.js';
 import { shorten } from '../operators/text.js';
 import { messageOf } from './format.js';
 import type { PipelinePorts } from './ports.js';
-import type { Health, Sensor } from './sensor.js';
+import type { Health, Sensor, SensorContext } from './sensor.js';
 
-interface Supervision {
-  readonly cwd: string;
-  readonly agent?: string;
-  readonly scheduler: SchedulerLike;
-  readonly triggers: boolean;
+interface Supervision extends Pick<SensorContext, 'cwd' | 'agent' | 'scheduler' | 'triggers' | 'sharedPolls'> {
   readonly ports: PipelinePorts;
   onDiagnostic(message: string): void;
+  /** Hears the sensor's warnings instead, as they are. */
+  onWarning?(message: string): void;
 }
 
 const MAX_TEXT = 2000;
@@ -19,41 +17,61 @@ const MAX_WARNINGS = 20;
 
 /** Runs one sensor so that nothing it does can end the pipeline, and journals what it says. */
 export function supervise(sensor: Sensor, supervision: Supervision): Observable<readonly Observation[]> {
-  const { cwd, agent, scheduler, triggers, ports } = supervision;
-  const say = (message: string): void => supervision.onDiagnostic(`${sensor.name}: ${message}`);
+  const { ports, onDiagnostic, onWarning, ...given } = supervision;
+  const say = (message: string): void => onDiagnostic(`${sensor.name}: ${message}`);
   const health = healthOf(sensor.name, ports, say);
   const warned = new Set<string>();
 
   function warn(message: string): void {
     if (warned.has(message) || warned.size >= MAX_WARNINGS) return;
     warned.add(message);
-    say(message);
+    (onWarning ?? say)(message);
   }
 
   function wellFormed(observation: Observation): boolean {
-    const { magnitude, text } = observation ?? {};
-    if (Number.isFinite(magnitude) && magnitude >= 0 && typeof text === 'string') return true;
-    warn('skipped an observation: expected { magnitude: a number from 0 up, text: a string }');
+    const { magnitude, text, key, withdrawn } = observation ?? {};
+    if (withdrawn ? typeof key === 'string' : Number.isFinite(magnitude) && magnitude >= 0 && typeof text === 'string')
+      return true;
+    warn(
+      'skipped an observation: expected { magnitude: a number from 0 up, text: a string } or { key, withdrawn: true }',
+    );
     return false;
   }
 
   const checkpoint = ports.checkpoint(sensor.name);
-  return defer(() =>
-    sensor.observe({ cwd, agent, scheduler, triggers, warn, settings: sensor, checkpoint, health }),
-  ).pipe(
+  return defer(() => sensor.observe({ ...given, warn, settings: sensor, checkpoint, health })).pipe(
     tap(() => sensor.pushed && health.ok()),
     retry({
       delay(error) {
         health.failed(error);
-        return timer(sensor.interval, scheduler);
+        return timer(sensor.interval, given.scheduler);
       },
     }),
     map((poll) => [poll].flat().filter(wellFormed)),
-    map((poll) => poll.map((observation) => ({ ...observation, text: shorten(observation.text, MAX_TEXT) }))),
-    map((poll) => ports.record(sensor.name, poll).filter(({ own }) => !own)),
+    map((poll) => poll.flatMap(tidied)),
+    map((poll) =>
+      ports.record(sensor.name, poll).filter(({ own, skipped, withdrawn }) => withdrawn || !(own || skipped)),
+    ),
     startWith(ports.leftOver(sensor.name)),
     filter((poll) => poll.length > 0),
   );
+}
+
+/** Drops the fields that make no sense, and leads a keyed line with the withdrawal of what it replaces. */
+function tidied(
+  { key, count, lane, withdrawn, ...rest }: Observation,
+  index: number,
+  poll: readonly Observation[],
+): Observation[] {
+  if (withdrawn) return [{ ...withdrawal(`${key}`), own: rest.own }];
+  const observation = {
+    ...rest,
+    text: shorten(rest.text, MAX_TEXT),
+    ...(Number.isSafeInteger(count) && Number(count) > 0 && { count }),
+    ...((lane === 'event' || lane === 'message') && { lane }),
+  };
+  if (typeof key !== 'string') return [observation];
+  return poll.findLastIndex((other) => other.key === key) > index ? [] : [withdrawal(key), { ...observation, key }];
 }
 
 function healthOf(name: string, ports: PipelinePorts, say: (message: string) => void): Health {

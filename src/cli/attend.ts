@@ -2,8 +2,8 @@
 import { quickBundle } from './quick.js';
 
 const argv = process.argv.slice(2);
-if (argv[0] === 'run' || argv[0] === 'watcher') {
-  // A watcher runs for days beside nine others and mostly sleeps. V8 would trade a quarter of its memory for speed.
+if (['run', 'watcher', 'module'].includes(argv[0] ?? '')) {
+  // A watcher runs for days and mostly sleeps. V8 would trade a quarter of its memory for speed.
   process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt --optimize-for-size --semi-space-growth-factor=1');
 }
 const quick = quickBundle(argv);

@@ -11,8 +11,6 @@ const AGENT_OPTION = ['--agent <name>', 'act as this agent'] as const;
 
 export async function main(argv: string[]): Promise<void> {
   process.exitCode = await execute(argv).catch((error: unknown) => fail(error, argv));
-  // Only a natural end closes the store and folds its log in. This is for the timers that a module sensor leaves.
-  setTimeout(() => process.exit(), 500).unref();
 }
 
 async function execute(argv: string[]): Promise<number> {

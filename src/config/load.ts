@@ -1,4 +1,5 @@
 import { dirname, join, resolve } from 'node:path';
+import { messageOf } from '../../streams/format.js';
 import { fingerprint, readText, statOf } from '../system/files.js';
 import { configPath, expandPath, expandVariables, isInside } from '../system/paths.js';
 import type { Place } from '../system/place.js';
@@ -17,7 +18,7 @@ export interface LoadedConfig {
   readonly projectCode?: ProjectCode;
 }
 
-export const NO_CONFIG: LoadedConfig = { config: { sensors: {} }, files: [], warnings: [] };
+const NO_CONFIG: LoadedConfig = { config: { sensors: {} }, files: [], warnings: [] };
 
 export function configFiles({ worktree }: Place): { user: string; project: string } {
   const [usual, other] = [join(worktree, '.attend.yaml'), join(worktree, '.claude/attend.yaml')];
@@ -30,31 +31,40 @@ export function configFingerprint(place: Place): string {
   return [user, ...(statOf(project) ? [project, configPath(TRUST_FOLDER)] : [])].map(fingerprint).join();
 }
 
-/** The project's file merged over the user's, key by key. */
-export async function loadConfig(place: Place): Promise<LoadedConfig> {
+/**
+ * The project's file merged over the user's, key by key. An invalid file is refused. With `lastGood`, which remembers
+ * each file's last valid text, it is a warning instead and costs only that file.
+ */
+export async function loadConfig(place: Place, lastGood?: Map<string, string>): Promise<LoadedConfig> {
   const { user, project } = configFiles(place);
   let loaded = NO_CONFIG;
-  for (const [file, base] of [
-    [user, dirname(user)],
-    [project, place.worktree],
-  ] as const) {
-    const text = readText(file, MAX_CONFIG_BYTES);
-    if (text === undefined) {
-      const misnamed = file.replace(/yaml$/, 'yml');
-      if (statOf(misnamed))
-        loaded = { ...loaded, warnings: [...loaded.warnings, `${misnamed}: not read; rename it to .yaml`] };
-      continue;
-    }
+  const warn = (warning: string): LoadedConfig => ({ ...loaded, warnings: [...loaded.warnings, warning] });
+  async function withFile(file: string, text: string | undefined): Promise<LoadedConfig> {
+    if (text === undefined) return loaded;
     // Without a file there is no need for yaml and zod, which would be a good part of a watcher's memory.
     const { parseConfig } = await import('./parse.js');
     const { config, warnings } = parseConfig(text, file, Object.keys(loaded.config.sensors));
-    const layer = withPaths(config, base);
-    loaded = {
+    const layer = withPaths(config, file === user ? dirname(user) : place.worktree);
+    lastGood?.set(file, text);
+    return {
       config: merge(loaded.config, layer),
       files: [...loaded.files, file],
       warnings: [...loaded.warnings, ...warnings],
       projectCode: file === project ? codeIn(layer, place.worktree, { project: place.project, file, text }) : undefined,
     };
+  }
+  for (const file of [user, project]) {
+    const misnamed = file.replace(/yaml$/, 'yml');
+    if (!statOf(file) && statOf(misnamed)) loaded = warn(`${misnamed}: not read; rename it to .yaml`);
+    try {
+      loaded = await withFile(file, readText(file, MAX_CONFIG_BYTES));
+    } catch (error) {
+      if (!lastGood) throw error;
+      loaded = warn(
+        `${messageOf(error)}; ${lastGood.has(file) ? 'keeping its settings from before' : 'running without that file'}`,
+      );
+      loaded = await withFile(file, lastGood.get(file)).catch(() => loaded);
+    }
   }
   return loaded;
 }

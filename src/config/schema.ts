@@ -53,12 +53,12 @@ const anySensor = {
   requires: z.unknown().transform(() => undefined),
 };
 
-const yourOwn = { script: text, module: text, description: text };
+const yourOwn = { script: text, module: text, description: text, scope: oneOf('worktree', 'project'), repeat: toggle };
 
 const particular = {
   context: { window: count, command },
   git: {},
-  peers: {},
+  peers: { chatter: toggle },
   processes: { watch: words, scope: oneOf('project', 'user') },
   disclosure: {},
   keepwarm: { auto_arm: toggle, prices: z.record(z.string(), price, 'one key for each model') },
@@ -94,9 +94,13 @@ type Merged<Union> = (Union extends unknown ? (part: Union) => void : never) ext
   : never;
 
 /** Times are seconds. */
-export type SensorConfig = Read<
-  typeof anySensor & typeof yourOwn & Merged<(typeof particular)[keyof typeof particular]>
->;
+export type SensorConfig = Omit<
+  Read<typeof anySensor & typeof yourOwn & Merged<(typeof particular)[keyof typeof particular]>>,
+  'scope'
+> & {
+  readonly scope?: 'worktree' | 'project' | 'user';
+};
+
 export type Config = Omit<z.output<typeof settingsSchema>, 'sensors'> & {
   readonly sensors: Readonly<Record<string, SensorConfig>>;
 };

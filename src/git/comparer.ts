@@ -1,11 +1,10 @@
 import { join } from 'node:path';
 import picomatch from 'picomatch';
-import { MINUTE, SECOND } from '../../streams/sensor.js';
 import type { FileOverlap } from '../../streams/sensors/overlap.js';
 import { changedAt, modifiedAt } from '../system/files.js';
 import { locate } from '../system/place.js';
 import { type Ask, breathe } from './asking.js';
-import { type GitStatus, gitStatus } from './git.js';
+import { type GitStatus, gitStatus, lastStatus } from './git.js';
 import { type History, historyOf } from './history.js';
 import { type Pair, verdictKey, verdictOn } from './verdict.js';
 
@@ -16,7 +15,6 @@ const LOCKFILES: readonly string[] = [
 
 interface Comparison {
   readonly overlaps: readonly FileOverlap[];
-  readonly branches: readonly [ours: string | null, theirs: string | null];
   /** The deadline passed before every file was compared. */
   readonly partial: boolean;
 }
@@ -24,11 +22,13 @@ interface Comparison {
 interface Round {
   readonly ask: Ask;
   readonly deadline: number;
-  /** When a hook last reported a change in that worktree. */
-  lastChangeIn(worktree: string): number;
 }
 
-type Status = GitStatus & { readonly takenAt: number };
+/** A worktree as one survey found it. */
+export interface Seen extends GitStatus {
+  readonly worktree: string;
+  readonly uncommitted: readonly string[];
+}
 
 interface Remembered {
   readonly heads: string;
@@ -36,18 +36,12 @@ interface Remembered {
   verdicts: Map<string, { readonly key: string; readonly overlap: FileOverlap | undefined }>;
 }
 
-const OUR_STATUS_LIFETIME = 5 * SECOND;
-const THEIR_STATUS_LIFETIME = 5 * MINUTE;
 // File times come from a coarser clock than ours.
 const CLOCK_SLACK = 20;
 const FILES_PER_BREATH = 200;
 
-/**
- * Compares worktrees two at a time, and writes nothing in the repository. It remembers what it has seen, so that a
- * peer costs no process at all until it touches one of our files or moves its HEAD.
- */
+/** Compares worktrees two at a time, and writes nothing in the repository. It remembers its verdicts. */
 export class Comparer {
-  readonly #statuses = new Map<string, Status>();
   readonly #pairs = new Map<string, Remembered>();
   readonly #ignored: (file: string) => boolean;
 
@@ -60,44 +54,31 @@ export class Comparer {
     );
   }
 
-  async compare(ourTree: string, theirTree: string, { ask, deadline, lastChangeIn }: Round): Promise<Comparison> {
-    const since = Math.max(lastChangeIn(ourTree), Date.now() - OUR_STATUS_LIFETIME);
-    const ours = await this.#status(ourTree, since, [], ask);
-    const id = `${ourTree}\0${theirTree}`;
-    const theirSince = Date.now() - THEIR_STATUS_LIFETIME;
-    const known = [...uncommitted(ours), ...(this.#pairs.get(id)?.history?.ours ?? [])];
-    let theirs = await this.#status(theirTree, theirSince, known, ask);
+  async compare(ours: Seen, theirs: Seen, { ask, deadline }: Round): Promise<Comparison> {
+    const [id, heads] = [`${ours.worktree}\0${theirs.worktree}`, `${ours.head} ${theirs.head}`];
     let remembered = this.#pairs.get(id);
-    const heads = `${ours.head} ${theirs.head}`;
     if (remembered?.heads !== heads) {
-      remembered = {
-        heads,
-        history: await historyOf(ourTree, ours, theirs, remembered?.history, ask),
-        verdicts: remembered?.verdicts ?? new Map(),
-      };
+      const history = await historyOf(ours.worktree, ours, theirs, remembered?.history, ask);
+      remembered = { heads, history, verdicts: remembered?.verdicts ?? new Map() };
       this.#pairs.set(id, remembered);
-      theirs = await this.#status(theirTree, theirSince, remembered.history?.ours ?? [], ask);
     }
-    const branches = [ours.branch ?? null, theirs.branch ?? null] as const;
     const { history } = remembered;
-    if (!history) return { overlaps: [], branches, partial: false };
-
+    if (!history) return { overlaps: [], partial: false };
     const pair: Pair = {
       base: history.base,
-      ours: { worktree: ourTree, changed: [...new Set([...uncommitted(ours), ...history.ours])] },
-      theirs: { worktree: theirTree, changed: [...new Set([...uncommitted(theirs), ...history.theirs])] },
+      ours: { worktree: ours.worktree, changed: [...new Set([...ours.uncommitted, ...history.ours])] },
+      theirs: { worktree: theirs.worktree, changed: [...new Set([...theirs.uncommitted, ...history.theirs])] },
     };
-    return { ...(await this.#judge(pair, remembered, ask, deadline)), branches };
+    return this.#judge(pair, remembered, ask, deadline);
   }
 
   /** Drops what it remembers of any other worktree. */
   keepOnly(worktrees: readonly string[]): void {
-    for (const memory of [this.#statuses, this.#pairs]) {
-      for (const id of memory.keys()) if (!id.split('\0').every((tree) => worktrees.includes(tree))) memory.delete(id);
-    }
+    for (const id of this.#pairs.keys())
+      if (!id.split('\0').every((tree) => worktrees.includes(tree))) this.#pairs.delete(id);
   }
 
-  async #judge(pair: Pair, remembered: Remembered, ask: Ask, deadline: number): Promise<Omit<Comparison, 'branches'>> {
+  async #judge(pair: Pair, remembered: Remembered, ask: Ask, deadline: number): Promise<Comparison> {
     const theirs = new Set(pair.theirs.changed);
     const files = pair.ours.changed.filter((file) => theirs.has(file) && !this.#ignored(file));
     const verdicts: Remembered['verdicts'] = new Map();
@@ -113,20 +94,14 @@ export class Comparer {
     remembered.verdicts = verdicts;
     return { overlaps: [...verdicts.values()].flatMap(({ overlap }) => overlap ?? []), partial };
   }
-
-  /** A status from after `since` still holds if git's own files and the given ones are older than it is. */
-  async #status(worktree: string, since: number, files: readonly string[], ask: Ask): Promise<Status> {
-    const last = this.#statuses.get(worktree);
-    if (last && last.takenAt > since && !(await touchedSince(worktree, files, last.takenAt - CLOCK_SLACK))) return last;
-    const takenAt = Date.now();
-    const status = { ...(await ask(gitStatus(worktree))), takenAt };
-    this.#statuses.set(worktree, status);
-    return status;
-  }
 }
 
-function uncommitted({ dirty, conflicts, renamedFrom }: GitStatus): string[] {
-  return [...dirty, ...conflicts, ...renamedFrom];
+/** A status from after `since` still holds if git's own files and the changed ones are older than it is. */
+export async function see(worktree: string, since: number, ask: Ask): Promise<Seen> {
+  const last = lastStatus(worktree);
+  const holds = last && last.takenAt > since && !(await touchedSince(worktree, last.dirty, last.takenAt - CLOCK_SLACK));
+  const status = holds ? last : await ask(gitStatus(worktree));
+  return { ...status, worktree, uncommitted: [...status.dirty, ...status.conflicts, ...status.renamedFrom] };
 }
 
 async function touchedSince(worktree: string, files: readonly string[], time: number): Promise<boolean> {

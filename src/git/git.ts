@@ -1,4 +1,4 @@
-import { map, type Observable } from 'rxjs';
+import { defer, map, type Observable } from 'rxjs';
 import { OWN_GIT_MARK } from '../../streams/sensors/runs.js';
 import { type Output, type RunOptions, run } from '../system/run.js';
 
@@ -13,7 +13,7 @@ const READ_ONLY = {
 };
 
 export function git(cwd: string, args: readonly string[], options: RunOptions = {}): Observable<Output> {
-  return run('git', ['-c', OWN_GIT_MARK, ...args], { ...options, cwd, env: READ_ONLY });
+  return run('git', ['-c', OWN_GIT_MARK, ...args], { ...options, cwd, env: { ...process.env, ...READ_ONLY } });
 }
 
 export interface GitStatus {
@@ -29,8 +29,24 @@ export interface GitStatus {
 /** `git diff` would rewrite the index even without optional locks; `git status` does not. */
 export function gitStatus(worktree: string): Observable<GitStatus> {
   const args = ['status', '--porcelain=v2', '--branch', '--untracked-files=all', '-z'];
-  return git(worktree, args).pipe(map(({ text }) => parseStatus(text)));
+  return defer(() => {
+    const takenAt = Date.now();
+    return git(worktree, args).pipe(
+      map(({ text }) => {
+        for (const [other, status] of statuses) if (takenAt - status.takenAt > REMEMBERED) statuses.delete(other);
+        const status = parseStatus(text);
+        statuses.set(worktree, { ...status, takenAt });
+        return status;
+      }),
+    );
+  });
 }
+
+const REMEMBERED = 60_000;
+const statuses = new Map<string, GitStatus & { readonly takenAt: number }>();
+
+/** So that one sensor need not ask git what another has just asked. */
+export const lastStatus = (worktree: string): ReturnType<typeof statuses.get> => statuses.get(worktree);
 
 const FIELDS_BEFORE_PATH: Readonly<Record<string, number>> = { '1': 8, '2': 9, u: 10, '?': 1 };
 

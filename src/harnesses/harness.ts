@@ -1,6 +1,6 @@
 import type { Usage } from '../../streams/usage.js';
 import type { Session, SessionStatus } from '../sessions/sessions.js';
-import type { Answer, HookEvent } from './hook-event.js';
+import type { Answer, HookEvent, Moment } from './hook-event.js';
 import type { Json } from './json.js';
 import type { Setup } from './setup.js';
 
@@ -9,6 +9,10 @@ export interface Harness {
   readonly name: string;
   readonly title: string;
   readonly setup: Setup;
+  /** Its names for the events that attend uses. */
+  readonly moments: Readonly<Record<string, Moment>>;
+  /** The variables of a session that a shared watcher needs, to read its files or run commands for it. */
+  readonly variables?: RegExp;
   /** Nothing for an event that attend does not use, or another client's payload. */
   read(payload: Json): HookEvent | undefined;
   answer(answer: Answer, event?: HookEvent): Json;

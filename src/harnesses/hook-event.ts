@@ -41,7 +41,7 @@ export const DOORBELL_TEXT = 'attend: news has arrived';
 /** The fields that Claude Code, Codex and Gemini share. */
 export function commonEvent(payload: Json, moments: Readonly<Record<string, Moment>>): HookEvent | undefined {
   const name = required(payload, 'hook_event_name');
-  const moment = Object.hasOwn(moments, name) ? moments[name] : undefined;
+  const moment = momentOf(name, moments);
   return (
     moment && {
       moment,
@@ -54,6 +54,10 @@ export function commonEvent(payload: Json, moments: Readonly<Record<string, Mome
       author: authorOf(textOf(payload.prompt) ?? ''),
     }
   );
+}
+
+export function momentOf(name: string, moments: Readonly<Record<string, Moment>>): Moment | undefined {
+  return Object.hasOwn(moments, name) ? moments[name] : undefined;
 }
 
 export function required(payload: Json, key: string): string {

@@ -1,4 +1,4 @@
-import type { Session, SessionStatus } from '../sessions/sessions.js';
+import { type Session, type SessionStatus, variablesOf } from '../sessions/sessions.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { cursor } from './cursor/index.js';
@@ -14,3 +14,19 @@ export function harnessNamed(name: string | undefined): Harness | undefined {
 export function statusOf(session: Session): SessionStatus {
   return harnessNamed(session.harness)?.status?.(session) ?? session.status;
 }
+
+function environmentWithout(isDropped: (name: string) => boolean): NodeJS.ProcessEnv {
+  return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isDropped(name)));
+}
+
+const isSessions = (name: string): boolean =>
+  name === 'ATTEND_LAUNCHED' || HARNESSES.some(({ variables }) => variables?.test(name));
+
+/** This process's environment without what ties it to one session. Where the clients keep their files stays. */
+export const sessionlessEnvironment = (): NodeJS.ProcessEnv =>
+  environmentWithout((name) => isSessions(name) && !/_(HOME|CONFIG_DIR)$/.test(name));
+
+export const environmentOf = (session: Session): NodeJS.ProcessEnv => ({
+  ...environmentWithout(isSessions),
+  ...variablesOf(session),
+});

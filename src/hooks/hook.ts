@@ -1,4 +1,4 @@
-import { writeSync } from 'node:fs';
+import { readFileSync, writeSync } from 'node:fs';
 import { oneLine, shorten } from '../../operators/text.js';
 import { messageOf } from '../../streams/format.js';
 import type { Harness } from '../harnesses/harness.js';
@@ -9,7 +9,7 @@ import { logFailure, loggedFailures } from '../system/failure-log.js';
 import { readStdin } from '../system/input.js';
 import { respond } from './respond.js';
 import { trackEnd } from './track.js';
-import { wait } from './waiter.js';
+import { arm, waitInLauncher } from './waiter.js';
 
 const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
 const STDIN_TIMEOUT = 1000;
@@ -20,6 +20,8 @@ const TIMEOUT_TO_MARK_READ = 1800;
 /** Whatever fails, it exits 0 and consumes nothing. */
 export async function hook(harness: Harness, { waits = false } = {}): Promise<void> {
   if (waits && !harness.doorbell?.mayWait?.()) return;
+  const isLaunched = process.env.ATTEND_LAUNCHED !== undefined;
+  if (waits && !isLaunched) return waitInLauncher(harness);
   const startedAt = Date.now();
   let event: HookEvent | undefined;
   let store: Store | undefined;
@@ -35,11 +37,17 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
   }
 
   try {
-    event = harness.read(parseObject(await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_TIMEOUT)));
+    // The launcher has seen the payload's end, so there a blocking read cannot hang, and it saves a tenth of the time.
+    const payload = isLaunched
+      ? readFileSync(0, 'utf8')
+      : await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_TIMEOUT);
+    if (payload.length > MAX_PAYLOAD_BYTES)
+      throw new Error(`the payload is over the limit of ${MAX_PAYLOAD_BYTES / 1024} KiB`);
+    event = harness.read(parseObject(payload));
     if (!event) return;
     // Nobody waits for a waiter, and it must not give up on a busy store.
     store = new Store(waits ? {} : { deadline });
-    if (waits) wait(store, harness, event);
+    if (waits) arm(store, harness, event);
     else if (event.moment === 'end') trackEnd(store, harness, event);
     else respond(store, harness, event, say);
   } catch (error) {

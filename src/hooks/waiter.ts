@@ -1,32 +1,33 @@
-import { writeSync } from 'node:fs';
+import { mkdirSync, writeSync } from 'node:fs';
+import { join } from 'node:path';
 import type { Harness } from '../harnesses/harness.js';
-import { DOORBELL_TEXT, type HookEvent } from '../harnesses/hook-event.js';
-import { updateSession } from '../sessions/sessions.js';
-import { ring } from '../store/doorbell.js';
+import type { HookEvent } from '../harnesses/hook-event.js';
+import { agentById } from '../sessions/agents.js';
+import { isSessionLive } from '../sessions/presence.js';
+import { sessionKnownAs, updateSession } from '../sessions/sessions.js';
+import { doorbellFolder } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
-import { isAlive, stampOf } from '../system/process-identity.js';
-import { signalWaiter, WAITER_SIGNALS } from './doorbell.js';
+import { entryFile, launcherTemplate } from '../system/installation.js';
+import { ensureWatcher } from './launch.js';
 import { sessionAt } from './track.js';
 
-const WAKE_EXIT_CODE = 2;
-const CHECK_EVERY = 2000;
+/** For a waiter that finds no watcher: starts one, and prints the agent's id and the folder to wait in. */
+export function arm(store: Store, harness: Harness, event: HookEvent): void {
+  // The second time, the payload is old news and must not bring its session back.
+  const again = process.env.ATTEND_LAUNCHED === 'again';
+  const session = again ? sessionKnownAs(store, harness.name, event.sessionId) : sessionAt(store, harness, event);
+  const agent = session && agentById(store, session.agentId);
+  if (event.subagent || !agent?.project || !session || !isSessionLive(session, agent)) return;
+  if (session.hookAt === null) updateSession(store, agent.id, { hookAt: Date.now() });
+  mkdirSync(doorbellFolder(agent.project), { recursive: true, mode: 0o700 });
+  ensureWatcher(store, agent.project);
+  writeSync(1, join(doorbellFolder(agent.project), `waiter-${agent.id}`));
+}
 
-/** Stays behind until the watcher rings, a newer waiter takes its place, or the client has gone. */
-export function wait(store: Store, harness: Harness, event: HookEvent): void {
-  if (event.subagent) return;
-  let check: NodeJS.Timeout | undefined;
-  process.on(WAITER_SIGNALS.dismiss, () => clearInterval(check));
-  process.on(WAITER_SIGNALS.wake, () => {
-    clearInterval(check);
-    process.exitCode = WAKE_EXIT_CODE;
-    writeSync(2, DOORBELL_TEXT);
-  });
-  const before = store.write(() => {
-    const session = sessionAt(store, harness, event);
-    updateSession(store, session.agentId, { waiter: stampOf(process.pid) });
-    return session;
-  });
-  check = setInterval(() => isAlive(before.process) || clearInterval(check), CHECK_EVERY);
-  signalWaiter(before, 'dismiss');
-  ring('wake');
+/** `attend hook --wait` with no launcher before it, or with release 1's: the waiting is the launcher's job. */
+export function waitInLauncher({ name }: Harness): void {
+  const env = { ...process.env, ATTEND_ENTRY: entryFile(), ATTEND_NODE: process.execPath };
+  const { spawnSync } = process.getBuiltinModule('node:child_process');
+  process.exitCode =
+    spawnSync('/bin/sh', [launcherTemplate(), 'hook', name, '--wait'], { env, stdio: 'inherit' }).status ?? 0;
 }

@@ -39,7 +39,7 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
           detail: `deadlock, since each waits on the next: ${names}. Answer what you were asked first`,
         };
       }
-      const presence = presences(store).find(({ agent }) => agent.id === askee.id);
+      const presence = presences(store, { agentId: askee.id })[0];
       if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };
       wasLive ||= !!presence;
       if (presence?.session && statusOf(presence.session) === 'permission') {

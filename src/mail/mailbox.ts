@@ -1,12 +1,12 @@
 import { type Envelope, type Message, OPEN } from '../../streams/message.js';
 import type { Store } from '../store/store.js';
 import { collect, UNCOLLECTED } from './channels.js';
-import { holderStamp, isClaimable } from './claims.js';
+import { type Claimed, holderStamp, isClaimable } from './claims.js';
 import { ENVELOPE, messageById } from './messages.js';
 
-export const UNREAD = 'FROM deliveries INDEXED BY deliveries_unread';
-export const OF_AGENT = 'agent_id = ?1 AND read_at IS NULL';
-export const WAKES = `NOT fyi AND messages.channel IS NOT '${OPEN}'`;
+const UNREAD = 'FROM deliveries INDEXED BY deliveries_unread';
+const OF_AGENT = 'agent_id = ?1 AND read_at IS NULL';
+const WAKES = `NOT fyi AND messages.channel IS NOT '${OPEN}'`;
 
 export interface Selection {
   readonly limit: number;
@@ -52,7 +52,7 @@ export function available(store: Store, agentId: number, limit = -1, wakingFirst
   collect(store, agentId);
   // Claims are few, so this many rows are sure to hold `limit` free ones if there are that many.
   const rows = limit < 0 ? limit : limit + store.count(`SELECT count(holder) ${UNREAD} WHERE ${OF_AGENT}`, agentId);
-  const unread = store.all<Envelope & { holder: string | null; claimedAt: number | null }>(
+  const unread = store.all<Envelope & Claimed>(
     `SELECT ${ENVELOPE}, holder, claimed_at AS claimedAt ${UNREAD} CROSS JOIN messages ON id = message_id
      WHERE ${OF_AGENT} ORDER BY ${wakingFirst ? `(${WAKES}) DESC,` : ''} addressed DESC, message_id LIMIT ?2`,
     ...[agentId, rows],
@@ -78,7 +78,7 @@ export function claimMail(store: Store, agentId: number, selection: Selection): 
 /** Claims one message, unless another reader has it or has had it. */
 export function claimMessage(store: Store, agentId: number, id: number): MailClaim {
   return store.write(() => {
-    const delivery = store.get<{ holder: string | null; claimedAt: number | null }>(
+    const delivery = store.get<Claimed>(
       `SELECT holder, claimed_at AS claimedAt FROM deliveries WHERE ${OF_AGENT} AND message_id = ?2`,
       ...[agentId, id],
     );
@@ -117,4 +117,16 @@ export async function deliver(
     throw error;
   }
   claim.confirm();
+}
+
+/** Whether any mail is unread, and why some that no reader is delivering is worth a turn. It writes nothing. */
+export function mailWaiting(store: Store, agentId: number): { unread: boolean; wake?: 'addressed' | 'other' } {
+  const kinds = store.all<Claimed & { addressed: number; wakes: number }>(
+    `SELECT addressed, ${WAKES} AS wakes, holder, iif(holder IS NULL, 0, claimed_at) AS claimedAt ${UNREAD}
+     CROSS JOIN messages ON id = message_id WHERE ${OF_AGENT} UNION SELECT 0, ${WAKES}, NULL, 0 ${UNCOLLECTED}`,
+    agentId,
+  );
+  const waking = kinds.filter((kind) => kind.wakes && isClaimable(kind));
+  const wake = waking.some(({ addressed }) => addressed) ? 'addressed' : 'other';
+  return { unread: kinds.length > 0, wake: waking.length > 0 ? wake : undefined };
 }

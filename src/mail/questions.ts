@@ -106,3 +106,9 @@ export function openQuestions(store: Store, agentId: number, role: 'asker' | 'as
     )
     .flatMap(({ id }) => messageById(store, id) ?? []);
 }
+
+/** Those whose answers the agent awaits. */
+export function askeesOf(store: Store, agentId: number): number[] {
+  const sql = 'SELECT askee_id AS id FROM questions WHERE asker_id = ? AND answer_id IS NULL';
+  return store.all<{ id: number }>(sql, agentId).map(({ id }) => id);
+}

@@ -1,10 +1,16 @@
-import { bodyOf, publicId } from '../../streams/message.js';
+import { messageOf } from '../../streams/format.js';
+import { bodyOf, OPEN, publicId } from '../../streams/message.js';
+import { harnessNamed } from '../harnesses/index.js';
 import type { Agent } from '../sessions/agents.js';
+import { closeGate } from '../sessions/gates.js';
+import { isBudgetSpent } from '../sessions/policy.js';
 import { oncePerAgent, type Presence, presences } from '../sessions/presence.js';
-import { isBudgetSpent } from '../sessions/wakes.js';
+import { wakeIfDue } from '../sessions/wakes.js';
 import { ring } from '../store/doorbell.js';
+import { isHeld, leaseOf } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
+import { logFailure } from '../system/failure-log.js';
 import type { Address } from './address.js';
 import type { Draft } from './draft.js';
 import { searchable } from './messages.js';
@@ -41,9 +47,13 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
   if (agent?.id === from.id)
     throw new InputError(`you are ${from.name}, and senders do not receive their own messages`);
 
-  const others = (): Presence[] => presences(store).filter((presence) => presence.agent.id !== from.id);
+  const others = (): Presence[] =>
+    presences(store, { agentId: agent?.id, project: project ?? undefined }).filter(
+      (presence) => presence.agent.id !== from.id,
+    );
   // Every writer waits while the lock is held. Only for a project does it matter who is live at that very moment.
   const seen = project ? undefined : others();
+  let reached: Presence[] = [];
   const receipt = store.writeDurably(() => {
     const live = seen ?? others();
     const addressees = agent
@@ -65,11 +75,31 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
     const { named, count } = channel
       ? subscribers(store, channel, from, live)
       : { named: addressees, count: addressees.length };
+    reached = oncePerAgent(live).filter((at) => named.some(({ id }) => id === at.agent.id));
+    // Of a channel's subscribers, one may have become live since.
+    for (const { id } of channel ? gatedSubscribers(store, channel) : addressees) if (id !== from.id) closeGate(id);
     const recipients = named.map((recipient) => describe(recipient, live));
     return { id: publicId({ id, channel }), channel, project, recipients, recipientCount: count };
   });
   ring('mail');
+  if (!draft.fyi && channel !== OPEN) for (const presence of reached) wake(store, presence);
   return receipt;
+}
+
+/** The message is on disk, so a wake that fails must not fail the send. */
+function wake(store: Store, { agent, project, session }: Presence): void {
+  try {
+    // A client's own command is slow, and a sandbox may refuse it, so that is left to a watcher if there is one.
+    if (harnessNamed(session?.harness)?.doorbell?.command && isHeld(leaseOf(store, project))) ring('wake', project);
+    else if (session) wakeIfDue(store, agent.id);
+  } catch (error) {
+    logFailure('wake', messageOf(error));
+  }
+}
+
+function gatedSubscribers(store: Store, channel: string): { id: number }[] {
+  const sql = 'SELECT agent_id AS id FROM sessions INDEXED BY sessions_open CROSS JOIN subscriptions USING (agent_id)';
+  return store.all(`${sql} WHERE ended_at IS NULL AND channel = ?`, channel);
 }
 
 function subscribers(
@@ -94,5 +124,9 @@ function subscribers(
 
 function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
   const presence = live.find(({ agent }) => agent.id === id);
-  return { name, live: !!presence, wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session) };
+  return {
+    name,
+    live: !!presence,
+    wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session, Date.now()),
+  };
 }

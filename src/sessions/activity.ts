@@ -17,12 +17,13 @@ export function recordActivity(store: Store, { agentId, worktree, since, at, kin
   );
 }
 
-/** Everyone's in one worktree, oldest first, as the agent of that post sees them. */
+/** Everyone's in one worktree, oldest first, as the agent of that post sees them. Of one file's reads, the last. */
 export function activitySince(store: Store, { agentId: me, worktree }: Post, since: number): StoredActivity[] {
   return store
     .all<Omit<StoredActivity, 'own'>>(
-      `SELECT deeds.id, agent_id AS agentId, name, kind, subject, since, at, code
-       FROM deeds CROSS JOIN agents ON agents.id = agent_id WHERE deeds.worktree = ? AND at >= ? ORDER BY at`,
+      `SELECT deeds.id, agent_id AS agentId, name, kind, subject, since, max(at) AS at, code
+       FROM deeds CROSS JOIN agents ON agents.id = agent_id WHERE deeds.worktree = ? AND at >= ?
+       GROUP BY agent_id, kind, subject, iif(kind = 'read', 0, deeds.id) ORDER BY at`,
       ...[worktree, since],
     )
     .map((action) => ({ ...action, own: action.agentId === me }));
@@ -31,4 +32,16 @@ export function activitySince(store: Store, { agentId: me, worktree }: Post, sin
 /** When a hook last reported something that may have changed a file there; 0 if none has. */
 export function lastChangeIn(store: Store, worktree: string): number {
   return store.count("SELECT at FROM deeds WHERE worktree = ? AND kind != 'read' ORDER BY at DESC LIMIT 1", worktree);
+}
+
+export type Command = Post & Omit<StoredActivity, 'kind' | 'own'>;
+
+/** The runs of these programs by a project's agents, oldest first. */
+export function commandsSince(store: Store, project: string, since: number, programs: readonly string[]): Command[] {
+  return store.all(
+    `SELECT deeds.id, agent_id AS agentId, name, deeds.worktree, subject, since, at, code
+     FROM deeds INDEXED BY deeds_commands CROSS JOIN agents ON agents.id = agent_id
+     WHERE kind = 'command' AND at >= ? AND project = ? AND subject IN (SELECT value FROM json_each(?)) ORDER BY at`,
+    ...[since, project, JSON.stringify(programs)],
+  );
 }

@@ -3,6 +3,7 @@ import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import type { Place } from '../system/place.js';
 import { type Agent, agentById, agentNamed, checkedAgentName } from './agents.js';
+import { closeGate } from './gates.js';
 import { keyOf } from './names.js';
 import { isLive } from './presence.js';
 
@@ -17,6 +18,7 @@ export function arrive(store: Store, agent: Agent, { project, worktree }: Place)
       `INSERT INTO deliveries (agent_id, message_id, addressed) SELECT ?1, id, 1 FROM messages WHERE ${waiting}`,
       ...[agent.id, project],
     );
+    closeGate(agent.id);
     store.run(`UPDATE messages SET waiting = 0 WHERE ${waiting}`, agent.id, project);
   });
 }
@@ -49,5 +51,6 @@ function inherit(store: Store, heir: Agent, ended: Agent): void {
   ]) {
     store.run(sql, heir.id, ended.id);
   }
+  closeGate(heir.id);
   store.run('DELETE FROM agents WHERE id = ?', ended.id);
 }

@@ -9,7 +9,8 @@ import { addEntry } from '../store/journal.js';
 import type { Store } from '../store/store.js';
 import { agentById } from './agents.js';
 import { briefing } from './briefing.js';
-import { claimLoud, countLoud, type Notice, type QuietNotices, quietNotices } from './notices.js';
+import { loudToShow, type Notice, quietToShow } from './notice-policy.js';
+import { claimNotices, type StoredNotice, settleNotices } from './notices.js';
 import { type Session, updateSession } from './sessions.js';
 
 /** One hook's words to the model, claimed and not yet consumed. */
@@ -32,7 +33,13 @@ const UNLESS_ASKED = ', but a question awaits one: attend reply --re ID TEXT';
 /** As it will stand in the JSON, with its line break. */
 const sizeOf = (line: string): number => Buffer.byteLength(JSON.stringify(line));
 
-export function gather(store: Store, session: Session, { quiet }: { quiet: boolean }): Delivery | undefined {
+/** Call inside a write transaction. */
+export function gather(
+  store: Store,
+  session: Session,
+  notices: readonly StoredNotice[],
+  { quiet }: { quiet: boolean },
+): Delivery | undefined {
   const { agentId, owesBriefing } = session;
   const agent = agentById(store, agentId);
   const opening = owesBriefing ? briefing(store, agent) : [];
@@ -44,7 +51,10 @@ export function gather(store: Store, session: Session, { quiet }: { quiet: boole
     return true;
   }
 
-  const loud = claimLoud(store, agentId, (notice) => take(noticeLine(notice), ROOM_FOR_EVENTS));
+  const fitting = (some: StoredNotice[], room: number): StoredNotice[] =>
+    some.filter((notice) => take(noticeLine(notice), room)).sort((a, b) => a.id - b.id);
+
+  const loud = fitting(loudToShow(notices), ROOM_FOR_EVENTS);
   const mailLines = new Map<number, string>();
   const mail = claimMail(store, agentId, {
     limit: MAX_LIMIT,
@@ -55,32 +65,42 @@ export function gather(store: Store, session: Session, { quiet }: { quiet: boole
       return take(line, ROOM) && !!mailLines.set(message.id, line);
     },
   });
-  const soft = quiet ? quietNotices(store, agentId, (notice) => take(noticeLine(notice), ROOM)) : undefined;
+  const soft = quiet ? fitting(quietToShow(notices, Date.now()), ROOM) : [];
+  const counted = quiet ? notices.filter((notice) => notice.priority === 'quiet' && !soft.includes(notice)) : [];
 
   const messages = mail.messages.toSorted((a, b) => a.id - b.id);
   const frame = FRAME + (messages.some(({ type }) => type === QUESTION) ? UNLESS_ASKED : '.');
   const lines = [
     ...opening,
-    ...loud.notices.map(noticeLine),
+    ...loud.map(noticeLine),
     ...(messages.length > 0 ? [frame, ...messages.map(({ id }) => mailLines.get(id))] : []),
-    ...(soft?.notices.map(noticeLine) ?? []),
+    ...soft.map(noticeLine),
   ];
-  if (lines.length === 0) return undefined;
+  // A count with nothing beside it is not worth a token.
+  if (lines.length === 0) return void settleNotices(store, counted, 'counted', 'too old to show');
+  claimNotices(store, loud);
   // Hooks may run side by side, and only one of them may brief.
-  updateSession(store, agentId, { owesBriefing: 0 });
+  if (owesBriefing) updateSession(store, agentId, { owesBriefing: 0 });
 
   return {
-    text: [...lines, ...closingLines(store, agentId, messages.length, soft?.rest)].join('\n'),
+    text: [
+      ...lines,
+      ...closingLines(store, agentId, messages.length, loudToShow(notices).length - loud.length, counted),
+    ].join('\n'),
     confirm: () =>
       store.write(() => {
-        for (const claim of [mail, loud, soft]) claim?.confirm();
+        mail.confirm();
+        settleNotices(store, loud, 'printed', '');
+        settleNotices(store, soft, 'printed', 'quiet, with a prompt');
+        settleNotices(store, counted, 'counted', 'in an also line');
         for (const message of messages) {
           const observation = { magnitude: baseMagnitude(message), text: heading(message) };
           addEntry(store, { agentId, worktree: agent.worktree ?? '' }, 'peers', observation, 'printed');
         }
       }),
     release() {
-      for (const claim of [mail, loud]) claim.release();
+      mail.release();
+      claimNotices(store, loud, false);
       updateSession(store, agentId, { owesBriefing });
     },
   };
@@ -96,23 +116,19 @@ function mailLine(message: Message, room: number): string {
   return start + bodyWithin(message, room - sizeOf(start), sizeOf);
 }
 
-function closingLines(store: Store, agentId: number, delivered: number, rest: QuietNotices['rest'] = []): string[] {
+function closingLines(
+  store: Store,
+  agentId: number,
+  delivered: number,
+  events: number,
+  counted: readonly Notice[],
+): string[] {
   const { inbox, channels } = unreadCounts(store, agentId);
-  const [unread, events] = [inbox + channels - delivered, countLoud(store, agentId)];
-  const quiet = rest.reduce((sum, { count }) => sum + count, 0);
+  const [unread, quiet] = [inbox + channels - delivered, counted.reduce((sum, { count }) => sum + count, 0)];
+  const sensors = counted.map(({ sensor }) => sensor);
   return [
     ...(unread > 0 ? [`[attend] ${unread} more unread message(s) will follow, or run attend attention`] : []),
     ...(events > 0 ? [`[attend] ${events} more event(s) will follow`] : []),
-    ...(quiet > 0
-      ? [
-          shorten(
-            alsoLine(
-              quiet,
-              rest.map(({ sensor }) => sensor),
-            ),
-            120,
-          ),
-        ]
-      : []),
+    ...(quiet > 0 ? [shorten(alsoLine(quiet, sensors), 120)] : []),
   ];
 }

@@ -1,137 +1,109 @@
-import { type Disclosure, type Fate, type Priority, priorityOf, weigh } from '../../operators/observation.js';
+import { type Disclosure, type Fate, priorityOf } from '../../operators/observation.js';
 import { oneLine } from '../../operators/text.js';
-import { MINUTE } from '../../streams/sensor.js';
+import { attributed, type GitCause } from '../../streams/sensors/git-authors.js';
 import { type Claimed, holderStamp, isClaimable } from '../mail/claims.js';
 import { setFate } from '../store/journal.js';
 import type { Store } from '../store/store.js';
+import { activitySince } from './activity.js';
+import { isOutdated, type Notice, surplus } from './notice-policy.js';
+import type { Session } from './sessions.js';
 
-/** A line that has left the pipeline, and waits for a hook. */
-export interface Notice {
-  readonly id: number;
-  readonly sensor: string;
-  readonly priority: Priority;
-  readonly text: string;
+export interface StoredNotice extends Notice, Claimed {
+  readonly wakes: number;
+  readonly entryId: number | null;
+  readonly key: string | null;
+  readonly worktree: string | null;
+  readonly cause: string | null;
 }
 
-interface NoticeClaim {
-  readonly notices: readonly Notice[];
-  confirm(): void;
-  release(): void;
-}
+type Listed = readonly Pick<StoredNotice, 'id'>[];
 
-const NOTICE = 'SELECT id, sensor, priority, text, holder, claimed_at AS claimedAt FROM notices';
-const LOUD = "agent_id = ?1 AND priority IN ('high', 'medium')";
-const QUIET = "agent_id = ?1 AND priority = 'quiet'";
 const LISTED = 'id IN (SELECT value FROM json_each(?1))';
-// A session that sat idle all night should not pay for every event of that night.
-const MAX_LOUD = 50;
-const QUIET_SHOWN = 5;
-const QUIET_FRESH_FOR = 30 * MINUTE;
-const UNDONE_BY_RESET = ['context', 'disclosure'];
+const idsOf = (notices: Listed): string => JSON.stringify(notices.map(({ id }) => id));
 
-/** Without the lines about a context that was compacted or cleared while the pipeline held them. */
-export function stillTrue(store: Store, agentId: number, disclosure: Disclosure): Disclosure[] {
-  if (!UNDONE_BY_RESET.includes(disclosure.sensor)) return [disclosure];
-  const sql = 'SELECT 1 FROM journal, sessions WHERE id = ? AND sessions.agent_id = ? AND at < reset_at';
-  const stale = disclosure.observations.filter(({ id = 0 }) => store.get(sql, id, agentId));
-  const observations = disclosure.observations.filter((observation) => !stale.includes(observation));
-  setFate(store, stale, 'quiet', 'it was reset');
-  const magnitude = Math.min(disclosure.magnitude, weigh(observations));
-  return observations.length > 0 ? [{ ...disclosure, magnitude, observations }] : [];
+/** Oldest first, and dated by when each was observed. */
+export function noticesOf(store: Store, agentId: number): StoredNotice[] {
+  return store.all(
+    `SELECT n.id, ifnull(journal.at, n.at) AS at, n.sensor, priority, n.magnitude, n.text, count, wakes, holder,
+       claimed_at AS claimedAt, entry_id AS entryId, key, worktree, cause
+     FROM notices AS n LEFT JOIN journal ON journal.id = entry_id WHERE n.agent_id = ? ORDER BY n.id`,
+    agentId,
+  );
 }
 
 export function queueNotices(store: Store, agentId: number, disclosure: Disclosure, wakes: boolean): void {
-  const { sensor, observations } = disclosure;
-  const priority = priorityOf(disclosure.magnitude);
-  store.write(() => {
-    for (const { magnitude, text, count = 1, id = null } of observations) {
-      const same = [agentId, priority, sensor, oneLine(text)];
-      const repeated = 'agent_id = ? AND priority = ? AND sensor = ? AND text = ? AND holder IS NULL AND count = 1';
-      if (count === 1) settle(store, 'counted', 'said again', repeated, ...same);
-      store.run(
-        'INSERT INTO notices (agent_id, priority, sensor, text, at, magnitude, count, wakes, entry_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
-        ...[...same, Date.now(), magnitude, count, wakes ? 1 : 0, id],
-      );
-    }
-    setFate(store, observations, 'queued', 'for the next hook');
+  const add = (sensor: string, priority: string, ...values: (string | number | null)[]): number =>
     store.run(
-      `UPDATE notices SET priority = 'quiet', wakes = 0 WHERE id IN
-       (SELECT id FROM notices WHERE ${LOUD} ORDER BY priority = 'high' DESC, id DESC LIMIT -1 OFFSET ${MAX_LOUD})`,
-      agentId,
+      'INSERT INTO notices (agent_id, at, sensor, priority, text, magnitude, count, wakes, entry_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
+      ...[agentId, Date.now(), sensor, priority, ...values],
     );
-  });
-}
-
-export function hasWakingNotice(store: Store, agentId: number): boolean {
-  return store.all<Claimed>(`${NOTICE} WHERE ${LOUD} AND wakes`, agentId).some(isClaimable);
-}
-
-/** The high ones are taken first, and all are returned in the order that they came. */
-export function claimLoud(store: Store, agentId: number, fits: (notice: Notice) => boolean): NoticeClaim {
-  const free = (): Notice[] =>
-    store
-      .all<Notice & Claimed>(`${NOTICE} WHERE ${LOUD} ORDER BY priority = 'high' DESC, id`, agentId)
-      .filter(isClaimable);
-  if (free().length === 0) return { notices: [], confirm() {}, release() {} };
-  return store.write(() => {
-    const notices = free()
-      .filter(fits)
-      .sort((a, b) => a.id - b.id);
-    const ids = idsOf(notices);
-    store.run(`UPDATE notices SET holder = ?2, claimed_at = ?3 WHERE ${LISTED}`, ids, holderStamp(), Date.now());
-    return {
-      notices,
-      confirm: () => settle(store, 'printed', '', LISTED, ids),
-      release: () => void store.run(`UPDATE notices SET holder = NULL WHERE ${LISTED}`, ids),
-    };
-  });
-}
-
-export function countLoud(store: Store, agentId: number): number {
-  return store.count(`SELECT count(*) FROM notices WHERE ${LOUD} AND holder IS NULL`, agentId);
-}
-
-export interface QuietNotices {
-  /** The strongest of the recent ones. */
-  readonly notices: readonly Notice[];
-  readonly rest: readonly { readonly sensor: string; readonly count: number }[];
-  confirm(): void;
-}
-
-/** They go out with prompts alone, which come one at a time, so they need no claim. */
-export function quietNotices(store: Store, agentId: number, fits: (notice: Notice) => boolean): QuietNotices {
-  return store.read(() => {
-    const last = store.count(`SELECT max(id) FROM notices WHERE ${QUIET}`, agentId);
-    const notices = store
-      .all<Notice>(
-        `${NOTICE} WHERE ${QUIET} AND at > ?2 ORDER BY magnitude DESC, id DESC LIMIT ${QUIET_SHOWN}`,
-        ...[agentId, Date.now() - QUIET_FRESH_FOR],
-      )
-      .filter(fits)
-      .sort((a, b) => a.id - b.id);
-    const rest = store.all<{ sensor: string; count: number }>(
-      `SELECT sensor, sum(count) AS count FROM notices WHERE NOT ${LISTED} AND agent_id = ?2 AND priority = 'quiet' GROUP BY sensor`,
-      ...[idsOf(notices), agentId],
+  for (const { magnitude, text, count = 1, id = null } of disclosure.observations) {
+    add(disclosure.sensor, priorityOf(disclosure.magnitude), oneLine(text), magnitude, count, Number(wakes), id);
+  }
+  setFate(store, disclosure.observations, 'queued', 'for the next hook');
+  const all = noticesOf(store, agentId).filter(isClaimable);
+  const { repeated, demoted, counted } = surplus(all);
+  settleNotices(store, repeated, 'counted', 'said again');
+  if (demoted.length > 0) store.run(`UPDATE notices SET priority = 'quiet', wakes = 0 WHERE ${LISTED}`, idsOf(demoted));
+  for (const sensor of new Set(counted.map((notice) => notice.sensor))) {
+    const folded = all.filter((notice) => notice.sensor === sensor && (!notice.text || counted.includes(notice)));
+    settleNotices(store, folded, 'counted', 'in an also line');
+    add(
+      sensor,
+      'quiet',
+      '',
+      0,
+      folded.reduce((sum, { count }) => sum + count, 0),
+      0,
+      null,
     );
-    function confirm(): void {
-      if (last === 0) return;
-      settle(store, 'printed', 'quiet, with a prompt', LISTED, idsOf(notices));
-      settle(store, 'counted', 'in an also line', `${QUIET} AND id <= ?2`, agentId, last);
-    }
-    return { notices, rest, confirm };
-  });
+  }
 }
 
-/** For lines that are no longer true. */
-export function withdrawNotices(store: Store, agentId: number, sensor: string, reason: string): void {
-  settle(store, 'quiet', reason, 'agent_id = ?1 AND sensor = ?2', agentId, sensor);
+/** What may be delivered, in its final words. By now hooks have told who did what, and the agent's own is dropped. */
+export function deliverableNotices(store: Store, { agentId, resetAt }: Session): StoredNotice[] {
+  return noticesOf(store, agentId)
+    .filter(isClaimable)
+    .flatMap((notice) => {
+      if (isOutdated(notice, resetAt)) return settleNotices(store, [notice], 'withdrawn', 'the context was reset');
+      if (!notice.cause || !notice.worktree) return notice;
+      const cause = JSON.parse(notice.cause) as GitCause;
+      const activity = activitySince(store, { agentId, worktree: notice.worktree }, cause.since);
+      const lines = attributed(cause, activity).flatMap(({ own, text }) => (own ? [] : oneLine(text)));
+      return lines.length > 0 ? { ...notice, text: lines.join('; ') } : settleNotices(store, [notice], 'own', '');
+    });
 }
 
-const idsOf = (notices: readonly Notice[]): string => JSON.stringify(notices.map(({ id }) => id));
+/** Keeps other hooks from them, or with `held` false gives them back. */
+export function claimNotices(store: Store, notices: Listed, held = true): void {
+  const sql = `UPDATE notices SET holder = ?2, claimed_at = ?3 WHERE ${LISTED}`;
+  if (notices.length > 0) store.run(sql, idsOf(notices), held ? holderStamp() : null, Date.now());
+}
 
-function settle(store: Store, fate: Fate, reason: string, condition: string, ...values: (string | number)[]): void {
-  store.write(() => {
-    const sql = `DELETE FROM notices WHERE ${condition} RETURNING entry_id AS id`;
-    setFate(store, store.all<{ id: number }>(sql, ...values), fate, reason);
-  });
+/** Removes them, and leaves their fate and final words in the journal. */
+export function settleNotices(store: Store, notices: readonly StoredNotice[], fate: Fate, reason: string): [] {
+  for (const { id, entryId, text } of notices) {
+    store.run('DELETE FROM notices WHERE id = ?', id);
+    store.run(
+      'UPDATE journal SET fate = ?, reason = ?, text = ?, cause = NULL WHERE id = ?',
+      fate,
+      reason,
+      text,
+      entryId,
+    );
+  }
+  return [];
+}
+
+/** Those of a sensor, or only those under one of its keys. */
+export function withdrawNotices(
+  store: Store,
+  agentId: number,
+  { sensor, key }: { sensor: string; key?: string },
+  fate: Fate = 'withdrawn',
+): void {
+  const gone = noticesOf(store, agentId).filter(
+    (notice) => notice.sensor === sensor && (key ?? notice.key) === notice.key,
+  );
+  settleNotices(store, gone, fate, '');
 }

@@ -3,7 +3,7 @@ import type { Store } from '../store/store.js';
 import { allWatchers } from '../store/watchers.js';
 import { isAlive } from '../system/process-identity.js';
 import { type Agent, agentById } from './agents.js';
-import { openSessions, type Session } from './sessions.js';
+import { SESSION, type Session } from './sessions.js';
 
 /** A live agent in one worktree. */
 export interface Presence {
@@ -13,27 +13,47 @@ export interface Presence {
   readonly session?: Session;
 }
 
-// A watcher marks its agent as seen twice a minute, which is all we know of one in another pid namespace.
+export type Among = { readonly agentId?: number; readonly project?: string; readonly worktree?: string };
+
+// A watcher marks its agents as seen twice a minute, which is all we know of one in another pid namespace.
 const HEARTBEAT_LIMIT = 2 * MINUTE;
 
-export function isRunning(stamp: string, agent: Agent): boolean {
-  return isAlive(stamp) ?? Date.now() - agent.seenAt < HEARTBEAT_LIMIT;
+export function isRunning(stamp: string, { seenAt }: Pick<Agent, 'seenAt'>): boolean {
+  return isAlive(stamp) ?? Date.now() - seenAt < HEARTBEAT_LIMIT;
 }
 
 export function isSessionLive({ endedAt, expiresAt, process }: Session, agent: Agent): boolean {
   return endedAt === null && Date.now() < (expiresAt ?? Infinity) && isRunning(process, agent);
 }
 
+/** The sessions not known to have ended, the last heard from first. Their clients may still have died. */
+export function openSessionsIn(store: Store, { agentId, project, worktree }: Among = {}): Required<Presence>[] {
+  const rows = store.all<Session & Omit<Agent, 'id'>>(
+    `SELECT ${SESSION}, name, project, worktree, seen_at AS seenAt
+     FROM sessions INDEXED BY sessions_open CROSS JOIN agents ON id = agent_id WHERE ended_at IS NULL
+     AND id = ifnull(?1, id) AND project IS ifnull(?2, project) AND worktree IS ifnull(?3, worktree) ORDER BY hook_at DESC`,
+    ...[agentId ?? null, project ?? null, worktree ?? null],
+  );
+  return rows.map((session) => {
+    const { agentId: id, name, project, worktree, seenAt } = session;
+    return {
+      agent: { id, name, project, worktree, seenAt },
+      project: project ?? '',
+      worktree: worktree ?? '',
+      session,
+    };
+  });
+}
+
 /** An agent is live while its session or its own `attend run` is. With several watchers it is here more than once. */
-export function presences(store: Store): Presence[] {
+export function presences(store: Store, among: Among = {}): Presence[] {
   return store.read(() => {
-    const sessions = openSessions(store).flatMap((session) => {
-      const agent = agentById(store, session.agentId);
-      const [project, worktree] = [agent.project ?? '', agent.worktree ?? ''];
-      return isSessionLive(session, agent) ? [{ agent, project, worktree, session }] : [];
-    });
-    const watchers = allWatchers(store).flatMap(({ agentId, project, worktree, process, build }) => {
-      if (build || sessions.some((other) => other.agent.id === agentId && other.worktree === worktree)) return [];
+    const sessions = openSessionsIn(store, among).filter(({ session, agent }) => isSessionLive(session, agent));
+    const watchers = allWatchers(store, { manual: true }).flatMap(({ agentId, project, worktree, process }) => {
+      const isAmong = Object.entries({ agentId, project, worktree }).every(
+        ([key, its]) => (among[key as keyof Among] ?? its) === its,
+      );
+      if (!isAmong || sessions.some((other) => other.agent.id === agentId && other.worktree === worktree)) return [];
       const agent = agentById(store, agentId);
       return isRunning(process, agent) ? [{ agent, project, worktree }] : [];
     });
@@ -42,9 +62,16 @@ export function presences(store: Store): Presence[] {
 }
 
 export function oncePerAgent(all: readonly Presence[]): Presence[] {
-  return all.filter((presence, i) => all.findIndex(({ agent }) => agent.id === presence.agent.id) === i);
+  const seen = new Set<number>();
+  return all.filter(({ agent }) => !seen.has(agent.id) && seen.add(agent.id));
 }
 
-export function isLive(store: Store, agentId: number): boolean {
-  return presences(store).some(({ agent }) => agent.id === agentId);
+export const isLive = (store: Store, agentId: number): boolean => presences(store, { agentId }).length > 0;
+
+export function liveSessionOf(store: Store, { id }: Agent): Session | undefined {
+  return presences(store, { agentId: id })[0]?.session;
+}
+
+export function isWatched(store: Store, agent: Agent): boolean {
+  return allWatchers(store).some(({ agentId, process }) => agentId === agent.id && isRunning(process, agent));
 }

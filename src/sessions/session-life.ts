@@ -1,10 +1,11 @@
 import { pauseOpen, resumeOpen } from '../mail/channels.js';
-import { ring } from '../store/doorbell.js';
+import { ringPresence } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import type { Place } from '../system/place.js';
 import { agentById, createAgent } from './agents.js';
 import { arrive } from './arrival.js';
-import { isSessionLive } from './presence.js';
+import { closeGate } from './gates.js';
+import { isSessionLive, openSessionsIn, type Presence } from './presence.js';
 import { nameForSession } from './session-names.js';
 import {
   type NewSession,
@@ -40,7 +41,7 @@ export function enterSession(store: Store, sighting: Sighting): Session {
   const session = current();
   if (session) return session;
   const entered = store.write(() => current() ?? register(store, sighting));
-  ring('presence');
+  ringPresence(agentById(store, entered.agentId).project);
   return entered;
 }
 
@@ -53,6 +54,7 @@ function register(store: Store, sighting: Sighting): Session {
   if (replaces && housemate && housemate.agentId !== agentId) endSession(store, housemate.agentId);
   putSession(store, { ...sighting, agentId });
   updateSession(store, agentId, { expiresAt: idleLimit ? Date.now() + idleLimit : null });
+  closeGate(agentId);
   resumeOpen(store, agentId);
   arrive(store, agentById(store, agentId), place);
   return sessionOf(store, agentId) as Session;
@@ -73,16 +75,18 @@ function resumed(store: Store, { harness, sessionId, process }: Sighting): Sessi
 export function endSession(store: Store, agentId: number): void {
   store.write(() => {
     updateSession(store, agentId, { endedAt: Date.now(), status: 'idle', rungAt: null });
+    closeGate(agentId);
     pauseOpen(store, agentId);
   });
 }
 
 /** A client that is killed says no goodbye. */
-export function endDeadSessions(store: Store): void {
-  const dead = (): Session[] => openSessions(store).filter((s) => !isSessionLive(s, agentById(store, s.agentId)));
+export function endDeadSessions(store: Store, project?: string): void {
+  const dead = (): Presence[] =>
+    openSessionsIn(store, { project }).filter(({ session, agent }) => !isSessionLive(session, agent));
   if (dead().length === 0) return;
   store.write(() => {
-    for (const { agentId } of dead()) endSession(store, agentId);
+    for (const { agent } of dead()) endSession(store, agent.id);
   });
-  ring('presence');
+  ringPresence(project ?? null);
 }

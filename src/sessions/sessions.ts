@@ -16,6 +16,8 @@ export interface Session {
   readonly endedAt: number | null;
   /** The latest hook; null for a session that is known only from its commands. */
   readonly hookAt: number | null;
+  /** The latest that was not a subagent's. */
+  readonly ownHookAt: number | null;
   readonly turnAt: number | null;
   /** When the context was last emptied or compacted. */
   readonly resetAt: number;
@@ -32,20 +34,23 @@ export interface Session {
   readonly wakes: string;
   readonly wakeLimit: number;
   readonly rungAt: number | null;
-  /** The process that waits for the doorbell, if the client uses one. */
+  /** A waiter that release 1 started. */
   readonly waiter: string | null;
   /** What the watcher wants the user told, and what the user was told last. */
   readonly warning: string | null;
   readonly warned: string | null;
   /** JSON: the keepwarm sensor's state. */
   readonly keepwarm: string | null;
+  /** JSON: those of the client's variables that the watcher needs. */
+  readonly env: string;
 }
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
-  modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm`.split(/\s+/);
+  modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm
+  ownHookAt env`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
-const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();
+export const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();
 
 export function sessionOf(store: Store, agentId: number): Session | undefined {
   return store.get<Session>(`SELECT ${SESSION} FROM sessions WHERE agent_id = ?`, agentId);
@@ -83,9 +88,20 @@ export function openSessions(store: Store): Session[] {
   );
 }
 
+export function hookTimes(store: Store, project: string): { agentId: number; worktree: string; hookAt: number }[] {
+  return store.all(
+    `SELECT id AS agentId, worktree, hook_at AS hookAt FROM sessions INDEXED BY sessions_open
+     CROSS JOIN agents ON id = agent_id WHERE ended_at IS NULL AND hook_at AND project = ?`,
+    project,
+  );
+}
+
 export function updateSession(store: Store, agentId: number, changes: Partial<Session>): void {
   const entries = Object.entries(changes).filter(([, value]) => value !== undefined);
   if (entries.length === 0) return;
   const assignments = entries.map(([field]) => `${column(field)} = ?`).join();
   store.run(`UPDATE sessions SET ${assignments} WHERE agent_id = ?`, ...entries.map(([, value]) => value), agentId);
 }
+
+/** A session that no hook has described yet is taken to have this process's. */
+export const variablesOf = ({ env }: Session): NodeJS.ProcessEnv => (env === '{}' ? process.env : JSON.parse(env));

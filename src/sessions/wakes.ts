@@ -1,37 +1,59 @@
-import { HOUR } from '../../streams/sensor.js';
-import { UNCOLLECTED } from '../mail/channels.js';
+import { messageOf } from '../../streams/format.js';
+import { environmentOf, harnessNamed, statusOf } from '../harnesses/index.js';
 import { type Claimed, isClaimable } from '../mail/claims.js';
-import { OF_AGENT, UNREAD, WAKES } from '../mail/mailbox.js';
+import { mailWaiting } from '../mail/mailbox.js';
 import type { Store } from '../store/store.js';
-import { hasWakingNotice } from './notices.js';
-import { type Session, updateSession } from './sessions.js';
+import { logFailure } from '../system/failure-log.js';
+import { agentById } from './agents.js';
+import { closeGate } from './gates.js';
+import { noticesOf, type StoredNotice } from './notices.js';
+import { shouldWake, spendWake, type Waiting } from './policy.js';
+import { openSessionOf, type Session, updateSession } from './sessions.js';
+import { hasWaiter, tellWaiter } from './waiters.js';
 
-/** `addressed` is mail to the agent or its project, which is worth a turn even on a cold prompt cache. */
-type WakeReason = 'addressed' | 'other';
+const COMMAND_TIMEOUT = 20_000;
 
-/** What waits for this agent that is worth a model turn. It writes nothing. */
-export function wakeReason(store: Store, agentId: number): WakeReason | undefined {
-  const mail = store
-    .all<Claimed & { addressed: number }>(
-      `SELECT DISTINCT addressed, holder, iif(holder IS NULL, 0, claimed_at) AS claimedAt ${UNREAD}
-       CROSS JOIN messages ON id = message_id WHERE ${OF_AGENT} AND ${WAKES}`,
-      agentId,
-    )
-    .filter(isClaimable);
-  if (mail.some(({ addressed }) => addressed)) return 'addressed';
-  const onChannel = mail.length > 0 || store.get(`SELECT 1 ${UNCOLLECTED} AND ${WAKES} LIMIT 1`, agentId);
-  return onChannel || hasWakingNotice(store, agentId) ? 'other' : undefined;
+export function waitingFor(
+  store: Store,
+  agentId: number,
+  notices: readonly StoredNotice[] = noticesOf(store, agentId),
+): Waiting {
+  const { unread, wake } = mailWaiting(store, agentId);
+  const wakes = (notice: StoredNotice & Claimed): boolean => notice.wakes === 1 && isClaimable(notice);
+  return {
+    news: unread || notices.some(({ priority }) => priority !== 'quiet'),
+    quiet: notices.length > 0,
+    wake: wake ?? (notices.some(wakes) ? 'other' : undefined),
+  };
 }
 
-function recentWakes({ wakes }: Session): number[] {
-  return (JSON.parse(wakes) as number[]).filter((at) => Date.now() - at < HOUR);
-}
-
-/** The budget counts the turns that attend caused in the last hour with no human prompt between them. */
-export function isBudgetSpent(session: Session): boolean {
-  return recentWakes(session).length >= session.wakeLimit;
-}
-
-export function spendWake(store: Store, session: Session): void {
-  updateSession(store, session.agentId, { wakes: JSON.stringify([...recentWakes(session), Date.now()]) });
+/** Rings the session's doorbell, if it is idle and something waits that is worth a turn. */
+export function wakeIfDue(store: Store, agentId: number): void {
+  const { project } = agentById(store, agentId);
+  function due(): Session | undefined {
+    const session = openSessionOf(store, agentId);
+    const { doorbell, usage } = harnessNamed(session?.harness) ?? {};
+    if (!session || !doorbell) return undefined;
+    const lastResponse = (): ReturnType<NonNullable<typeof usage>> =>
+      session.transcript ? usage?.(session.transcript) : undefined;
+    if (!shouldWake(session, waitingFor(store, agentId), lastResponse, Date.now())) return undefined;
+    return statusOf(session) === 'idle' && (doorbell.command || hasWaiter(session, project)) ? session : undefined;
+  }
+  const rung =
+    due() &&
+    store.write(() => {
+      const session = due();
+      if (session) updateSession(store, agentId, { ...spendWake(session, Date.now()), rungAt: Date.now() });
+      closeGate(agentId);
+      return session;
+    });
+  if (!rung) return;
+  const [file, ...args] = harnessNamed(rung.harness)?.doorbell?.command?.(rung) ?? [];
+  if (!file) tellWaiter(rung, project, 'wake');
+  else
+    process
+      .getBuiltinModule('node:child_process')
+      .execFile(file, args, { env: environmentOf(rung), cwd: '/', timeout: COMMAND_TIMEOUT }, (error) => {
+        if (error) logFailure('wake', `cannot wake the session: ${messageOf(error)}`);
+      });
 }

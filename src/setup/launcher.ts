@@ -1,11 +1,11 @@
-import { mkdirSync, rmSync } from 'node:fs';
+import { mkdirSync, readFileSync, rmSync } from 'node:fs';
 import { homedir } from 'node:os';
 import { relative } from 'node:path';
 import { parse, quote } from 'shell-quote';
 import writeFileAtomic from 'write-file-atomic';
 import type { HookCommands } from '../harnesses/setup.js';
 import { readText } from '../system/files.js';
-import { entryFile } from '../system/installation.js';
+import { entryFile, launcherTemplate } from '../system/installation.js';
 import { dataPath, isInside } from '../system/paths.js';
 import { isExecutable } from './programs.js';
 
@@ -15,14 +15,9 @@ import { isExecutable } from './programs.js';
 export const launcherPath = (): string => dataPath('attend');
 
 function script(): string {
-  return `#!/bin/sh
-# Written by \`attend init\`. The hooks in your agents' settings run this.
-entry=${quote([entryFile()])}
-node=${quote([process.execPath])}
-[ -f "$entry" ] || exit 0
-[ -x "$node" ] || node=$(command -v node) || exit 0
-exec "$node" "$entry" "$@"
-`;
+  return readFileSync(launcherTemplate(), 'utf8')
+    .replace('$ATTEND_ENTRY', () => quote([entryFile()]))
+    .replace('$ATTEND_NODE', () => quote([process.execPath]));
 }
 
 export const isLauncherCurrent = (): boolean => isExecutable(launcherPath()) && readText(launcherPath()) === script();
@@ -30,6 +25,11 @@ export const isLauncherCurrent = (): boolean => isExecutable(launcherPath()) && 
 export function writeLauncher(): void {
   mkdirSync(dataPath(), { recursive: true, mode: 0o700 });
   writeFileAtomic.sync(launcherPath(), script(), { mode: 0o755 });
+}
+
+/** So that an upgrade in place needs no new init. */
+export function renewOwnLauncher(): void {
+  if (launchedEntry() === entryFile() && !isLauncherCurrent()) writeLauncher();
 }
 
 export const removeLauncher = (): void => rmSync(launcherPath(), { force: true });

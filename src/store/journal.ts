@@ -15,11 +15,12 @@ interface JournalEntry {
 }
 
 export function addEntry(store: Store, post: Post, sensor: string, observation: Observation, fate: Fate): number {
-  const { magnitude, ambient, lane = null, text } = observation;
+  const { magnitude, ambient, lane = null, text, key = null, cause, skipped = '' } = observation;
   return store.insert(
-    `INSERT INTO journal (at, agent_id, worktree, sensor, magnitude, ambient, lane, text, fate, reason)
-     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, '')`,
+    `INSERT INTO journal (at, agent_id, worktree, sensor, magnitude, ambient, lane, text, fate, reason, key, cause)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
     ...[Date.now(), post.agentId, post.worktree, sensor, magnitude, ambient ? 1 : 0, lane, oneLine(text), fate],
+    ...[skipped, key, cause ? JSON.stringify(cause) : null],
   );
 }
 
@@ -40,12 +41,26 @@ export function setFate(
 
 export function heldSince(store: Store, post: Post, sensor: string, since: number): Observation[] {
   return store
-    .all<{ id: number; magnitude: number; text: string; ambient: number; lane: Lane | null }>(
-      `SELECT id, magnitude, text, ambient, lane FROM journal INDEXED BY journal_by_age
+    .all<{
+      id: number;
+      magnitude: number;
+      text: string;
+      ambient: number;
+      lane: Lane | null;
+      key: string | null;
+      cause: string | null;
+    }>(
+      `SELECT id, magnitude, text, ambient, lane, key, cause FROM journal INDEXED BY journal_by_agent
        WHERE at > ? AND agent_id = ? AND worktree = ? AND sensor = ? AND fate = 'held' ORDER BY at, id`,
       ...[since, post.agentId, post.worktree, sensor],
     )
-    .map((row) => ({ ...row, ambient: row.ambient === 1, lane: row.lane ?? undefined }));
+    .map((row) => ({
+      ...row,
+      ambient: row.ambient === 1,
+      lane: row.lane ?? undefined,
+      key: row.key ?? undefined,
+      cause: JSON.parse(row.cause ?? 'null'),
+    }));
 }
 
 const ENTRY = 'at, name AS agent, journal.worktree, sensor, magnitude, text, fate, reason';

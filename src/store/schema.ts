@@ -184,4 +184,21 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX builds_by_age ON builds (at);
   `,
+  `
+  CREATE TABLE leases (                       -- each project's one watcher; see Lease
+    project TEXT PRIMARY KEY,
+    process TEXT NOT NULL,
+    build   TEXT NOT NULL,
+    beat_at INTEGER NOT NULL,
+    slots   TEXT
+  );
+  ALTER TABLE watchers ADD shared INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE sessions ADD own_hook_at INTEGER;
+  ALTER TABLE sessions ADD env TEXT NOT NULL DEFAULT '{}';
+  ALTER TABLE journal ADD key TEXT;
+  ALTER TABLE journal ADD cause TEXT;         -- JSON
+  CREATE INDEX deeds_by_agent ON deeds (agent_id);
+  CREATE INDEX deeds_commands ON deeds (at) WHERE kind = 'command';
+  CREATE INDEX deeds_changes ON deeds (worktree, at) WHERE kind != 'read';
+  `,
 ];

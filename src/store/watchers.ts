@@ -1,36 +1,34 @@
 import type { Post } from '../sessions/agents.js';
 import { stampOf } from '../system/process-identity.js';
-import { ring } from './doorbell.js';
 import type { Store } from './store.js';
 
+/** Who watches for an agent in a worktree: an `attend run`, the project's watcher, or one that release 1 launched. */
 interface Watcher extends Post {
   readonly id: number;
   readonly project: string;
   readonly process: string;
-  /** Which build of attend a hook launched; null for a watcher that the user runs. */
-  readonly build: string | null;
+  /** 1 for an `attend run`, which makes its agent live. */
+  readonly manual: number;
 }
 
-const WATCHER = 'id, agent_id AS agentId, worktree, project, process, build';
+const WATCHER = 'id, agent_id AS agentId, worktree, project, process, build IS NULL AND NOT shared AS manual';
 
-/** Takes the post from whoever holds it, and returns the id of the row. */
-export function takePost(store: Store, post: Post, project: string, build: string | null, pid = process.pid): number {
-  const id = store.insert(
-    'INSERT OR REPLACE INTO watchers (agent_id, worktree, project, process, build) VALUES (?, ?, ?, ?, ?)',
-    ...[post.agentId, post.worktree, project, stampOf(pid), build],
+/** Takes the post from whoever holds it. With no build in the row, release 1 takes it for the user's and leaves it alone. */
+export function takePost(store: Store, post: Post, project: string, { shared = false } = {}): number {
+  return store.insert(
+    'INSERT OR REPLACE INTO watchers (agent_id, worktree, project, process, shared) VALUES (?, ?, ?, ?, ?)',
+    ...[post.agentId, post.worktree, project, stampOf(process.pid), Number(shared)],
   );
-  ring('presence');
-  return id;
 }
 
 export function leavePost(store: Store, id: number): void {
-  if (store.run('DELETE FROM watchers WHERE id = ?', id) > 0) ring('presence');
+  store.run('DELETE FROM watchers WHERE id = ?', id);
 }
 
 export function watcherAt(store: Store, { agentId, worktree }: Post): Watcher | undefined {
   return store.get<Watcher>(`SELECT ${WATCHER} FROM watchers WHERE agent_id = ? AND worktree = ?`, agentId, worktree);
 }
 
-export function allWatchers(store: Store): Watcher[] {
-  return store.all<Watcher>(`SELECT ${WATCHER} FROM watchers`);
+export function allWatchers(store: Store, { manual = false } = {}): Watcher[] {
+  return store.all<Watcher>(`SELECT ${WATCHER} FROM watchers WHERE manual OR NOT ?`, Number(manual));
 }

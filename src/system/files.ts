@@ -45,3 +45,9 @@ export function readText(path: string, maxBytes = 1024 * 1024): string | undefin
   if (stats.size > maxBytes) throw new InputError(`${path} has ${stats.size} bytes; the limit is ${maxBytes}`);
   return ifPresent(() => readFileSync(path, 'utf8'));
 }
+
+/** In a folder that all users share, another may have taken the name. */
+export function isPrivateFolder(path: string): boolean {
+  const stats = ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
+  return !!stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
+}

@@ -14,7 +14,9 @@ export function installedVersion(): string | undefined {
   return /"version":\s*"([^"]+)"/.exec(readText(join(entryFile(), '../../../package.json')) ?? '')?.[1];
 }
 
-/** Differs between any two builds of the command. Nothing once attend has been uninstalled. */
+/** Differs between any two builds of the command, and sorts the newer last. Nothing once attend has been uninstalled. */
 export function installedBuild(): string | undefined {
   return readText(join(entryFile(), '../build-id'));
 }
+
+export const launcherTemplate = (): string => join(entryFile(), '../launcher.sh');

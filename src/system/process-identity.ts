@@ -50,7 +50,7 @@ export function* ancestors(): Generator<{ pid: number; name: string }> {
   }
 }
 
-const SHELL = /^(sh|bash|dash|zsh|ksh|fish|env)$/;
+const SHELL = /^(sh|bash|dash|zsh|ksh|fish|env|attend)$/;
 
 /** The process that had a shell run this one. */
 export function launcherPid(): number {

@@ -1,34 +1,49 @@
+import { appendFileSync, watch } from 'node:fs';
 import { basename } from 'node:path';
-import { watch } from 'chokidar';
-import { Observable } from 'rxjs';
+import { watch as watchDeep } from 'chokidar';
+import { defer, Observable, repeat, takeWhile } from 'rxjs';
 import { codeOf } from './errors.js';
+import { statOf } from './files.js';
 
-interface FolderWatch {
-  /** Which names in the folder matter. */
-  readonly matches: (name: string) => boolean;
-  readonly recursive?: boolean;
-  /** Hears that changes will be found by polling alone. */
-  readonly warn: (message: string) => void;
+type Warn = (message: string) => void;
+
+const unavailable = (error: unknown): string =>
+  `file watching is unavailable (${codeOf(error) ?? error}); polling goes on`;
+
+/** Emits each name in the folder that changes, and no name once watching has begun, to cover what came before. */
+export function watchFolder(folder: string, warn: Warn): Observable<string | undefined> {
+  return new Observable((subscriber) => {
+    try {
+      const watcher = watch(folder, (_event, name) => subscriber.next(name ?? undefined));
+      const begun = setImmediate(() => subscriber.next(undefined));
+      watcher.on('error', (error) => warn(unavailable(error))).on('close', () => clearImmediate(begun));
+      return () => watcher.close();
+    } catch (error) {
+      return warn(unavailable(error));
+    }
+  });
 }
 
-/** Emits each matching name that changes, and no name once watching has begun, to cover what came before. */
-export function watchFolder(folder: string, { matches, recursive, warn }: FolderWatch): Observable<string | undefined> {
+/** For a file in a busy folder. It is made if missing, and followed when another is renamed over it. */
+export function watchFile(path: string, warn: Warn): Observable<unknown> {
+  return defer(() => {
+    appendFileSync(path, '', { mode: 0o600 });
+    const inode = statOf(path)?.ino;
+    return watchFolder(path, warn).pipe(takeWhile(() => statOf(path)?.ino === inode));
+  }).pipe(repeat());
+}
+
+/** As `watchFolder`, at any depth. */
+export function watchTree(folder: string, warn: Warn): Observable<string | undefined> {
   return new Observable((subscriber) => {
-    const watcher = watch(folder, {
-      ignoreInitial: true,
-      depth: recursive ? undefined : 0,
-      // The raw events are immediate and cover files too, so chokidar need not keep track of any.
-      ignored: (_path, stats) => stats?.isFile() ?? false,
-    });
-    function offer(path?: string | null): void {
-      const name = path ? basename(path) : undefined;
-      if (name === undefined || matches(name)) subscriber.next(name);
-    }
+    // The raw events are immediate and cover files too, so chokidar need not keep track of any.
+    const watcher = watchDeep(folder, { ignoreInitial: true, ignored: (_path, stats) => stats?.isFile() ?? false });
+    const offer = (path?: string | null): void => subscriber.next(path ? basename(path) : undefined);
     watcher
       .on('raw', (_event, path) => offer(path))
       .on('addDir', offer)
-      .on('ready', () => offer())
-      .on('error', (error) => warn(`file watching is unavailable (${codeOf(error) ?? error}); polling goes on`));
+      .on('ready', offer)
+      .on('error', (error) => warn(unavailable(error)));
     return () => void watcher.close();
   });
 }

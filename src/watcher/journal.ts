@@ -1,6 +1,7 @@
 import { type Batch, isLoud, type Observation } from '../../operators/observation.js';
 import type { PipelinePorts } from '../../streams/ports.js';
 import { HOUR } from '../../streams/sensor.js';
+import { withdrawNotices } from '../sessions/notices.js';
 import { addEntry, heldSince, setFate } from '../store/journal.js';
 import { loadCheckpoint, saveSensorState } from './sensor-state.js';
 import type { Workspace } from './workspace.js';
@@ -17,7 +18,10 @@ export function storedJournal(workspace: Workspace, { resume }: { resume: boolea
   function enter(sensor: string, observation: Observation): Observation {
     // Until it is printed, the mailbox is the record of a message.
     if (observation.claim) return observation;
-    return { ...observation, id: addEntry(store, workspace, sensor, observation, observation.own ? 'own' : 'held') };
+    const { own, skipped, withdrawn, key = '' } = observation;
+    if (withdrawn) withdrawNotices(store, workspace.agentId, { sensor, key }, own ? 'own' : 'withdrawn');
+    const fate = own ? 'own' : skipped ? 'skipped' : 'held';
+    return withdrawn ? observation : { ...observation, id: addEntry(store, workspace, sensor, observation, fate) };
   }
 
   return {

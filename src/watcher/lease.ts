@@ -1,30 +1,76 @@
-import { defer, filter, finalize, interval, type MonoTypeOperatorFunction, merge, takeUntil, tap } from 'rxjs';
+import {
+  defer,
+  filter,
+  finalize,
+  interval,
+  type MonoTypeOperatorFunction,
+  map,
+  merge,
+  type Observable,
+  pairwise,
+  takeUntil,
+  tap,
+} from 'rxjs';
 import { SECOND } from '../../streams/sensor.js';
 import { resumeOpen } from '../mail/channels.js';
 import { agentById, markSeen } from '../sessions/agents.js';
 import { arrive } from '../sessions/arrival.js';
+import { ringPresence } from '../store/doorbell.js';
+import { HEARTBEAT, leaseOf, mayTakeOver, putLease } from '../store/leases.js';
+import type { Store } from '../store/store.js';
 import { leavePost, takePost, watcherAt } from '../store/watchers.js';
+import { installedBuild } from '../system/installation.js';
+import { stampOf } from '../system/process-identity.js';
 import type { Workspace } from './workspace.js';
 
 /** How often a watcher checks on the things that ring no doorbell. */
 export const TICK = 2 * SECOND;
 
-/** One watcher runs per agent and worktree. This takes the post, and ends the stream when a newer watcher has. */
-export function whileInPost<T>(workspace: Workspace, build: string | null = null): MonoTypeOperatorFunction<T> {
+/** Takes or renews a project's lease. Returns false if another watcher has the better right to it. */
+export function holdLease(
+  store: Store,
+  project: string,
+  build: string,
+  slots: (before: string | null) => string | null,
+): boolean {
+  const [me, lease] = [stampOf(process.pid), leaseOf(store, project)];
+  if (lease?.process === me && Math.abs(Date.now() - lease.beatAt) < HEARTBEAT && lease.slots) return true;
+  return store.write(() => {
+    const lease = leaseOf(store, project);
+    if (lease?.process !== me && !mayTakeOver(lease, build)) return false;
+    putLease(store, project, { process: me, build, slots: slots(lease?.slots ?? null) });
+    return true;
+  });
+}
+
+/** Emits once this process's own files have been replaced or removed. */
+export function upgrades(build: string | undefined): Observable<unknown> {
+  // For a moment in the middle of an upgrade there is no build at all.
+  return interval(TICK).pipe(
+    map(installedBuild),
+    pairwise(),
+    filter(([before, now]) => now !== build && now === before),
+  );
+}
+
+/** For a watcher that the user runs, one per agent and worktree. It ends when a newer one has taken the post. */
+export function whileInPost<T>(workspace: Workspace): MonoTypeOperatorFunction<T> {
   const { store, agentId, place, attempt } = workspace;
   return (work) =>
     defer(() => {
-      const id = takePost(store, workspace, place.project, build);
+      const id = takePost(store, workspace, place.project);
       arrive(store, agentById(store, agentId), place);
-      if (!build) resumeOpen(store, agentId);
+      resumeOpen(store, agentId);
+      ringPresence(place.project);
       const heartbeat = interval(TICK).pipe(tap(() => attempt(() => markSeen(store, agentById(store, agentId)))));
       const replaced = merge(workspace.bell('presence'), heartbeat).pipe(
         filter(() => watcherAt(store, workspace)?.id !== id),
-        tap(() => workspace.detached || workspace.warn('a newer watcher has taken over for this agent and worktree')),
+        tap(() => workspace.warn('a newer watcher has taken over for this agent and worktree')),
       );
-      return work.pipe(
-        takeUntil(replaced),
-        finalize(() => attempt(() => leavePost(store, id))),
-      );
+      const leave = (): void => {
+        attempt(() => leavePost(store, id));
+        ringPresence(place.project);
+      };
+      return work.pipe(takeUntil(replaced), finalize(leave));
     });
 }

@@ -1,44 +1,99 @@
-import { register } from 'node:module';
-import { pathToFileURL } from 'node:url';
-import { fromEvent, ignoreElements, isObservable, type Observable, tap, throttleTime } from 'rxjs';
-import { defineSensor, type PushedSensorDefinition, toSensor } from '../../streams/define-sensor.js';
-import { messageOf } from '../../streams/format.js';
-import { configured, DEFAULT_SETTINGS, MINUTE, type Sensor } from '../../streams/sensor.js';
-import { modifiedAt, readText } from '../system/files.js';
+import { defer, filter, fromEvent, map, mergeMap, Observable, startWith, take, throwError, timeout } from 'rxjs';
+import type { Observation } from '../../operators/observation.js';
+import { SECOND, type Sensor, type SensorContext, type SensorSettings } from '../../streams/sensor.js';
 import { entryFile } from '../system/installation.js';
+import { writeErr } from '../system/output.js';
+import { type RunOptions, spawnGroup, stopGroup } from '../system/run.js';
+import type { Workspace } from './workspace.js';
 
-const MAX_MODULE_BYTES = 64 * 1024 * 1024;
-
-let lent = false;
-
-/** A module's default export: a sensor, its plain definition, or an Observable of observations. */
-export async function importSensor(name: string, file: string): Promise<Sensor> {
-  const source = readText(file, MAX_MODULE_BYTES);
-  if (source === undefined) throw new Error(`${file} does not exist`);
-  if (/['"](attend|rxjs)['"/]/.test(source)) lendOwnPackages();
-  const { default: exported } = await import(`${pathToFileURL(file)}?changed=${modifiedAt(file)}`);
-  if (isObservable(exported)) return toSensor(exported as never, name);
-  if (typeof exported !== 'object' || !exported) throw new Error(`${file}: expected a sensor as the default export`);
-  if (typeof exported.observe === 'function') return configured({ ...DEFAULT_SETTINGS, ...exported }, { name });
-  return defineSensor({ ...(exported as PushedSensorDefinition), name });
+export interface ModulePlan {
+  readonly name: string;
+  readonly file: string;
+  readonly overrides: Partial<SensorSettings>;
+  readonly triggers: boolean;
 }
 
-/** What a module throws from a timer or a promise of its own would end the watcher, and with it every sensor. */
-export function strayErrors(report: (message: string) => void): Observable<never> {
-  return fromEvent(process, 'uncaughtException', (error: unknown) => error).pipe(
-    throttleTime(MINUTE),
-    tap((error) => report(`uncaught error, probably of a module sensor: ${messageOf(error)}`)),
-    ignoreElements(),
+/** From a module's process. Each message has one of these. */
+export interface ModuleMessage {
+  readonly settings?: SensorSettings;
+  readonly poll?: readonly Observation[];
+  readonly checkpoint?: { readonly saved: unknown };
+  readonly health?: { readonly failure?: string };
+  readonly warning?: string;
+}
+
+interface Host {
+  readonly settings: SensorSettings;
+  readonly messages: Observable<ModuleMessage>;
+  /** Only the first call counts. */
+  start(state: unknown): void;
+}
+
+const LOAD_TIMEOUT = 10 * SECOND;
+
+/** A user's module runs in a process of its own, once for its folder, so that whatever it does harms nothing else. */
+export function moduleSensor(
+  { shared, detached }: Workspace,
+  key: string,
+  plan: ModulePlan,
+  where: () => RunOptions,
+): Observable<Sensor> {
+  const host = shared(`module ${plan.name} ${key}`, () => defer(() => hostOf(plan, where(), detached)), {
+    replay: true,
+  });
+
+  function observe({ checkpoint, health, warn }: SensorContext): Observable<readonly Observation[]> {
+    return host.pipe(
+      mergeMap(({ messages, start }) => {
+        start(checkpoint.load());
+        return messages;
+      }),
+      map((message) => {
+        if (message.warning) warn(message.warning);
+        if (message.checkpoint) checkpoint.save(message.checkpoint.saved);
+        if (message.health?.failure) health.failed(message.health.failure);
+        else if (message.health) health.ok();
+        return message.poll;
+      }),
+      filter((poll) => poll !== undefined),
+    );
+  }
+
+  return host.pipe(
+    take(1),
+    map(({ settings }) => ({ ...settings, observe })),
   );
 }
 
-// A project seldom has attend among its own packages, so `attend` and `rxjs` also resolve to this installation's.
-function lendOwnPackages(): void {
-  if (lent) return;
-  lent = true;
-  const hook = `export const resolve = (specifier, context, next) => Promise.resolve(next(specifier, context)).catch((error) => {
-    if (!/^(attend|rxjs)($|\\/)/.test(specifier)) throw error;
-    return next(specifier, { ...context, parentURL: ${JSON.stringify(pathToFileURL(entryFile()))} });
-  });`;
-  register(`data:text/javascript,${encodeURIComponent(hook)}`);
+function hostOf(plan: ModulePlan, options: RunOptions, silent: boolean): Observable<Host> {
+  return new Observable<Host>((subscriber) => {
+    const child = spawnGroup(process.execPath, [entryFile(), 'module', JSON.stringify(plan)], options, true);
+    const sent = fromEvent(child, 'message', (message: ModuleMessage) => message);
+    let [printed, started] = ['', false];
+    let health: ModuleMessage = {};
+    for (const stream of [child.stdout, child.stderr])
+      stream?.setEncoding('utf8').on('data', (text: string) => {
+        printed = text.trim().split('\n').at(-1) ?? '';
+        // Each line on stdout can cost the reader a model turn, so what a module prints must not land there.
+        if (!silent) void writeErr(text);
+      });
+    function start(state: unknown): void {
+      if (!started) child.send({ state }, () => {});
+      started = true;
+    }
+    sent.subscribe((message) => {
+      if (message.health) health = message;
+      if (message.settings)
+        subscriber.next({ settings: message.settings, start, messages: defer(() => sent.pipe(startWith(health))) });
+    });
+    child.on('error', (error) => subscriber.error(error));
+    child.on('close', (code, signal) => {
+      subscriber.error(
+        new Error(printed.startsWith('attend: ') ? printed.slice(8) : `its process exited with ${code ?? signal}`),
+      );
+    });
+    return () => stopGroup(child);
+  }).pipe(
+    timeout({ first: LOAD_TIMEOUT, with: () => throwError(() => new Error(`${plan.file} took over 10s to load`)) }),
+  );
 }

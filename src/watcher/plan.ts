@@ -1,5 +1,6 @@
-import { catchError, defer, map, type Observable, type ObservableInput, of, throwError, timeout } from 'rxjs';
-import { configured, DEFAULT_SETTINGS, SECOND, type Sensor, type SensorSettings } from '../../streams/sensor.js';
+import { relative } from 'node:path';
+import { catchError, defer, map, mergeMap, type Observable, type ObservableInput, of, throwError } from 'rxjs';
+import { configured, DEFAULT_SETTINGS, type Sensor, type SensorSettings } from '../../streams/sensor.js';
 import { scriptSensor } from '../../streams/sensors/script.js';
 import { settingsFrom } from '../config/defaults.js';
 import type { LoadedConfig } from '../config/load.js';
@@ -8,9 +9,10 @@ import { isTrusted } from '../config/trust.js';
 import { openSessionOf } from '../sessions/sessions.js';
 import { statOf } from '../system/files.js';
 import { installedVersion } from '../system/installation.js';
-import { run } from '../system/run.js';
+import { isInside } from '../system/paths.js';
+import { type RunOptions, run } from '../system/run.js';
 import { BUILTINS } from './builtins/index.js';
-import { importSensor } from './module-sensor.js';
+import { moduleSensor } from './module-sensor.js';
 import type { Workspace } from './workspace.js';
 
 /** A sensor that the config calls for, and whether it may run. */
@@ -26,7 +28,6 @@ export interface PlannedSensor {
 }
 
 const MAX_SCRIPT_BYTES = 64 * 1024;
-const IMPORT_TIMEOUT = 10 * SECOND;
 export const NEEDS_TRUST = 'read it, then run attend config trust';
 
 export function planSensors(workspace: Workspace, loaded: LoadedConfig): PlannedSensor[] {
@@ -62,35 +63,51 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
     ),
   );
 
-  const yourOwn = Object.entries(config.sensors).flatMap(([name, { script, module }]): PlannedSensor[] => {
-    const base = { ...DEFAULT_SETTINGS, name };
-    if (module)
-      return [planned(base, { kind: 'module', wake: 'high', source: module, sensor: moduleSensor(name, module) })];
-    if (!script) return [];
-    const check = (): Observable<null> => {
-      if (!statOf(script)) throw new Error(`${script} does not exist`);
+  const yourOwn = Object.entries(config.sensors).flatMap(([name, entry]): PlannedSensor[] => {
+    const { script, module, scope, repeat } = entry;
+    const [base, file] = [{ ...DEFAULT_SETTINGS, name }, script ?? module];
+    if (!file) return [];
+    const { project, worktree } = workspace.place;
+    const cwd = scope === 'project' ? project : worktree;
+    const options = { cwd, env: { ...process.env, ATTEND_PROJECT: project, ATTEND_WORKTREE: cwd }, tied: true };
+    function checked(): RunOptions {
+      if (!statOf(file as string)) throw new Error(`${file} does not exist`);
       if (!mayRun(name)) throw new Error(`the project's code changed since it was trusted: ${NEEDS_TRUST}`);
-      return of(null);
-    };
-    const sensor = scriptSensor(name, () => {
-      check();
-      return run('bash', [script], { cwd: workspace.worktree, maxBytes: MAX_SCRIPT_BYTES }).pipe(
-        map(({ text }) => text),
-      );
-    });
-    return [planned(base, { kind: 'script', wake: 'high', source: script, sensor: of(sensor), probe: check })];
+      return options;
+    }
+    // Each worktree has its own copy of a project's script, and for the project one of them stands for all.
+    const shared = JSON.stringify([cwd, isInside(file, worktree) ? relative(worktree, file) : file, entry]);
+    const output = (): Observable<string> =>
+      run('bash', [file], { ...checked(), maxBytes: MAX_SCRIPT_BYTES }).pipe(map(({ text }) => text));
+    const sensor = script
+      ? of(scriptSensor(name, output, { shared, repeat }))
+      : moduleSensor(
+          workspace,
+          shared,
+          { name, file, overrides: settingsFrom(entry), triggers: config.triggers ?? true },
+          checked,
+        );
+    return [
+      planned(base, {
+        kind: script ? 'script' : 'module',
+        wake: 'high',
+        source: file,
+        sensor,
+        probe: () => of(checked()),
+      }),
+    ];
   });
-
   return [...builtins, ...yourOwn];
 }
 
-function moduleSensor(name: string, file: string): Observable<Sensor> {
-  return defer(() => importSensor(name, file)).pipe(
-    timeout({ first: IMPORT_TIMEOUT, with: () => throwError(() => new Error(`${file} took over 10s to load`)) }),
-  );
-}
-
-/** A sensor that cannot be loaded is one that fails, so it is reported like any other. */
+/** A sensor that cannot be loaded is one that fails, so it is reported and tried again like any other. */
 export function loadedOrFailing({ sensor, settings }: PlannedSensor): Observable<Sensor> {
-  return sensor.pipe(catchError((error) => of({ ...settings, observe: () => throwError(() => error) })));
+  return sensor.pipe(
+    catchError((error) => {
+      const tries = [throwError(() => error)];
+      const observe: Sensor['observe'] = (context) =>
+        tries.pop() ?? sensor.pipe(mergeMap((late) => late.observe(context)));
+      return of({ ...settings, observe });
+    }),
+  );
 }

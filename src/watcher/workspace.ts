@@ -1,19 +1,29 @@
 import { mkdirSync } from 'node:fs';
-import { defer, filter, type Observable, share } from 'rxjs';
+import {
+  auditTime,
+  defer,
+  filter,
+  finalize,
+  merge,
+  mergeMap,
+  type Observable,
+  ReplaySubject,
+  Subject,
+  share,
+} from 'rxjs';
 import { messageOf } from '../../streams/format.js';
 import type { Post } from '../sessions/agents.js';
 import { identify } from '../sessions/identity.js';
-import { type Bell, doorbellPath } from '../store/doorbell.js';
+import { hookTimes } from '../sessions/sessions.js';
+import { type Bell, doorbellFolder } from '../store/doorbell.js';
 import { Store } from '../store/store.js';
 import { diagnose } from '../system/output.js';
 import { locate, type Place } from '../system/place.js';
 import { watchFolder } from '../system/watch-folder.js';
 
-/** What every real port needs: who is watching, where, and the store. */
-export interface Workspace extends Post {
+/** What the views of one watcher have in common. */
+export interface Commons {
   readonly store: Store;
-  readonly cwd: string;
-  readonly place: Place;
   /** A hook launched this watcher, so hooks deliver the mail and the first contract. */
   readonly detached: boolean;
   diagnose(message: string): void;
@@ -22,60 +32,119 @@ export interface Workspace extends Post {
   /** For work that may fail without ending the run, such as a write to a busy store. A failure is a warning. */
   attempt<T>(work: () => T): T | undefined;
   bell(bell: Bell): Observable<unknown>;
+  /** The agents of the project whose hooks have just run. */
+  readonly hooks: Observable<readonly Post[]>;
+  /** Told when this process has applied a hook's payload itself. */
+  readonly applied: Subject<void>;
+  /** One stream for all who give this key, for as long as any listens. `replay` gives a latecomer its last value. */
+  shared<T>(key: string, create: () => Observable<T>, options?: { replay: boolean }): Observable<T>;
+  readonly sharedPolls: Map<string, unknown>;
   /** Closes the store. */
   unsubscribe(): void;
 }
 
+/** What one view's ports need: who is watching, and where. */
+export interface Workspace extends Commons, Post {
+  readonly cwd: string;
+  readonly place: Place;
+}
+
 export interface WorkspaceOptions {
   readonly agent?: string;
-  /** Instead of a name, which may change. */
-  readonly agentId?: number;
   readonly cwd?: string;
-  readonly detached?: boolean;
   readonly onDiagnostic?: (message: string) => void;
 }
 
 // Waiting for a lock blocks every sensor, so a watcher gives up sooner than a command.
-const TIMEOUT = 3000;
+export const STORE_TIMEOUT = 3000;
 const MAX_REMEMBERED_WARNINGS = 100;
+const HOOKS_GATHER_FOR = 100;
 
-export function openWorkspace(options: WorkspaceOptions, store = new Store({ timeout: TIMEOUT })): Workspace {
-  const { agent, cwd = process.cwd(), detached = false, onDiagnostic = diagnose } = options;
+export function openWorkspace(
+  { agent, cwd = process.cwd(), onDiagnostic = diagnose }: WorkspaceOptions,
+  store = new Store({ timeout: STORE_TIMEOUT }),
+): Workspace {
+  return workspaceIn(commonsOf(store, locate(cwd).project, onDiagnostic), identify(store, agent).id, cwd);
+}
+
+export function workspaceIn(commons: Commons, agentId: number, cwd: string): Workspace {
   const place = locate(cwd);
-  const warned = new Set<string>();
+  return { ...commons, agentId, cwd, place, worktree: place.worktree };
+}
 
+export function commonsOf(store: Store, project: string, diagnose: Commons['diagnose'], detached = false): Commons {
+  const [warned, streams, applied] = [new Set<string>(), new Map<string, Observable<unknown>>(), new Subject<void>()];
   function warn(message: string): void {
     if (warned.has(message) || warned.size >= MAX_REMEMBERED_WARNINGS) return;
     warned.add(message);
-    onDiagnostic(message);
+    diagnose(message);
   }
-
+  function attempt<T>(work: () => T): T | undefined {
+    try {
+      return work();
+    } catch (error) {
+      return void warn(messageOf(error));
+    }
+  }
+  function shared<T>(key: string, create: () => Observable<T>, { replay = false } = {}): Observable<T> {
+    const connector = (): Subject<T> => (replay ? new ReplaySubject(1) : new Subject());
+    return defer(() => {
+      if (!streams.has(key))
+        streams.set(
+          key,
+          create().pipe(
+            finalize(() => streams.delete(key)),
+            share({ connector }),
+          ),
+        );
+      return streams.get(key) as Observable<T>;
+    });
+  }
+  const bell = doorbells(warn, detached ? [project] : [project, undefined]);
+  const hooks = shared('hooks', () => {
+    let before = new Map<number, number>();
+    return merge(bell('hook'), applied).pipe(
+      auditTime(HOOKS_GATHER_FOR),
+      mergeMap(() => {
+        const now = attempt(() => hookTimes(store, project)) ?? [];
+        const news = now.filter(({ agentId, hookAt }) => before.get(agentId) !== hookAt);
+        before = new Map(now.map(({ agentId, hookAt }) => [agentId, hookAt]));
+        return news.length > 0 ? [news] : [];
+      }),
+    );
+  });
   return {
     store,
-    cwd,
-    place,
     detached,
-    agentId: options.agentId ?? identify(store, agent).id,
-    worktree: place.worktree,
-    diagnose: onDiagnostic,
+    diagnose,
     warn,
-    attempt(work) {
-      try {
-        return work();
-      } catch (error) {
-        return void warn(messageOf(error));
-      }
-    },
-    bell: doorbells(warn),
+    attempt,
+    bell,
+    hooks,
+    applied,
+    shared,
+    sharedPolls: new Map(),
     unsubscribe: () => store.close(),
   };
 }
 
-/** Returns a function that gives the rings of one bell. All of them share one file watcher. */
-export function doorbells(warn: (message: string) => void): (bell: Bell) => Observable<unknown> {
-  const rings = defer(() => {
-    mkdirSync(doorbellPath(), { recursive: true, mode: 0o700 });
-    return watchFolder(doorbellPath(), { matches: () => true, warn });
-  }).pipe(share());
+/** The hooks of this view's own agent, or of anybody in its worktree. */
+export function hooksOf(workspace: Workspace, whose: keyof Post): Observable<unknown> {
+  return workspace.hooks.pipe(filter((posts) => posts.some((post) => post[whose] === workspace[whose])));
+}
+
+/** Returns a function that gives the rings of one bell, in these projects or, for `undefined`, of the whole machine. */
+export function doorbells(
+  warn: (message: string) => void,
+  projects: readonly (string | undefined)[] = [undefined],
+): Commons['bell'] {
+  const rings = merge(
+    ...projects.map(doorbellFolder).map((folder) =>
+      defer(() => {
+        mkdirSync(folder, { recursive: true, mode: 0o700 });
+        return watchFolder(folder, warn);
+      }),
+    ),
+  ).pipe(share());
   return (bell) => rings.pipe(filter((name) => name === undefined || name === bell));
 }

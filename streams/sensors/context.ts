@@ -1,5 +1,5 @@
 import { map, type Observable, type ObservableInput } from 'rxjs';
-import type { Observation } from '../../operators/observation.js';
+import { type Observation, withdrawal } from '../../operators/observation.js';
 import { checkpointed, poll, type Step } from '../polling.js';
 import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { type ContextReading, percentOf, predatesReset } from '../usage.js';
@@ -84,6 +84,7 @@ function step(before: State | undefined, reading: ContextReading | undefined, no
   return {
     state: { tokens, window, resetAt, spoken: Math.max(spoken, reached), samples },
     found: [
+      ...(spoken < (before?.spoken ?? 0) ? [withdrawal('tier')] : []),
       ...(tier && reached > spoken ? [tierLine(tier, sample.percent, burn(samples[0] ?? sample, sample))] : []),
       ...(previous && sampled ? spike(previous, sample) : []),
     ],
@@ -103,8 +104,13 @@ function stillValid(
 
 function tierLine({ from, magnitude, advice }: Tier, percent: number, burning: string): Observation {
   const text = `context at ${Math.floor(percent)}% — ${advice}${burning}`;
-  if (from < CRITICAL) return { magnitude, text };
-  return { magnitude, text: `${text}. Use \`attend show context-pressure\` for reflection guidance`, lane: 'message' };
+  if (from < CRITICAL) return { key: 'tier', magnitude, text };
+  return {
+    key: 'tier',
+    magnitude,
+    text: `${text}. Use \`attend show context-pressure\` for reflection guidance`,
+    lane: 'message',
+  };
 }
 
 const perMinute = (from: Sample, to: Sample): number => ((to.percent - from.percent) * MINUTE) / (to.at - from.at);

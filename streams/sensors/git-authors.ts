@@ -1,13 +1,11 @@
-import type { Observation } from '../../operators/observation.js';
-import { type Activity, type Actor, authorOf, during, signed, soleActor } from '../activity.js';
+import { type Activity, type Actor, authorOf, during, type Signed, signed, soleActor } from '../activity.js';
 import { dirtyFiles, type GitChange, type GitSnapshot } from './git-changes.js';
 
-/** The changes of one poll, with the times that tell who made them. */
-export interface GitNews {
-  readonly changes: readonly GitChange[];
-  readonly snapshot: GitSnapshot;
-  /** When each newly dirty file changed. */
-  readonly fileTimes: ReadonlyMap<string, number>;
+/** A change, with the times that tell who made it. It is stored as JSON beside a line that waits for a hook. */
+export interface GitCause extends Pick<GitSnapshot, 'branch' | 'changedAt'> {
+  readonly change: GitChange;
+  /** When each of its files changed. */
+  readonly fileTimes?: readonly number[];
   /** The poll before, and this one. */
   readonly since: number;
   readonly at: number;
@@ -17,36 +15,36 @@ const MOVES_HEAD = /^git (commit|merge|rebase|reset|pull|cherry-pick|revert|am|c
 const SWITCHES = /^git (switch|checkout|branch|rebase|bisect)\b/;
 const CONFLICTS = /^git (merge|rebase|pull|cherry-pick|revert|am|stash|apply)\b/;
 
-/** When the last of it happened. A hook from before then cannot have reported it. */
-export function happenedAt({ changes, snapshot: { changedAt }, fileTimes, at }: GitNews): number {
-  const times = changes.map(({ kind }) => {
-    if (kind === 'branch') return changedAt.branch;
-    if (kind === 'commit' || kind === 'ahead') return changedAt.head;
-    return kind === 'conflict' || kind === 'clean' ? changedAt.index : 0;
-  });
+/** A hook from before then cannot have reported it. */
+export function happenedAt({ change: { kind }, changedAt, fileTimes = [], at }: GitCause): number {
+  const { branch, head, index } = changedAt;
+  const time = { branch, commit: head, ahead: head, conflict: index, clean: index, upstream: 0, dirty: 0 }[kind];
   return Math.min(
     at,
-    [...times, ...fileTimes.values()].reduce((a, b) => Math.max(a, b), 0),
+    fileTimes.reduce((a, b) => Math.max(a, b), time),
   );
 }
 
-/** A hook has reported the command behind each change. A file's author is never that sure before all hooks are in. */
-export function isExplained(news: GitNews, activity: readonly Activity[]): boolean {
-  return news.changes.every((change) => !change.files && actorOf(change, news, activity));
+/** A hook has reported the command behind it. A file's author is never that sure before all hooks are in. */
+export function isExplained(cause: GitCause, activity: readonly Activity[]): boolean {
+  return !cause.change.files && actorOf(cause, activity) !== undefined;
 }
 
-export function attributed(news: GitNews, activity: readonly Activity[]): Observation[] {
-  return news.changes.flatMap((change) =>
-    change.files ? dirtyByAuthor(change.files, news, activity) : signed(change, actorOf(change, news, activity)),
-  );
+/** Its lines, by what hooks have reported so far. */
+export function attributed(cause: GitCause, activity: readonly Activity[]): Signed[] {
+  const { change } = cause;
+  if (change.withdrawn) return [change];
+  return change.files ? dirtyByAuthor(change.files, cause, activity) : [signed(change, actorOf(cause, activity))];
 }
 
 function ran(activity: readonly Activity[], pattern: RegExp, time: number): Activity[] {
   return during(activity, time).filter(({ kind, subject }) => kind === 'command' && pattern.test(subject));
 }
 
-function actorOf({ kind }: GitChange, { snapshot, since }: GitNews, activity: readonly Activity[]): Actor | undefined {
-  const { branch, changedAt } = snapshot;
+function actorOf(
+  { change: { kind }, branch, changedAt, since }: GitCause,
+  activity: readonly Activity[],
+): Actor | undefined {
   switch (kind) {
     case 'branch':
       return soleActor(ran(activity, SWITCHES, changedAt.branch).filter(({ subject }) => couldReach(subject, branch)));
@@ -65,13 +63,13 @@ function actorOf({ kind }: GitChange, { snapshot, since }: GitNews, activity: re
   }
 }
 
-function dirtyByAuthor(files: readonly string[], news: GitNews, activity: readonly Activity[]): Observation[] {
-  const resetter = soleActor(ran(activity, MOVES_HEAD, news.snapshot.changedAt.head));
+function dirtyByAuthor(files: readonly string[], cause: GitCause, activity: readonly Activity[]): Signed[] {
+  const resetter = soleActor(ran(activity, MOVES_HEAD, cause.changedAt.head));
   const groups = new Map<string | undefined, { actor?: Actor; files: string[] }>();
-  for (const file of files) {
-    const time = news.fileTimes.get(file) ?? 0;
+  for (const [i, file] of files.entries()) {
+    const time = cause.fileTimes?.[i] ?? 0;
     // A reset makes a file dirty without touching it.
-    const actor = authorOf(activity, file, time) ?? (time < news.since ? resetter : undefined);
+    const actor = authorOf(activity, file, time) ?? (time < cause.since ? resetter : undefined);
     const group = groups.get(actor?.name) ?? { actor, files: [] };
     groups.set(actor?.name, group);
     group.files.push(file);

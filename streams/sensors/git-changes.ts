@@ -1,4 +1,4 @@
-import type { Observation } from '../../operators/observation.js';
+import { type Observation, withdrawal } from '../../operators/observation.js';
 import { plural, someOf } from '../format.js';
 
 export interface GitSnapshot {
@@ -55,10 +55,17 @@ function upstreamChanges(
   // A reset also leaves the branch behind, with nothing new on the upstream.
   if (is.behind > was.behind && descends) {
     const text = `${plural(is.behind - was.behind, 'new commit')} on upstream (now ${is.behind} behind)`;
-    changes.push({ kind: 'upstream', magnitude: 2.5, text });
+    changes.push({ kind: 'upstream', key: 'behind', magnitude: 2.5, text });
   }
+  if (is.behind === 0 && was.behind > 0) changes.push({ kind: 'upstream', ...withdrawal('behind') });
+  if (is.ahead === 0 && was.ahead > 0) changes.push({ kind: 'ahead', ...withdrawal('ahead') });
   if (is.ahead > was.ahead) {
-    changes.push({ kind: 'ahead', magnitude: 1, text: `${plural(is.ahead, 'commit')} ahead of upstream (unpushed)` });
+    changes.push({
+      kind: 'ahead',
+      key: 'ahead',
+      magnitude: 1,
+      text: `${plural(is.ahead, 'commit')} ahead of upstream (unpushed)`,
+    });
   }
   return changes;
 }
@@ -68,8 +75,14 @@ function treeChanges(before: GitSnapshot, now: GitSnapshot): GitChange[] {
   const oldConflicts = new Set(before.conflicts);
   if (now.conflicts.some((file) => !oldConflicts.has(file))) {
     const conflicts = `${plural(now.conflicts.length, 'conflict')}: ${someOf(now.conflicts)}`;
-    changes.push({ kind: 'conflict', magnitude: 3.5, text: `${now.operation ?? 'merge'} stopped on ${conflicts}` });
+    changes.push({
+      kind: 'conflict',
+      key: 'stopped',
+      magnitude: 3.5,
+      text: `${now.operation ?? 'merge'} stopped on ${conflicts}`,
+    });
   }
+  if (oldConflicts.size > 0 && now.conflicts.length === 0) changes.push({ kind: 'conflict', ...withdrawal('stopped') });
   if (!before.dirty || !now.dirty) return changes;
   const known = new Set([...before.dirty, ...before.conflicts]);
   const files = now.dirty.filter((file) => !known.has(file));

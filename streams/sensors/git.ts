@@ -1,21 +1,22 @@
 import {
   concatMap,
   filter,
+  forkJoin,
   from,
   map,
   merge,
+  mergeMap,
   type Observable,
   type ObservableInput,
   of,
-  type SchedulerLike,
   take,
   timer,
 } from 'rxjs';
-import type { Observation } from '../../operators/observation.js';
-import type { Activity } from '../activity.js';
+import { type Observation, withdrawal } from '../../operators/observation.js';
+import { type Activity, signed } from '../activity.js';
 import { checkpointed, poll } from '../polling.js';
-import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
-import { attributed, type GitNews, happenedAt, isExplained } from './git-authors.js';
+import { MINUTE, SECOND, type Sensor, type SensorContext, type SensorSettings } from '../sensor.js';
+import { attributed, type GitCause, happenedAt, isExplained } from './git-authors.js';
 import { type GitSnapshot, gitChanges } from './git-changes.js';
 
 interface GitPort {
@@ -29,6 +30,8 @@ interface GitPort {
   /** Those of them in the middle of a turn, each with the time of its last hook. */
   working(): readonly { readonly own: boolean; readonly heardAt: number }[];
   readonly hooks: Observable<unknown>;
+  /** Hooks deliver these lines and can tell whose doing each is, so none has to wait for that here. */
+  readonly hooked?: boolean;
 }
 
 export const GIT: SensorSettings = {
@@ -42,60 +45,89 @@ export const GIT: SensorSettings = {
 };
 
 const MAX_REMEMBERED_FILES = 1000;
-// An agent hears nothing before its next hook anyway. A peer's long command must not hold the news up for a name.
+// A peer's long command must not hold the news up for a name.
 const WAIT_FOR_OWN_HOOK = 10 * MINUTE;
 const WAIT_FOR_PEERS_HOOK = 5 * SECOND;
 
 type State = GitSnapshot & { readonly takenAt: number };
 
+/** `rewritten` holds the earlier heads that are no ancestors of this one. */
+type Reading = { readonly snapshot: GitSnapshot; readonly rewritten: readonly string[] };
+
 export function gitSensor(git: GitPort): Sensor {
-  function descends(before: GitSnapshot | undefined, now: GitSnapshot): ObservableInput<boolean> {
-    if (!before?.head || before.head === now.head || before.branch !== now.branch) return of(true);
-    return now.head ? git.isAncestor(before.head, now.head) : of(false);
+  function readingOf(snapshot: GitSnapshot, states: readonly (State | undefined)[]): Observable<Reading> {
+    const { branch, head } = snapshot;
+    const moved = [
+      ...new Set(states.flatMap((was) => (was?.head && was.head !== head && was.branch === branch ? was.head : []))),
+    ];
+    if (moved.length === 0 || !head) return of({ snapshot, rewritten: moved });
+    return forkJoin(moved.map((older) => git.isAncestor(older, head))).pipe(
+      map((descends) => ({ snapshot, rewritten: moved.filter((_, i) => !descends[i]) })),
+    );
   }
 
-  function newsOf(before: State, snapshot: GitSnapshot, descended: boolean, at: number): GitNews[] {
-    const changes = gitChanges(before, snapshot, descended);
-    const fileTimes = new Map(
-      changes.flatMap(({ files = [] }) => files.map((file) => [file, git.fileChangedAt(file)])),
-    );
-    return changes.length > 0 ? [{ changes, snapshot, fileTimes, since: before.takenAt, at }] : [];
+  function causesOf(before: State, { snapshot, rewritten }: Reading, at: number): GitCause[] {
+    const { branch, changedAt } = snapshot;
+    return gitChanges(before, snapshot, !rewritten.includes(before.head ?? '')).map((change) => {
+      const fileTimes = change.files?.map(git.fileChangedAt);
+      return { change, fileTimes, branch, changedAt, since: before.takenAt, at };
+    });
   }
 
   /** A trigger fires while the command still runs. Who ran it is known at the hook that follows. */
-  function onceReported(news: GitNews, scheduler: SchedulerLike): Observable<Observation[]> {
-    const time = happenedAt(news);
+  function whenReported(cause: GitCause, { scheduler }: SensorContext): Observable<Observation[]> {
+    const time = happenedAt(cause);
     const awaited = ({ own, heardAt }: { own: boolean; heardAt: number }): boolean =>
       heardAt < time && scheduler.now() - time < (own ? WAIT_FOR_OWN_HOOK : WAIT_FOR_PEERS_HOOK);
     return merge(of(0), git.hooks, timer(SECOND, SECOND, scheduler)).pipe(
-      filter(() => !git.working().some(awaited) || isExplained(news, git.activity(news.since))),
+      filter(() => !git.working().some(awaited) || isExplained(cause, git.activity(cause.since))),
       take(1),
-      map(() => attributed(news, git.activity(news.since))),
+      map(() => attributed(cause, git.activity(cause.since))),
     );
+  }
+
+  /** All at once, each with its cause; and later the withdrawal of any that turns out to be the agent's own. */
+  function atOnce(causes: readonly GitCause[], context: SensorContext): Observable<Observation[]> {
+    const keyOf = ({ change, at }: GitCause): string => change.key ?? `${change.kind} ${at}`;
+    const isOwn = (lines: readonly Observation[]): boolean => lines.length > 0 && lines.every(({ own }) => own);
+    const known = causes.map((cause) => attributed(cause, git.activity(cause.since)));
+    const open = causes.filter((cause, i) => !cause.change.withdrawn && known[i]?.some(({ by }) => !by));
+    const lines = causes.flatMap((cause, i) =>
+      open.includes(cause) ? [{ ...signed(cause.change, undefined), key: keyOf(cause), cause }] : (known[i] ?? []),
+    );
+    const takenBack = (cause: GitCause): Observable<Observation[]> =>
+      whenReported(cause, context).pipe(
+        filter(isOwn),
+        map(() => [{ ...withdrawal(keyOf(cause)), own: true }]),
+      );
+    return merge(of(lines), ...open.map(takenBack));
   }
 
   return {
     ...GIT,
-    observe: (context) =>
-      poll<[GitSnapshot, boolean], State, GitNews>(context, {
-        read: (before) =>
-          from(git.snapshot()).pipe(
-            concatMap((now) => from(descends(before, now)).pipe(map((yes): [GitSnapshot, boolean] => [now, yes]))),
-          ),
-        step: (before, [snapshot, descended], now) => ({
-          state: { ...snapshot, takenAt: now },
-          found: before ? newsOf(before, snapshot, descended, now) : [],
+    observe(context) {
+      const steps = poll<Reading, State, GitCause, State | undefined>(context, {
+        shared: context.cwd,
+        ask: (state) => state,
+        read: (states) => from(git.snapshot()).pipe(concatMap((snapshot) => readingOf(snapshot, states))),
+        step: (before, reading, now) => ({
+          state: { ...reading.snapshot, takenAt: now },
+          found: before ? causesOf(before, reading, now) : [],
         }),
         triggers: git.changes,
         resume: true,
-      }).pipe(
-        concatMap(({ state, found: [news] }) =>
-          (news ? onceReported(news, context.scheduler) : of([])).pipe(
-            map((found) => ({ state: small(state), found })),
-          ),
+      });
+      const told = (causes: readonly GitCause[]): Observable<Observation[]> =>
+        git.hooked || causes.length === 0
+          ? atOnce(causes, context)
+          : forkJoin(causes.map((cause) => whenReported(cause, context))).pipe(map((lines) => lines.flat()));
+      return steps.pipe(
+        (git.hooked ? mergeMap : concatMap)(({ state, found }) =>
+          told(found).pipe(map((lines, i) => ({ state: i === 0 ? small(state) : undefined, found: lines }))),
         ),
         checkpointed(context),
-      ),
+      );
+    },
   };
 }
 

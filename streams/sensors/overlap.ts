@@ -1,5 +1,5 @@
-import { from, map, type Observable, type ObservableInput, throttle, timer } from 'rxjs';
-import type { Observation } from '../../operators/observation.js';
+import { from, type Observable, type ObservableInput, tap, throttle, timer } from 'rxjs';
+import { type Observation, withdrawal } from '../../operators/observation.js';
 import { type Activity, authorOf } from '../activity.js';
 import { age, someOf } from '../format.js';
 import { checkpointed, poll, type Step } from '../polling.js';
@@ -29,9 +29,16 @@ export interface PeerOverlap extends FileOverlap {
   readonly branch: string | null;
 }
 
-interface OverlapPort {
+interface OverlapPort<Survey> {
+  /** The agents of a project share its surveys. */
+  readonly shared?: string;
   /** `partial` says that time ran out, and that some files are still to be compared. */
-  survey(): ObservableInput<{ readonly overlaps: readonly PeerOverlap[]; readonly partial: boolean }>;
+  survey(worktrees: readonly string[]): ObservableInput<Survey & { readonly partial: boolean }>;
+  /** This agent's part of a survey. */
+  overlapsIn(survey: Survey): readonly PeerOverlap[];
+  readonly worktree: string;
+  /** When a hook last reported a change in this worktree. */
+  lastChange(): number;
   /** What the agents in this worktree have done. */
   activity(since: number): readonly Activity[];
   fileChangedAt(file: string): number;
@@ -50,7 +57,7 @@ export const OVERLAP: SensorSettings = {
 };
 
 const MAX_NAMED = 5;
-// One edit triggers every watcher of the project. On a busy machine surveys slow down, and so become rarer.
+// On a busy machine surveys slow down, and so become rarer.
 const REST_PER_SURVEY = 5;
 
 /** Something that holds now, and is said once while it does. */
@@ -70,52 +77,61 @@ const KINDS = {
   stale: { weight: { magnitude: 3 }, rest: 'more files that you have read or edited' },
 } as const;
 
-export function overlapSensor(port: OverlapPort): Sensor {
+export function overlapSensor<Survey>(port: OverlapPort<Survey>): Sensor {
+  type Reading = Survey & { readonly partial: boolean };
   return {
     ...OVERLAP,
     observe(context) {
       const { scheduler, settings } = context;
       let rest = 0;
-      function read(): Observable<{ facts: Fact[]; partial: boolean }> {
+      let stale: { readonly after: number; readonly facts: readonly Fact[] } | undefined;
+      function read(worktrees: readonly string[]): Observable<Reading> {
         const startedAt = scheduler.now();
-        return from(port.survey()).pipe(
-          map(({ overlaps, partial }) => {
-            rest = Math.min(REST_PER_SURVEY * (scheduler.now() - startedAt), settings.minInterval);
-            return { facts: [...overlaps.map(overlapFact), ...staleFacts(port, scheduler.now())], partial };
-          }),
-        );
+        const rested = (): number => Math.min(REST_PER_SURVEY * (scheduler.now() - startedAt), settings.minInterval);
+        return from(port.survey(worktrees)).pipe(tap(() => (rest = rested())));
       }
-      const triggers = port.changes.pipe(throttle(() => timer(rest, scheduler), { trailing: true }));
-      return poll(context, { read, step, triggers, resume: true }).pipe(checkpointed(context));
+      return poll<Reading, readonly string[], Observation, string>(context, {
+        shared: port.shared,
+        ask: () => port.worktree,
+        read,
+        step(said, survey, now) {
+          const after = port.lastChange();
+          if (stale?.after !== after || stale.facts.length > 0) stale = { after, facts: staleFacts(port, now) };
+          return step(said, [...port.overlapsIn(survey).map(overlapFact), ...stale.facts], survey.partial);
+        },
+        triggers: port.changes.pipe(throttle(() => timer(rest, scheduler), { trailing: true })),
+        resume: true,
+      }).pipe(checkpointed(context));
     },
   };
 }
 
-function step(
-  said: readonly string[] = [],
-  { facts, partial }: { facts: Fact[]; partial: boolean },
-): Step<readonly string[]> {
+function step(said: readonly string[] = [], facts: readonly Fact[], partial: boolean): Step<readonly string[]> {
   const known = new Set(said);
-  const keys = facts.map(({ key }) => key);
+  const holding = new Set([...facts.flatMap((fact) => [fact.key, groupOf(fact)]), ...(partial ? said : [])]);
   return {
-    state: partial ? [...new Set([...said, ...keys])] : keys,
-    found: linesOf(facts.filter(({ key }) => !known.has(key))),
+    state: [...holding],
+    found: [
+      ...said.filter((key) => !holding.has(key)).map(withdrawal),
+      ...linesOf(facts.filter(({ key }) => !known.has(key))),
+    ],
     recheckIn: partial ? SECOND : undefined,
   };
 }
 
+const groupOf = ({ kind, peer }: Fact): string => `${kind} of ${peer}`;
+
 function linesOf(facts: readonly Fact[]): Observation[] {
-  const groups = new Map<string, Fact[]>();
-  for (const fact of facts) {
-    const group = groups.get(`${fact.kind} ${fact.peer}`) ?? [];
-    groups.set(`${fact.kind} ${fact.peer}`, group);
-    group.push(fact);
-  }
-  return [...groups.values()].flatMap((group) => {
+  return [...new Set(facts.map(groupOf))].flatMap((name) => {
+    const group = facts.filter((fact) => groupOf(fact) === name);
     const { kind, peer } = group[0] as Fact;
     const named = group.length > MAX_NAMED ? group.slice(0, MAX_NAMED - 1) : group;
-    const rest = named === group ? [] : [`${peer} changed ${group.length - named.length} ${KINDS[kind].rest}`];
-    return [...named.map(({ text }) => text), ...rest].map((text) => ({ ...KINDS[kind].weight, text }));
+    const rest = { key: name, text: `${peer} changed ${group.length - named.length} ${KINDS[kind].rest}` };
+    return [...named, ...(named === group ? [] : [rest])].map(({ key, text }) => ({
+      ...KINDS[kind].weight,
+      key,
+      text,
+    }));
   });
 }
 
@@ -147,7 +163,7 @@ function clash(overlap: FileOverlap): string {
 }
 
 /** The files that a peer in this worktree has changed since the agent last had them before it. */
-function staleFacts(port: OverlapPort, now: number): Fact[] {
+function staleFacts(port: Pick<OverlapPort<unknown>, 'activity' | 'fileChangedAt'>, now: number): Fact[] {
   const activity = port.activity(now - HOUR);
   if (activity.every(({ own }) => own)) return [];
   const lastOf = (some: readonly Activity[]): Map<string, Activity> =>

@@ -2,8 +2,10 @@ import type { Observation } from '../../operators/observation.js';
 
 export interface Peer {
   readonly key: string;
+  readonly agentId?: number;
   readonly name: string;
   readonly harness: string | null;
+  readonly worktree: string;
   /** Its folder, as it is shown. */
   readonly where: string;
   readonly sameProject: boolean;
@@ -11,30 +13,64 @@ export interface Peer {
   readonly contextPercent?: number;
 }
 
-const CROWDED = 80;
-
-/** All ambient: peers coming and going must never add up to an interruption. */
-export function peerChanges(before: readonly Peer[], now: readonly Peer[]): Observation[] {
-  const earlier = new Map(before.map((peer) => [peer.key, peer]));
-  const present = new Set(now.map(({ key }) => key));
-  const lines = [
-    ...now.flatMap((peer) => changesOf(earlier.get(peer.key), peer)),
-    ...before
-      .filter(({ key }) => !present.has(key))
-      .map(({ name, sameProject }): [number, string] => [sameProject ? 2 : 0.5, `peer session exited: ${name}`]),
-  ];
-  return lines.map(([magnitude, text]) => ({ magnitude, text, ambient: true }));
+export interface PeerReader {
+  readonly agentId: number;
+  readonly worktree: string;
+  /** The agents whose answers it awaits. Missing where it is to hear all about every peer. */
+  readonly awaited?: readonly number[];
 }
 
-function changesOf(before: Peer | undefined, now: Peer): [number, string][] {
+interface Change extends Observation {
+  readonly peer: Peer;
+  readonly kind: 'presence' | 'status' | 'context';
+}
+
+const CROWDED = 80;
+
+// The views of a project compare the same two readings.
+let compared: { before: readonly Peer[]; now: readonly Peer[]; changes: readonly Change[] } | undefined;
+
+/** All ambient: peers coming and going must never add up to an interruption. */
+export function peerChanges(before: readonly Peer[], now: readonly Peer[], readerNow: () => PeerReader): Observation[] {
+  if (compared?.before !== before || compared.now !== now)
+    compared = { before, now, changes: changesBetween(before, now) };
+  const { changes } = compared;
+  if (changes.length === 0) return [];
+  const { agentId, worktree, awaited } = readerNow();
+  return changes.flatMap(({ peer, kind, magnitude, text }): Observation[] => {
+    const line = { magnitude, text, ambient: true, lane: 'event' } as const;
+    // The agent's own journal is the one record of what concerns nobody else.
+    if (peer.agentId === agentId) return awaited && kind !== 'presence' ? [{ ...line, own: true }] : [];
+    const concerns = kind === 'presence' ? peer.worktree === worktree : awaited?.includes(peer.agentId ?? 0);
+    if (!awaited || concerns) return [{ ...line, key: `${kind} ${peer.key}` }];
+    return kind === 'presence' ? [{ ...line, skipped: 'in another worktree' }] : [];
+  });
+}
+
+function changesBetween(before: readonly Peer[], now: readonly Peer[]): Change[] {
+  const [earlier, present] = [new Map(before.map((peer) => [peer.key, peer])), new Set(now.map(({ key }) => key))];
+  const exit = (peer: Peer): Change => ({
+    peer,
+    kind: 'presence',
+    magnitude: peer.sameProject ? 2 : 0.5,
+    text: `peer session exited: ${peer.name}`,
+  });
+  return [
+    ...now.flatMap((peer) => changesOf(earlier.get(peer.key), peer)),
+    ...before.filter(({ key }) => !present.has(key)).map(exit),
+  ];
+}
+
+function* stepsOf(before: Peer | undefined, now: Peer): Generator<[Change['kind'], number, string]> {
   const { name, harness, where, sameProject, status, contextPercent = 0 } = now;
   if (!before)
-    return [[sameProject ? 3 : 1, `peer session started: ${name} (${harness ? `${harness}, ` : ''}${where})`]];
-  const changes: [number, string][] = [];
-  if (!sameProject) return changes;
-  if (status !== before.status) changes.push([1.5, `peer ${name} is now ${status}`]);
-  if (contextPercent >= CROWDED && (before.contextPercent ?? 0) < CROWDED) {
-    changes.push([2, `peer ${name} crossed ${CROWDED}% context`]);
-  }
-  return changes;
+    yield ['presence', sameProject ? 3 : 1, `peer session started: ${name} (${harness ? `${harness}, ` : ''}${where})`];
+  if (!before || !sameProject) return;
+  if (status !== before.status) yield ['status', 1.5, `peer ${name} is now ${status}`];
+  if (contextPercent >= CROWDED && (before.contextPercent ?? 0) < CROWDED)
+    yield ['context', 2, `peer ${name} crossed ${CROWDED}% context`];
+}
+
+function changesOf(before: Peer | undefined, peer: Peer): Change[] {
+  return [...stepsOf(before, peer)].map(([kind, magnitude, text]) => ({ peer, kind, magnitude, text }));
 }

@@ -2,10 +2,12 @@ import { defer, type Observable, type ObservableInput } from 'rxjs';
 import { findings, poll } from '../polling.js';
 import { SECOND, type Sensor, type SensorSettings } from '../sensor.js';
 import { type MailPort, mailAnnouncer } from './peer-mail.js';
-import { type Peer, peerChanges } from './peer-sessions.js';
+import { type Peer, type PeerReader, peerChanges } from './peer-sessions.js';
 
 interface PeersPort {
+  /** Everyone on the machine, the reader too. The agents of a project share this reading. */
   peers(): ObservableInput<readonly Peer[]>;
+  reader(): PeerReader;
   /** Missing where hooks deliver the mail. */
   readonly mail?: MailPort;
   /** There is new mail, or somebody came or went. */
@@ -32,13 +34,11 @@ export function peersSensor(port: PeersPort, activityWindow = PEER_ACTIVITY_WIND
       defer(() => {
         const announceMail = port.mail && mailAnnouncer(port.mail, activityWindow);
         return poll<readonly Peer[], readonly Peer[]>(context, {
+          shared: port.mail ? undefined : 'peers',
           read: () => port.peers(),
           step: (before, peers, now) => ({
             state: peers,
-            found: [
-              ...peerChanges(before ?? peers, peers).map((change) => ({ ...change, lane: 'event' as const })),
-              ...(announceMail?.(now) ?? []),
-            ],
+            found: [...peerChanges(before ?? peers, peers, port.reader), ...(announceMail?.(now) ?? [])],
           }),
           triggers: port.changes,
         });

@@ -3,7 +3,7 @@ import type { Observation } from '../../operators/observation.js';
 import { signed } from '../activity.js';
 import { checkpointed, poll, type Step } from '../polling.js';
 import { MINUTE, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
-import { ancestorsOf, type Owner, type ProcessInfo, parentsIn, type Run, runsIn, toolsIn } from './runs.js';
+import { ancestorsOf, isTracked, type Owner, type ProcessInfo, parentsIn, type Run, runsIn, toolsIn } from './runs.js';
 import { DEFAULT_WATCH } from './tools.js';
 
 /** How a build ended. */
@@ -18,6 +18,10 @@ export interface Outcome {
 }
 
 interface ProcessesPort {
+  /** The agents of a project share its readings. */
+  readonly project?: string;
+  readonly agentId?: number;
+  readonly worktree?: string;
   /** The watcher's own. */
   readonly pid: number;
   table(): ObservableInput<readonly ProcessInfo[]>;
@@ -79,20 +83,21 @@ export function processesSensor(port: ProcessesPort, options: ProcessesOptions =
   const { watch = DEFAULT_WATCH, focus = [], scope = 'project' } = options;
   const wanted = ({ tool, wrapper }: Outcome): boolean => watch.includes(tool) || (!!wrapper && watch.length > 0);
 
-  function read(state: State | undefined, warn: (message: string) => void): Observable<Reading> {
+  type Ask = { readonly focus: readonly string[]; readonly runs: readonly Run[] };
+
+  function read(asks: readonly Ask[], warn: (message: string) => void): Observable<Reading> {
+    const interests = { watch, focus: [...new Set(asks.flatMap((ask) => ask.focus))] };
+    const known = [...new Set(asks.flatMap((ask) => ask.runs))];
     return from(port.table()).pipe(
       concatMap((table) => {
-        const interests = { watch, focus: [...focus, ...port.focus()] };
         // Whatever launched this watcher, such as `npm start`, is no build of the project's.
         const parents = parentsIn(table);
         const launchers = [port.pid, ...ancestorsOf(port.pid, parents)];
         const owned = (run: Run): Run => ({
           ...run,
-          by: state?.runs.find(sameAs(run))?.by ?? port.owner(run, ancestorsOf(run.pid, parents)),
+          by: known.find(sameAs(run))?.by ?? port.owner(run, ancestorsOf(run.pid, parents)),
         });
-        const unplaced = toolsIn(table, interests)
-          .filter((run) => !state?.runs.some(sameAs(run)))
-          .map(({ pid }) => pid);
+        const unplaced = toolsIn(table, interests).flatMap((run) => (known.some(sameAs(run)) ? [] : run.pid));
         return from(scope === 'user' || unplaced.length === 0 ? of([]) : port.elsewhere(unplaced)).pipe(
           map((outside: readonly number[]) => runsIn(table, interests, [...outside, ...launchers])),
           map(({ runs, folded }) => ({ runs: runs.map(owned), folded, outcomes: port.outcomes(warn).filter(wanted) })),
@@ -103,13 +108,24 @@ export function processesSensor(port: ProcessesPort, options: ProcessesOptions =
 
   return {
     ...PROCESSES,
-    observe: (context) =>
-      poll<Reading, State>(context, {
-        read: (state) => read(state, context.warn),
-        step,
+    observe(context) {
+      let words = focus;
+      const reader = { agentId: port.agentId, worktree: port.worktree };
+      return poll<Reading, State, Observation, Ask>(context, {
+        shared: JSON.stringify([port.project, watch, scope]),
+        ask(state) {
+          words = [...focus, ...port.focus()];
+          return { focus: words, runs: state?.runs ?? [] };
+        },
+        read: (asks) => read(asks, context.warn),
+        step(before, { runs, folded, outcomes }, now) {
+          const tracked = runs.filter(({ tool, watched }) => watched || isTracked(tool, words));
+          return step(before, { runs: tracked, folded, outcomes }, now, reader);
+        },
         triggers: port.changes,
         resume: true,
-      }).pipe(checkpointed(context)),
+      }).pipe(checkpointed(context));
+    },
   };
 }
 
@@ -117,7 +133,14 @@ function sameAs(run: Run): (other: Run) => boolean {
   return ({ pid, startedAt }) => pid === run.pid && Math.abs(startedAt - run.startedAt) <= START_TIME_JITTER;
 }
 
-function step(before: State | undefined, reading: Reading, now: number): Step<State> {
+function step(before: State | undefined, reading: Reading, now: number, reader: Omit<Owner, 'name'>): Step<State> {
+  /** The tools of a peer in another worktree are its own business. */
+  function ofOwner(by: Owner | undefined, observation: Observation): Observation[] {
+    const own = by?.agentId === reader.agentId;
+    if (by?.worktree && by.worktree !== reader.worktree && !own) return [];
+    return [signed(observation, by && { name: by.name, own })];
+  }
+
   const recent = ({ at }: { at: number }): boolean => now - at < OUTCOME_LIFETIME;
   const outcomes = reading.outcomes.filter(recent);
   const seenOutcomes = outcomes.map(({ id }) => id);
@@ -151,10 +174,6 @@ function step(before: State | undefined, reading: Reading, now: number): Step<St
 }
 
 const chatter = (text: string): Observation => ({ magnitude: 2, ambient: true, text });
-
-function ofOwner(by: Owner | undefined, observation: Observation): Observation[] {
-  return by?.far ? [] : [signed(observation, by)];
-}
 
 function couldExplain({ tool, at, wrapper, by }: Outcome, runs: readonly Run[]): State['told'][number] {
   const could = (run: Run): boolean => run.tool === tool && (!by || !run.by || by.name === run.by.name);

@@ -1,4 +1,3 @@
-import type { Actor } from '../activity.js';
 import { type Invocation, invocationOf, programName, TRACKED, toolOf } from './tools.js';
 
 export interface ProcessInfo {
@@ -8,9 +7,11 @@ export interface ProcessInfo {
   readonly argv: readonly string[];
 }
 
-export interface Owner extends Actor {
-  /** A peer in another worktree, whose tools are its own business. */
-  readonly far?: boolean;
+export interface Owner {
+  readonly name: string;
+  readonly agentId?: number;
+  /** Missing for a build that the whole project is to hear of. */
+  readonly worktree?: string;
 }
 
 /** A dev tool that is running, with its children folded in. */
@@ -89,9 +90,12 @@ function roleOf({ pid, startedAt, argv }: ProcessInfo, { watch, focus }: Interes
     const tool = wrappedTool(invocation);
     return tool ? { kind: 'tool', run: { pid, startedAt, tool, watched: watch.length > 0 } } : { kind: 'attend' };
   }
-  const focused = (tool: string): boolean => focus.some((word) => tool.toLowerCase().includes(word.toLowerCase()));
-  const tool = toolOf(invocation, (tool) => TRACKED.has(tool) || watch.includes(tool) || focused(tool));
+  const tool = toolOf(invocation, (tool) => watch.includes(tool) || isTracked(tool, focus));
   return tool ? { kind: 'tool', run: { pid, startedAt, tool, watched: watch.includes(tool) } } : { kind: 'other' };
+}
+
+export function isTracked(tool: string, focus: readonly string[]): boolean {
+  return TRACKED.has(tool) || focus.some((word) => tool.toLowerCase().includes(word.toLowerCase()));
 }
 
 /** `attend build -- make` stands for make. */

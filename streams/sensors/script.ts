@@ -5,21 +5,36 @@ import { checkpointed, poll } from '../polling.js';
 import { DEFAULT_SETTINGS, type Sensor } from '../sensor.js';
 
 const MAX_SCRIPT_LINES = 200;
+const REPEATED = 'the poll before printed it too';
 
 // A decimal comma is what printf and awk write in many locales.
 const LINE = /^["']?((?:\+?\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d\d?)?)["']?\s*\|\s*(\S.*)$/i;
 // jq without -r quotes the whole line, and a CSV writer each field.
 const QUOTED = /^"([^"|]*)(?:"\s*\|\s*"|\|)(.*)"$/;
 
+interface ScriptOptions {
+  /** Names this script in its folder, so that it runs once for all the agents there. */
+  readonly shared?: string;
+  /** A line is news even if the poll before printed it too. */
+  readonly repeat?: boolean;
+}
+
 /** `run` gives the script's stdout, or fails. Unlike other sensors, a script speaks on its first poll. */
-export function scriptSensor(name: string, run: () => ObservableInput<string>): Sensor {
+export function scriptSensor(
+  name: string,
+  run: () => ObservableInput<string>,
+  { shared, repeat }: ScriptOptions = {},
+): Sensor {
   return {
     ...DEFAULT_SETTINGS,
     name,
     observe(context) {
       let warnedOfBadLine = false;
+      let noted = new Set<string>();
       return poll<string, readonly string[]>(context, {
         read: run,
+        shared,
+        joins: repeat ? 'next' : 'last',
         step(before = [], output) {
           const { observations, bad } = parseScriptOutput(output);
           if (bad !== undefined && !warnedOfBadLine) {
@@ -28,7 +43,14 @@ export function scriptSensor(name: string, run: () => ObservableInput<string>): 
           }
           if (observations.length > MAX_SCRIPT_LINES) context.warn(`skipped all past ${MAX_SCRIPT_LINES} lines a poll`);
           const kept = observations.slice(0, MAX_SCRIPT_LINES);
-          return { state: kept.map(key), found: kept.filter((observation) => !before.includes(key(observation))) };
+          const repeats = repeat ? [] : kept.filter((line) => before.includes(key(line)));
+          const news = kept.filter((line) => !repeats.includes(line));
+          // A line that stays for hours is noted at its first repeat alone.
+          const skipped = repeats
+            .filter((line) => !noted.has(key(line)))
+            .map((line) => ({ ...line, skipped: REPEATED }));
+          noted = new Set(repeats.map(key));
+          return { state: kept.map(key), found: [...news, ...skipped], changed: news.length > 0 };
         },
         resume: true,
       }).pipe(checkpointed(context));

@@ -127,7 +127,7 @@ describe('attend doctor', () => {
     const store = openStore();
     const agentId = hookFired(store);
     expect(about(box, 'watcher')).toMatch(/^problem: not running for api/);
-    takePost(store, { agentId, worktree: box.repo }, box.repo, 'build');
+    takePost(store, { agentId, worktree: box.repo }, box.repo, { shared: true });
     expect(about(box, 'watcher')).toMatch(/^ok: running for api/);
   });
 

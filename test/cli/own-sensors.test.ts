@@ -91,7 +91,7 @@ it('a module that throws astray or reads synchronously harms no other sensor, an
     export default { read: () => ['a', 'b'], diff: () => [] };`;
   box.config(`sensors: { m: { module: ${box.write('~/m.mjs', module)} }, ci: { script: nope.sh } }`);
   const run = await box.run();
-  await until(() => run.err.includes('module sensor: astray') && run.err.includes('make it async'));
+  await until(() => run.err.includes('m: uncaught error: astray') && run.err.includes('make it async'));
   box.sh('git switch -qc x');
   await expect.poll(() => run.out).toContain('main → x');
   expect(box.attend('doctor').out).toMatch(/warning +sensor +m fails for pat: .*make it async/);

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { firstValueFrom } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { asking } from '../../src/git/asking.js';
-import { Comparer } from '../../src/git/comparer.js';
+import { Comparer, see } from '../../src/git/comparer.js';
 import { conflictingLines } from '../../src/git/three-way.js';
 import { sandbox } from '../support/index.js';
 
@@ -16,7 +16,11 @@ function worktrees(ignore) {
   const [ours, theirs] = [box.worktree('web'), box.worktree('api')];
   const comparer = new Comparer(ignore);
   const compare = (deadline = Infinity) =>
-    firstValueFrom(asking((ask) => comparer.compare(ours, theirs, { ask, deadline, lastChangeIn: Date.now })));
+    firstValueFrom(
+      asking(async (ask) =>
+        comparer.compare(await see(ours, Infinity, ask), await see(theirs, Infinity, ask), { ask, deadline }),
+      ),
+    );
   const brief = ({ file, conflict, lines, ours, theirs }) =>
     `${conflict ? 'conflict' : 'clean'} ${file} ${ours.verb}/${theirs.verb} ${lines.join(' ')}`.trim();
   return {

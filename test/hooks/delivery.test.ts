@@ -120,7 +120,11 @@ describe('a hook', () => {
     ]);
     expect((await session.prompt()).out).toBe('');
     const fates = box.json('log --agent api').entries.map(({ fate }) => fate);
-    expect(fates.sort()).toEqual([...Array(2).fill('counted'), ...Array(6).fill('printed')]);
+    expect(fates.sort()).toEqual([
+      ...Array(2).fill('counted'),
+      ...Array(6).fill('printed'),
+      ...Array(7).fill('skipped'),
+    ]);
   });
 
   it("speaks Cursor's format, and ignores Cursor where it runs Claude Code's hooks", async () => {
@@ -164,6 +168,7 @@ it('drops a context line that the pipeline held across a compaction', async () =
     await until(() => fates()[count] === ['queued', 'held'][count]);
   }
   await session.start('compact');
-  await expect.poll(fates).toEqual(['printed', 'quiet']);
+  await until(() => fates()[1] !== 'held');
   expect((await session.tools()).out).toBe('');
+  expect(fates()).toEqual(['printed', 'withdrawn']);
 });

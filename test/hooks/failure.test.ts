@@ -68,7 +68,7 @@ it('delivers mail with an invalid config, and tells the user once', async () => 
   await until(() => query(box, 'SELECT 1 FROM sessions WHERE warning IS NOT NULL').length);
   box.attend('send --to api hello');
   const { json, text } = await session.prompt();
-  expect(json.systemMessage).toMatch(/\.attend\.yaml:1.*defaults/);
+  expect(json.systemMessage).toMatch(/\.attend\.yaml:1.*without that file/);
   expect(text).toContain('hello');
   expect((await session.prompt()).out).toBe('');
 });

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { clientSession, isRunning, sandbox, until, watcherPids, watchersReady } from '../support/index.js';
+import { clientSession, isRunning, query, sandbox, until, watcherPids, watchersReady } from '../support/index.js';
 
 const live = (box) => box.json('peers').peers.map(({ name }) => name);
 
@@ -81,7 +81,7 @@ describe("a session's watcher", () => {
     expect([live(box), watcherPids(box)]).toEqual([[], []]);
   });
 
-  it('is launched once, again after it died, and anew in a worktree that the agent moves to', async () => {
+  it('is launched once, again after it died, and follows the agent to another worktree', async () => {
     const box = sandbox();
     const session = await clientSession(box).begin('api');
     const [first] = watcherPids(box);
@@ -95,8 +95,8 @@ describe("a session's watcher", () => {
 
     session.cwd = box.worktree('auth');
     await session.tools();
-    await until(() => !isRunning(second));
-    expect(watcherPids(box).filter(isRunning)).toHaveLength(1);
+    await expect.poll(() => query(box, 'SELECT worktree FROM watchers')).toEqual([{ worktree: session.cwd }]);
+    expect(watcherPids(box)).toEqual([second]);
     expect(box.json('peers').peers).toMatchObject([{ name: 'api', worktree: session.cwd }]);
   });
 });

@@ -11,6 +11,7 @@ function installed() {
   symlinkSync(join(ROOT, 'node_modules'), join(folder, 'node_modules'));
   const entry = join(folder, 'dist/cli/attend.cjs');
   box.write('~/bin/attend', `#!/bin/sh\nexec '${process.execPath}' '${entry}' "$@"\n`, 0o755);
+  box.launcher = 'attend';
   return { box, folder, upgrade: () => box.write(join(folder, 'dist/cli/build-id'), 'newer') };
 }
 
@@ -26,7 +27,7 @@ describe('after an upgrade', () => {
     upgrade();
     await act(session);
     await until(() => !isRunning(old));
-    await expect.poll(() => query(box, 'SELECT build FROM watchers').map(({ build }) => build)).toEqual(['newer']);
+    await expect.poll(() => query(box, 'SELECT build FROM leases').map(({ build }) => build)).toEqual(['newer']);
     box.sh('git switch -qc x');
     await expect.poll(async () => (await session.tools()).text).toContain('main → x');
   });

@@ -1,7 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { wakeReason } from '../../src/sessions/wakes.js';
+import { tell, waiterPipes } from '../../src/sessions/waiters.js';
+import { waitingFor } from '../../src/sessions/wakes.js';
 import { clientSession, NO_COOLDOWNS, openStore, query, sandbox, until, watchersReady } from '../support/index.js';
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
@@ -10,10 +11,9 @@ const DOORBELL =
 
 /** Returns the waiting hook's result, wrapped so that it is not awaited. */
 async function arm(box, session) {
-  const waiter = () => query(box, 'SELECT waiter FROM sessions')[0].waiter;
-  const before = waiter();
+  const before = waiterPipes(box.repo).map(({ path }) => path);
   const result = session.hook('stop', {}, '--wait');
-  await until(() => waiter() !== before);
+  await until(() => waiterPipes(box.repo).some(({ path }) => !before.includes(path) && tell(path)));
   return { result };
 }
 
@@ -68,7 +68,7 @@ it('mail wakes by its address', async () => {
   const [{ id }] = query(box, "SELECT id FROM agents WHERE name = 'api'");
   const reasons = ['', '--fyi --to api', '--fyi --channel deploy', '--channel deploy', '--to .'].map((flags) => {
     box.attend(`send hi ${flags}`.trim());
-    return wakeReason(store, id);
+    return waitingFor(store, id).wake;
   });
   expect(reasons).toEqual([undefined, undefined, undefined, 'other', 'addressed']);
 });

@@ -47,7 +47,14 @@ describe('the tarball', () => {
 
   it('holds the command, the library and the manual, and nothing else', () => {
     const entries = [manifest.bin.attend, ...Object.values(manifest.exports['.']).map((path) => path.slice(2))];
-    const papers = ['README.md', 'LICENSE', 'package.json', 'dist/cli/THIRD-PARTY-LICENSES.md', 'dist/cli/build-id'];
+    const papers = [
+      'README.md',
+      'LICENSE',
+      'package.json',
+      'dist/cli/THIRD-PARTY-LICENSES.md',
+      'dist/cli/build-id',
+      'dist/cli/launcher.sh',
+    ];
     expect(paths()).toEqual(expect.arrayContaining([...entries, ...papers]));
     const wanted = /^(dist\/cli\/([^/]+\.c?js|quick\/.+)|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
     expect(paths().filter((path) => !wanted.test(path) && !papers.includes(path))).toEqual([]);

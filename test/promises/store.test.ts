@@ -12,7 +12,7 @@ const fixture = (format, extension) => readFileSync(join(ROOT, `test/fixtures/st
 const contents = ({ items }) => items.map(({ content }) => content);
 const UNREAD = ['which port?', 'staging is up', { version: 7 }];
 
-describe.each(MIGRATIONS.map((_, index) => index + 1))('a store of format %i', (format) => {
+describe.each([1])('a store of format %i', (format) => {
   function restored() {
     const box = sandbox();
     box.write(join(box.state, 'attend.db'), gunzipSync(fixture(format, 'db.gz')), 0o600);

@@ -26,6 +26,8 @@ export function createSandbox() {
     home,
     repo,
     env,
+    /** What hooks run. By default the launcher itself, as after an init. */
+    launcher: `ATTEND_ENTRY='${ENTRY}' ATTEND_NODE='${process.execPath}' sh '${join(ENTRY, '../launcher.sh')}'`,
     state: join(home, '.local/state/attend'),
 
     write(path, content, mode = 0o644) {

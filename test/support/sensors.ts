@@ -27,9 +27,9 @@ export function observe(create, { duration = 10 * MINUTE, checkpoint = memoryChe
   }, duration).flatMap(([time, poll]) =>
     [poll]
       .flat()
-      .map(({ magnitude, text, ambient, own, lane }) => [
-        ...[time, magnitude, text],
-        ...[ambient && 'ambient', own && 'own', lane].filter(Boolean),
+      .map(({ magnitude, text, ambient, own, lane, key, withdrawn, skipped }) => [
+        ...(withdrawn ? [time, 'withdrawn', key] : [time, magnitude, text]),
+        ...[ambient && 'ambient', own && 'own', skipped && 'skipped', lane].filter(Boolean),
       ]),
   );
 }

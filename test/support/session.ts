@@ -23,7 +23,11 @@ export function claudeCall(tool_name, tool_input, tool_response = '') {
 }
 
 /** Plays a client: it runs attend's hooks with that client's payloads, and commands with its variables. */
-export function clientSession(box, harness = 'claude', { id = randomUUID(), cwd = box.repo, env = {} } = {}) {
+export function clientSession(
+  box,
+  harness = 'claude',
+  { id = randomUUID(), cwd = box.repo, env = {}, launcher = box.launcher } = {},
+) {
   const client = box.spawn(process.execPath, [join(ROOT, 'test/support/client-process.mjs')], {
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
@@ -53,7 +57,7 @@ export function clientSession(box, harness = 'claude', { id = randomUUID(), cwd 
     async hook(event, fields = {}, flags = '') {
       const common = { session_id: session.id, cwd: session.cwd, transcript_path: session.transcript };
       const payload = { ...common, hook_event_name: EVENTS[harness][event] ?? event, ...fields };
-      const result = await session.exec(`attend hook ${harness} ${flags}`, JSON.stringify(payload));
+      const result = await session.exec(`${launcher} hook ${harness} ${flags}`, JSON.stringify(payload));
       const json = result.out ? JSON.parse(result.out) : {};
       const text = json.hookSpecificOutput?.additionalContext ?? (event === 'stop' ? json.reason : undefined) ?? '';
       if (text) session.heard += `${text}\n`;

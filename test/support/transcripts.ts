@@ -19,7 +19,7 @@ export function sessionIn(box, { harness = 'claude', ...fields } = {}) {
     append: (...rows) => appendFileSync(transcript, rows.join('')),
     hook(changes = {}) {
       updateSession(store, agentId, { hookAt: Date.now(), ...changes });
-      ring('hook');
+      ring('hook', box.repo);
     },
   };
 }

@@ -14,22 +14,22 @@ export function query(box, sql, ...values) {
   }
 }
 
-/** The pids of the watchers that hooks have launched. */
+/** The pids of the watchers that hooks have launched, one a project. */
 export function watcherPids(box) {
-  const rows = query(box, 'SELECT process FROM watchers WHERE build IS NOT NULL ORDER BY agent_id');
-  return rows.map(({ process }) => Number.parseInt(process, 10));
+  return query(box, 'SELECT process FROM leases ORDER BY project').map(({ process }) => Number.parseInt(process, 10));
 }
 
-/** Waits until every session's watcher has taken its baselines. */
+/** Waits until every hooked session's view has taken its baselines. */
 export function watchersReady(box) {
-  const unready = `SELECT agent_id FROM watchers WHERE 3 > (SELECT count(*) FROM sensors
-    WHERE agent_id = watchers.agent_id AND worktree = watchers.worktree AND sensor IN ('git', 'peers', 'processes'))`;
+  const unready = `SELECT id FROM sessions JOIN agents ON id = agent_id WHERE ended_at IS NULL AND hook_at
+    AND 3 > (SELECT count(*) FROM sensors JOIN watchers USING (agent_id, worktree)
+    WHERE agent_id = agents.id AND worktree = agents.worktree AND sensor IN ('git', 'peers', 'processes'))`;
   return until(() => watcherPids(box).length > 0 && query(box, unready).length === 0);
 }
 
 export async function stopWatchers(box) {
   // A stale row must never have another process signalled.
-  const isWatcher = (pid) => /attend\.cjs watcher \d+/.test(psField(pid, 'args'));
+  const isWatcher = (pid) => /attend\.cjs watcher /.test(psField(pid, 'args'));
   let pids = [];
   try {
     pids = watcherPids(box).filter(isWatcher);

@@ -4,6 +4,7 @@ import { loadConfig } from '../../config/load.js';
 import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-history.js';
 import { harnessNamed } from '../../harnesses/index.js';
 import type { Agent } from '../../sessions/agents.js';
+import { isWatched, liveSessionOf } from '../../sessions/presence.js';
 import { type Session, sessionOf, updateSession } from '../../sessions/sessions.js';
 import { ring } from '../../store/doorbell.js';
 import type { Store } from '../../store/store.js';
@@ -14,7 +15,6 @@ import { locate } from '../../system/place.js';
 import { keepwarmReport } from '../keepwarm-report.js';
 import { type CommonOptions, choiceOf } from '../options.js';
 import { report } from '../report.js';
-import { isWatched, liveSessionOf } from '../standing.js';
 import { withAgent } from '../with-agent.js';
 
 const MAX_DURATION = 7 * 24 * HOUR;
@@ -37,7 +37,7 @@ export default function keepwarm([typed = 'status', duration]: string[], options
         const state = action === 'on' ? review(arm(present(), now, now + length), history, now) : disarm(present());
         updateSession(store, me.id, { keepwarm: JSON.stringify(state) });
       });
-      ring('keepwarm');
+      ring('keepwarm', me.project);
     }
 
     const state = present();

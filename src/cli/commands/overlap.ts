@@ -3,7 +3,7 @@ import { loadConfig } from '../../config/load.js';
 import { Comparer } from '../../git/comparer.js';
 import { isPerson } from '../../sessions/identity.js';
 import { locate, NO_REPOSITORY } from '../../system/place.js';
-import { survey } from '../../watcher/overlap-survey.js';
+import { isOurs, survey } from '../../watcher/overlap-survey.js';
 import type { CommonOptions } from '../options.js';
 import { overlapCells, overlapData } from '../overlap-text.js';
 import { report } from '../report.js';
@@ -15,8 +15,10 @@ export default async function overlap(_args: string[], options: CommonOptions): 
   if (!place.git) throw new Error(`${place.worktree} ${NO_REPOSITORY}, so there are no worktrees to compare`);
   const comparer = new Comparer((await loadConfig(place)).config.sensors.overlap?.ignore);
   return withAgent(options, async (store, me) => {
-    const of = isPerson(me) ? undefined : { agent: me, worktree: place.worktree };
-    const { overlaps } = await firstValueFrom(survey(store, comparer, { project: place.project, of }));
+    const { project, worktree } = place;
+    const of = isPerson(me) ? undefined : { of: [worktree], visitor: { agent: me, worktree } };
+    const found = await firstValueFrom(survey(store, comparer, { project, ...of }));
+    const overlaps = found.overlaps.filter((one) => !of || isOurs(one, { agentId: me.id, worktree }));
     const rows = overlaps.map((one) => [one.conflict ? 'conflict' : 'clean', ...overlapCells(one)]);
     return report(options, { overlaps: overlaps.map(overlapData) }, () =>
       rows.length > 0

@@ -1,6 +1,4 @@
-import { Console } from 'node:console';
-import { pipe, tap } from 'rxjs';
-import type { Batch } from '../../../operators/observation.js';
+import { takeUntil, tap } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
 import { prioritySink } from '../../library/console-sink.js';
 import { agentById } from '../../sessions/agents.js';
@@ -10,7 +8,8 @@ import { withTilde } from '../../system/paths.js';
 import { locate } from '../../system/place.js';
 import { untilStopped } from '../../system/until-stopped.js';
 import { storedJournal } from '../../watcher/journal.js';
-import { watcher } from '../../watcher/watcher.js';
+import { upgrades, whileInPost } from '../../watcher/lease.js';
+import { view } from '../../watcher/view.js';
 import { openWorkspace } from '../../watcher/workspace.js';
 import type { CommonOptions } from '../options.js';
 
@@ -19,10 +18,9 @@ interface Options extends CommonOptions {
 }
 
 export default async function run(_args: string[], { agent, json, focus }: Options): Promise<void> {
-  // Each line on stdout can cost the reader a model turn, so a module sensor's console.log must not land there.
-  globalThis.console = new Console(process.stderr);
   const build = installedBuild();
-  const loaded = await loadConfig(locate(process.cwd()));
+  // A mistake that is there at the start is refused, where a later one is only told.
+  await loadConfig(locate(process.cwd()));
   const workspace = openWorkspace({ agent });
 
   function onReady(sensors: readonly string[]): void {
@@ -30,9 +28,18 @@ export default async function run(_args: string[], { agent, json, focus }: Optio
     diagnose(`watching ${withTilde(workspace.worktree)} as ${name}, with ${sensors.join(', ') || 'no sensors'}`);
   }
 
-  const sink = pipe(prioritySink({ json }), tap<Batch>(storedJournal(workspace, { resume: true }).delivered));
+  const lines = view(workspace, { focus, onReady, onConfigProblem: diagnose }).pipe(
+    prioritySink({ json }),
+    tap(storedJournal(workspace, { resume: true }).delivered),
+    whileInPost(workspace),
+    takeUntil(
+      upgrades(build).pipe(
+        tap(() => diagnose('attend has been upgraded or removed, so this watcher ends: start it again')),
+      ),
+    ),
+  );
   try {
-    await untilStopped(watcher(workspace, { loaded, focus, build, sink, onReady, onConfigProblem: diagnose }));
+    await untilStopped(lines);
   } finally {
     workspace.unsubscribe();
   }

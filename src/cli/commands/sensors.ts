@@ -1,4 +1,3 @@
-import { Console } from 'node:console';
 import { firstValueFrom, from, timeout } from 'rxjs';
 import { messageOf } from '../../../streams/format.js';
 import { SECOND, type Sensor, type SensorSettings } from '../../../streams/sensor.js';
@@ -27,7 +26,6 @@ interface Row {
 }
 
 export default async function sensors(_args: string[], options: CommonOptions): Promise<void> {
-  globalThis.console = new Console(process.stderr);
   const workspace = openWorkspace(options);
   try {
     const loaded = await loadConfig(workspace.place);

@@ -6,13 +6,13 @@ import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-hist
 import { contextOf } from '../../harnesses/context.js';
 import { harnessNamed } from '../../harnesses/index.js';
 import { unreadCounts } from '../../mail/mailbox.js';
+import { isWatched, liveSessionOf } from '../../sessions/presence.js';
 import type { Session } from '../../sessions/sessions.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import { labelled } from '../labelled.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
-import { isWatched, liveSessionOf } from '../standing.js';
 import { withAgent } from '../with-agent.js';
 
 interface Fullness {

@@ -34,7 +34,7 @@ async function once(store: Store, options: CommonOptions): Promise<void> {
 function live(store: Store): Promise<void> {
   // The clock redraws every second, so the view does without file watching too.
   const bell = doorbells(() => {});
-  const triggers = merge(bell('hook'), bell('presence'));
+  const triggers = merge(bell('presence'), interval(10 * SECOND));
   const conflicts = presentConflicts(store).pipe(
     adaptivePoll({
       ...OVERLAP,

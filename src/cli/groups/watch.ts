@@ -52,10 +52,17 @@ export const WATCH: readonly CommandSpec[] = [
     load: () => import('../commands/hook.js'),
   },
   {
-    usage: 'watcher <agent-id>',
+    usage: 'watcher <project>',
     summary: 'the watcher that hooks launch',
     hidden: true,
     json: false,
     load: () => import('../commands/watcher.js'),
+  },
+  {
+    usage: 'module <plan>',
+    summary: "the process in which a user's module runs",
+    hidden: true,
+    json: false,
+    load: () => import('../../watcher/module-host.js'),
   },
 ];

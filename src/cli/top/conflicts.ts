@@ -1,5 +1,5 @@
 import { catchError, concatMap, defer, EMPTY, from, map, mergeMap, type Observable, toArray } from 'rxjs';
-import { loadConfig, NO_CONFIG } from '../../config/load.js';
+import { loadConfig } from '../../config/load.js';
 import { Comparer } from '../../git/comparer.js';
 import { presences } from '../../sessions/presence.js';
 import type { Store } from '../../store/store.js';
@@ -15,7 +15,7 @@ export function presentConflicts(store: Store): Observable<Overlap[]> {
   async function comparerOf(project: string): Promise<Comparer> {
     const known = comparers.get(project);
     if (known) return known;
-    const { config } = await loadConfig(locate(project)).catch(() => NO_CONFIG);
+    const { config } = await loadConfig(locate(project), new Map());
     const comparer = new Comparer(config.sensors.overlap?.ignore);
     comparers.set(project, comparer);
     return comparer;

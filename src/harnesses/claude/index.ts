@@ -1,7 +1,8 @@
+import { variablesOf } from '../../sessions/sessions.js';
 import { pidOf } from '../../system/process-identity.js';
 import type { Harness } from '../harness.js';
 import { commonAnswer } from '../hook-event.js';
-import { read } from './payload.js';
+import { MOMENTS, read } from './payload.js';
 import { registered } from './registry.js';
 import { setup } from './settings.js';
 import { usage } from './transcript.js';
@@ -11,13 +12,15 @@ export const claude: Harness = {
   name: 'claude',
   title: 'Claude Code',
   setup,
+  moments: MOMENTS,
+  variables: /^(CLAUDE_(PID|CODE_SESSION_ID|PROJECT_DIR|CONFIG_DIR|CODE_AUTO_COMPACT_WINDOW)|CLAUDECODE)$/,
   read,
   answer: commonAnswer,
   marks() {
     const { CLAUDE_CODE_SESSION_ID: sessionId, CLAUDE_PID: pid } = process.env;
     return sessionId || pid ? { sessionId, pid: Number(pid) || undefined } : undefined;
   },
-  status: (session) => registered(pidOf(session.process))?.status,
+  status: (session) => registered(pidOf(session.process), variablesOf(session))?.status,
   // Under `claude -p`, a waiting hook would block the whole run.
   doorbell: { mayWait: () => process.env.CLAUDE_CODE_SESSION_ATTENDED === '1' },
   usage,

@@ -1,7 +1,7 @@
 import { commonEvent, DOORBELL_TEXT, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
 import { type Json, listOf, numberOf, objectOf, textOf } from '../json.js';
 
-const MOMENTS: Readonly<Record<string, Moment>> = {
+export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
   UserPromptSubmit: 'prompt',
   PostToolBatch: 'tools',

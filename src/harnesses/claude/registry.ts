@@ -22,11 +22,10 @@ const STATUSES: ReadonlyMap<unknown, SessionStatus> = new Map([
   ['waiting', 'permission'],
 ]);
 
-export const claudePath = (...parts: string[]): string =>
-  join(process.env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude'), ...parts);
+export const claudeFolder = (env = process.env): string => env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
 
-export function registered(pid: number): Registered | undefined {
-  const entry = parseObject(readText(claudePath('sessions', `${pid}.json`)));
+export function registered(pid: number, env?: NodeJS.ProcessEnv): Registered | undefined {
+  const entry = parseObject(readText(join(claudeFolder(env), 'sessions', `${pid}.json`)));
   const [sessionId, cwd] = [textOf(entry.sessionId), textOf(entry.cwd)];
   if (!sessionId || !cwd || numberOf(entry.pid) !== pid) return undefined;
   // An entry outlives a SIGKILL, and its pid may since have been given to another process.
@@ -36,7 +35,7 @@ export function registered(pid: number): Registered | undefined {
 }
 
 export function allRegistered(): Registered[] {
-  return listFolder(claudePath('sessions'))
+  return listFolder(join(claudeFolder(), 'sessions'))
     .filter((file) => /^\d+\.json$/.test(file))
     .flatMap((file) => registered(Number.parseInt(file, 10)) ?? []);
 }

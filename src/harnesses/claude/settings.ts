@@ -1,6 +1,6 @@
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { checks } from './checks.js';
-import { claudePath } from './registry.js';
+import { claudeFolder } from './registry.js';
 
 const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd'.split(' ');
 
@@ -11,7 +11,7 @@ const WAITER_EVENTS = ['SessionStart', 'UserPromptSubmit', 'Stop'];
 const WAITER = { asyncRewake: true, timeout: 604_800, rewakeMessage: 'From', rewakeSummary: 'attend' };
 
 export const setup: Setup = {
-  folder: () => claudePath(),
+  folder: () => claudeFolder(),
   projectFolder: '.claude',
   file: 'settings.json',
   hooks: ({ hook, waiter }) => [

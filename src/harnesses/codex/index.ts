@@ -1,7 +1,7 @@
 import { HOUR } from '../../../streams/sensor.js';
 import type { Harness } from '../harness.js';
 import { commonAnswer, DOORBELL_TEXT } from '../hook-event.js';
-import { read } from './payload.js';
+import { MOMENTS, read } from './payload.js';
 import { setup } from './settings.js';
 import { status } from './status.js';
 import { usage } from './transcript.js';
@@ -10,6 +10,8 @@ export const codex: Harness = {
   name: 'codex',
   title: 'Codex CLI',
   setup,
+  moments: MOMENTS,
+  variables: /^CODEX_(HOME|SESSION_ID)$/,
   read,
   answer: commonAnswer,
   marks: () => (process.env.CODEX_SESSION_ID ? { sessionId: process.env.CODEX_SESSION_ID } : undefined),

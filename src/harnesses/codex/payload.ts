@@ -1,7 +1,7 @@
 import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
 import { type Json, objectOf, textOf } from '../json.js';
 
-const MOMENTS: Readonly<Record<string, Moment>> = {
+export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
   UserPromptSubmit: 'prompt',
   PostToolUse: 'tools',

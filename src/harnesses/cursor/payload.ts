@@ -1,17 +1,17 @@
-import { type Answer, fileUse, type HookEvent, type Moment, required, type ToolUse } from '../hook-event.js';
+import { type Answer, fileUse, type HookEvent, type Moment, momentOf, required, type ToolUse } from '../hook-event.js';
 import { type Json, listOf, objectOf, textOf } from '../json.js';
 
-const MOMENTS: ReadonlyMap<string, Moment> = new Map([
-  ['sessionStart', 'start'],
-  ['postToolUse', 'tools'],
-  ['stop', 'stop'],
-  ['sessionEnd', 'end'],
-]);
+export const MOMENTS: Readonly<Record<string, Moment>> = {
+  sessionStart: 'start',
+  postToolUse: 'tools',
+  stop: 'stop',
+  sessionEnd: 'end',
+};
 
 export function read(payload: Json): HookEvent | undefined {
   const name = required(payload, 'hook_event_name');
   const interrupted = name === 'stop' && ['aborted', 'error'].includes(textOf(payload.status) ?? '');
-  const moment = interrupted ? 'halt' : MOMENTS.get(name);
+  const moment = interrupted ? 'halt' : momentOf(name, MOMENTS);
   return (
     moment && {
       moment,

@@ -1,6 +1,6 @@
 import type { Harness } from '../harness.js';
 import { commonAnswer } from '../hook-event.js';
-import { read } from './payload.js';
+import { MOMENTS, read } from './payload.js';
 import { setup } from './settings.js';
 import { usage } from './transcript.js';
 
@@ -8,6 +8,8 @@ export const gemini: Harness = {
   name: 'gemini',
   title: 'Gemini CLI',
   setup,
+  moments: MOMENTS,
+  variables: /^GEMINI_CLI(_HOME)?$/,
   read,
   answer: commonAnswer,
   marks: () => (process.env.GEMINI_CLI ? {} : undefined),

@@ -40,7 +40,7 @@ export async function checkConfig(place: Place): Promise<Check[]> {
     const inForce = files.length > 0 ? `valid: ${files.map(withTilde).join(', ')}` : 'no file: the defaults apply';
     return checks.length > 0 ? checks : [ok('config', inForce)];
   } catch (error) {
-    return [problem('config', messageOf(error), 'correct it; until then the watchers run on the defaults')];
+    return [problem('config', messageOf(error), 'correct it; until then the watchers run without that file')];
   }
 }
 

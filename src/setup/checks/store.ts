@@ -1,8 +1,7 @@
 import { messageOf } from '../../../streams/format.js';
-import { isRunning, presences } from '../../sessions/presence.js';
+import { isWatched, presences } from '../../sessions/presence.js';
 import { assertHealthy, latestHooks } from '../../store/health.js';
 import { Store } from '../../store/store.js';
-import { allWatchers } from '../../store/watchers.js';
 import { statOf } from '../../system/files.js';
 import { statePath, withTilde } from '../../system/paths.js';
 import { NO_REPOSITORY } from '../../system/place.js';
@@ -42,12 +41,11 @@ export function checkStore(): StoreFindings {
 
 /** Only a hook launches a watcher, so a session that has had none is owed none. */
 function checkWatchers(store: Store): Check[] {
-  const watchers = allWatchers(store);
   return presences(store)
     .filter(({ session }) => session?.hookAt)
     .map(({ agent, worktree }) => {
       const whose = `${agent.name} in ${withTilde(worktree)}`;
-      return watchers.some(({ agentId, process }) => agentId === agent.id && isRunning(process, agent))
+      return isWatched(store, agent)
         ? ok('watcher', `running for ${whose}`)
         : problem('watcher', `not running for ${whose}`, 'send a prompt in that session, which starts it again');
     });

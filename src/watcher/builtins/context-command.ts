@@ -12,15 +12,15 @@ type Count = Pick<ContextReading, 'tokens' | 'window'>;
 const MAX_OUTPUT_BYTES = 64 * 1024;
 
 /** Runs `sensors.context.command`. The config is read each time, so that the command is the one that was trusted. */
-export function countByCommand(place: Place): Observable<Count> {
-  return defer(() => loadConfig(place)).pipe(
+export function countByCommand(place: Place, env?: NodeJS.ProcessEnv): Observable<Count> {
+  return defer(() => loadConfig(place, new Map())).pipe(
     concatMap(({ config, projectCode }) => {
       const { command: [program, ...args] = [], window } = config.sensors.context ?? {};
       if (!program) throw new Error('sensors.context.command is no longer set');
       if (projectCode?.runs.some(({ sensor }) => sensor === 'context') && !isTrusted(projectCode)) {
         throw new Error("the project's sensors.context.command is not trusted: read it, then run attend config trust");
       }
-      return run(program, args, { cwd: place.worktree, maxBytes: MAX_OUTPUT_BYTES }).pipe(
+      return run(program, args, { cwd: place.worktree, env, tied: true, maxBytes: MAX_OUTPUT_BYTES }).pipe(
         map(({ text }) => countIn(text, window)),
       );
     }),

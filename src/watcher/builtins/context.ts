@@ -1,6 +1,7 @@
 import { map, type Observable, of } from 'rxjs';
 import { CONTEXT, contextSensor } from '../../../streams/sensors/context.js';
 import type { ContextReading } from '../../../streams/usage.js';
+import { environmentOf } from '../../harnesses/index.js';
 import { openSessionOf, type Session, updateSession } from '../../sessions/sessions.js';
 import type { Builtin } from './builtin.js';
 import { countByCommand } from './context-command.js';
@@ -22,7 +23,7 @@ export const context: Builtin = {
       const session = openSessionOf(store, agentId);
       if (!session) return of(undefined);
       if (command) {
-        return countByCommand(place).pipe(
+        return countByCommand(place, environmentOf(session)).pipe(
           map((count) => {
             saveWindow(session, count.window);
             return { ...count, resetAt: session.resetAt };

@@ -3,11 +3,10 @@ import {
   auditTime,
   concat,
   defer,
-  from,
+  filter,
   ignoreElements,
   map,
   merge,
-  mergeMap,
   type Observable,
   of,
   switchMap,
@@ -19,10 +18,10 @@ import { gitSnapshot, isAncestor } from '../../git/snapshot.js';
 import { activitySince } from '../../sessions/activity.js';
 import { changedAt, statOf } from '../../system/files.js';
 import { branchOf, locate } from '../../system/place.js';
-import { watchFolder } from '../../system/watch-folder.js';
-import { workingSessions } from '../working.js';
-import type { Workspace } from '../workspace.js';
+import { watchFolder, watchTree } from '../../system/watch-folder.js';
+import { hooksOf, type Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
+import { workingSessions } from './outcomes.js';
 
 // One git command writes the index, a ref and HEAD within moments: poll after the last of them.
 const SETTLE = 40;
@@ -38,15 +37,20 @@ export const git: Builtin = {
       isAncestor: (older, newer) => isAncestor(workspace.cwd, older, newer),
       fileChangedAt: (file) => changedAt(join(workspace.worktree, file)),
       activity: (since) => activitySince(workspace.store, workspace, since),
-      working: () => workingSessions(workspace).filter(({ worktree }) => worktree === workspace.worktree),
-      hooks: workspace.bell('hook'),
+      working: () =>
+        workingSessions(
+          workspace,
+          workspace.detached ? { agentId: workspace.agentId } : { worktree: workspace.worktree },
+        ),
+      hooks: hooksOf(workspace, 'worktree'),
+      hooked: workspace.detached,
       changes: repositoryChanges(workspace, () => upstream).pipe(auditTime(SETTLE)),
     });
   },
 };
 
 function repositoryChanges(workspace: Workspace, upstream: () => string): Observable<unknown> {
-  const { cwd, warn } = workspace;
+  const { cwd, warn, shared } = workspace;
   return defer(() => {
     const place = locate(cwd);
     if (!place.git) return concat(untilRepository(cwd, warn), repositoryChanges(workspace, upstream));
@@ -55,30 +59,29 @@ function repositoryChanges(workspace: Workspace, upstream: () => string): Observ
     const isOurRef = (name: string): boolean =>
       name === 'tables.list' || `${branchOf(place)}/${upstream()}`.split('/').includes(name);
     const refFolders = [join(commonDir, 'refs'), join(commonDir, 'reftable'), join(dir, 'reftable')];
+    const only = (matches: (name: string) => boolean, names: Observable<string | undefined>): Observable<unknown> =>
+      names.pipe(filter((name) => name === undefined || matches(name)));
     return merge(
-      from(new Set([dir, commonDir])).pipe(
-        mergeMap((folder) =>
-          watchFolder(folder, {
-            matches: (name) => (folder === dir ? STATE_FILE.test(name) : name === 'packed-refs'),
-            warn,
-          }),
-        ),
+      only((name) => STATE_FILE.test(name), watchFolder(dir, warn)),
+      only(
+        (name) => name === 'packed-refs',
+        shared(commonDir, () => watchFolder(commonDir, warn)),
       ),
-      from(new Set(refFolders.filter(statOf))).pipe(
-        mergeMap((folder) => watchFolder(folder, { matches: isOurRef, recursive: true, warn })),
+      ...refFolders.filter(statOf).map((folder) =>
+        only(
+          isOurRef,
+          shared(folder, () => watchTree(folder, warn)),
+        ),
       ),
     );
   });
 }
 
 function untilRepository(cwd: string, warn: (message: string) => void): Observable<unknown> {
-  return watchFolder(cwd, { matches: (name) => name === '.git', warn }).pipe(
+  return watchFolder(cwd, warn).pipe(
+    filter((name) => name === undefined || name === '.git'),
     // git init makes the folder first and fills it afterwards.
-    switchMap(() =>
-      statOf(join(cwd, '.git'))?.isDirectory()
-        ? watchFolder(join(cwd, '.git'), { matches: () => true, warn })
-        : of(null),
-    ),
+    switchMap(() => (statOf(join(cwd, '.git'))?.isDirectory() ? watchFolder(join(cwd, '.git'), warn) : of(null))),
     map(() => locate(cwd).git),
     takeWhile((folders) => !folders),
     ignoreElements(),

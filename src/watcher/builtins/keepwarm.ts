@@ -1,5 +1,7 @@
 import { merge, of } from 'rxjs';
+import type { Step } from '../../../streams/polling.js';
 import { KEEPWARM, keepwarmSensor } from '../../../streams/sensors/keepwarm.js';
+import type { KeepwarmState } from '../../../streams/sensors/keepwarm-state.js';
 import type { Usage } from '../../../streams/usage.js';
 import { cacheHistory, keepwarmOf } from '../../harnesses/cache-history.js';
 import { openSessionOf, sessionOf, updateSession } from '../../sessions/sessions.js';
@@ -26,14 +28,17 @@ export const keepwarm: Builtin = {
     return keepwarmSensor(
       {
         history: () => of(history()),
-        update: (change) =>
-          store.write(() => {
-            const session = sessionOf(store, agentId);
-            const step = change(keepwarmOf(session));
-            const json = JSON.stringify(step.state);
-            if (json !== session?.keepwarm) updateSession(store, agentId, { keepwarm: json });
-            return step;
-          }),
+        update(change) {
+          const step = (): Step<KeepwarmState> => change(keepwarmOf(sessionOf(store, agentId)));
+          // Nearly every poll changes nothing, and must not take the lock for that.
+          const rehearsed = step();
+          if (JSON.stringify(rehearsed.state) === sessionOf(store, agentId)?.keepwarm) return rehearsed;
+          return store.write(() => {
+            const taken = step();
+            updateSession(store, agentId, { keepwarm: JSON.stringify(taken.state) });
+            return taken;
+          });
+        },
         changes: merge(workspace.bell('keepwarm'), transcriptChanges(workspace)),
       },
       sensors.keepwarm?.auto_arm,

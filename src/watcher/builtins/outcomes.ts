@@ -1,20 +1,20 @@
-import { defer, distinctUntilChanged, filter, map, merge, mergeMap, type Observable, of, timer } from 'rxjs';
+import { distinctUntilChanged, filter, map, merge, mergeMap, type Observable, of, timer } from 'rxjs';
 import { during } from '../../../streams/activity.js';
 import { messageOf } from '../../../streams/format.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OUTCOME_LIFETIME, type Outcome } from '../../../streams/sensors/processes.js';
 import type { Owner } from '../../../streams/sensors/runs.js';
 import { invocationOf } from '../../../streams/sensors/tools.js';
-import { activitySince, type StoredActivity } from '../../sessions/activity.js';
+import { statusOf } from '../../harnesses/index.js';
+import { type Command, commandsSince } from '../../sessions/activity.js';
 import { agentById } from '../../sessions/agents.js';
+import { type Among, presences } from '../../sessions/presence.js';
 import { sessionOf } from '../../sessions/sessions.js';
 import { MARKER_NAME, readMarker } from '../../system/build-marker.js';
 import { modifiedAt } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
-import { worktreesOf } from '../../system/place.js';
-import { watchFolder } from '../../system/watch-folder.js';
+import { watchFile } from '../../system/watch-folder.js';
 import { type Build, buildsSince } from '../builds.js';
-import { workingSessions } from '../working.js';
 import type { Workspace } from '../workspace.js';
 
 // How a build ended is told by `attend build`, by a hook or by the marker, and one build may be told by two of them.
@@ -24,19 +24,27 @@ const WAIT_FOR_HOOK = 2 * SECOND;
 
 type Marked = Outcome & { readonly writtenAt: number };
 
-export function newOutcomes(workspace: Workspace, watch: readonly string[]): Observable<unknown> {
-  const { bell, warn, attempt } = workspace;
-  const markers = defer(() => watchFolder(statePath(), { matches: (name) => name === MARKER_NAME, warn })).pipe(
-    mergeMap(() => (attempt(() => workingSessions(workspace))?.length ? merge(of(0), timer(WAIT_FOR_HOOK)) : of(0))),
+/** The sessions that are in the middle of a turn, and whose hooks will tell what they did. */
+export function workingSessions({ store, agentId }: Workspace, among: Among): { own: boolean; heardAt: number }[] {
+  return presences(store, among).flatMap(({ agent, session }) =>
+    session?.hookAt && statusOf(session) !== 'idle'
+      ? { own: agent.id === agentId, heardAt: session.ownHookAt ?? session.hookAt }
+      : [],
   );
-  const ofPeers = bell('hook').pipe(
-    map(() => attempt(() => reported(workspace, watch).findLast(({ own }) => !own)?.id)),
+}
+
+export function newOutcomes(workspace: Workspace, watch: readonly string[]): Observable<unknown> {
+  const { hooks, warn, attempt } = workspace;
+  const markers = watchFile(statePath(MARKER_NAME), warn).pipe(mergeMap(() => merge(of(0), timer(WAIT_FOR_HOOK))));
+  const ofHooks = hooks.pipe(
+    map(() => attempt(() => reported(workspace, watch).at(-1)?.id)),
     distinctUntilChanged(),
     filter(Boolean),
   );
-  return merge(markers, ofPeers);
+  return merge(markers, ofHooks);
 }
 
+/** Those of the whole project. */
 export function outcomes(workspace: Workspace, watch: readonly string[], warn: (message: string) => void): Outcome[] {
   const { store, place } = workspace;
   // The marker is read first: attend build records its run before it writes the marker.
@@ -55,40 +63,33 @@ export function outcomes(workspace: Workspace, watch: readonly string[], warn: (
         wrapper,
         by: builder(workspace, agentId),
       })),
-    ...reported(workspace, watch).map(({ id, subject, code, at, name, own }) => ({
+    ...reported(workspace, watch).map(({ id, subject, code, at, ...by }) => ({
       id: `hook:${id}`,
       tool: subject,
       code: code ?? 0,
       at,
-      by: { name, own },
+      by,
     })),
     ...(marker && !builds.some(wroteMarker) ? withOwner(workspace, marker) : []),
   ];
 }
 
-function reported({ store, agentId, worktree }: Workspace, watch: readonly string[]): StoredActivity[] {
-  const activity = activitySince(store, { agentId, worktree }, Date.now() - OUTCOME_LIFETIME);
-  return activity.filter(({ code, subject }) => code !== null && watch.includes(subject));
+function reported({ store, place }: Workspace, watch: readonly string[]): Command[] {
+  return commandsSince(store, place.project, Date.now() - OUTCOME_LIFETIME, watch).filter(({ code }) => code !== null);
 }
 
 /** Only a session has seen its own build end. A person's `attend run` is there to tell them. */
-function builder({ store, agentId: me }: Workspace, agentId: number | null): Owner | undefined {
-  if (agentId === null || !sessionOf(store, agentId)) return undefined;
-  return { name: agentById(store, agentId).name, own: agentId === me };
+function builder({ store }: Workspace, agentId: number | null): Owner | undefined {
+  return agentId === null || !sessionOf(store, agentId) ? undefined : { name: agentById(store, agentId).name, agentId };
 }
 
 function withOwner(workspace: Workspace, marker: Marked): Outcome[] {
-  const { store, agentId, place } = workspace;
   const { tool, writtenAt } = marker;
-  for (const worktree of worktreesOf(place)) {
-    const activity = during(activitySince(store, { agentId, worktree }, writtenAt - 1), writtenAt);
-    const action = activity.find(({ subject }) => subject === tool);
-    if (!action) continue;
-    const by = { name: action.name, own: action.own, far: worktree !== workspace.worktree };
-    return action.code === null ? [{ ...marker, by }] : [];
-  }
-  const awaitsHook = workingSessions(workspace).some(({ heardAt }) => heardAt < writtenAt);
-  return awaitsHook && Date.now() - writtenAt < WAIT_FOR_HOOK - 100 ? [] : [marker];
+  const { project } = workspace.place;
+  const [by] = during(commandsSince(workspace.store, project, writtenAt - 1, [tool]), writtenAt);
+  if (by) return by.code === null ? [{ ...marker, by }] : [];
+  const isFresh = Date.now() - writtenAt < WAIT_FOR_HOOK - 100;
+  return isFresh && workingSessions(workspace, { project }).some(({ heardAt }) => heardAt < writtenAt) ? [] : [marker];
 }
 
 function markerOutcome(warn: (message: string) => void): Marked | undefined {

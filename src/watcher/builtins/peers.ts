@@ -6,6 +6,7 @@ import { milliseconds } from '../../config/defaults.js';
 import { contextOf } from '../../harnesses/context.js';
 import { itemOf } from '../../mail/attention.js';
 import { available, claimMessage, newestUnread } from '../../mail/mailbox.js';
+import { askeesOf } from '../../mail/questions.js';
 import { fleet } from '../../sessions/fleet.js';
 import { withTilde } from '../../system/paths.js';
 import type { Workspace } from '../workspace.js';
@@ -13,10 +14,16 @@ import type { Builtin } from './builtin.js';
 
 export const peers: Builtin = {
   settings: PEERS,
-  create: (workspace, { engagement }) =>
+  create: (workspace, { engagement, sensors }) =>
     peersSensor(
       {
         peers: () => of(peersOf(workspace)),
+        reader: () => ({
+          agentId: workspace.agentId,
+          worktree: workspace.worktree,
+          awaited:
+            workspace.detached && !sensors.peers?.chatter ? askeesOf(workspace.store, workspace.agentId) : undefined,
+        }),
         mail: workspace.detached ? undefined : mailPort(workspace),
         changes: merge(workspace.detached ? EMPTY : newMail(workspace), workspace.bell('presence')),
       },
@@ -33,19 +40,19 @@ export function newMail({ store, agentId, bell }: Workspace): Observable<unknown
   );
 }
 
-function peersOf({ store, agentId, place, attempt }: Workspace): Peer[] {
-  return fleet(store)
-    .filter((member) => member.agentId !== agentId)
-    .map(({ key, name, harness, project, worktree, status, session }) => ({
-      key,
-      name,
-      harness,
-      where: withTilde(worktree),
-      sameProject: project === place.project,
-      status: status === 'working' ? status : 'waiting',
-      contextPercent:
-        session && project === place.project ? attempt(() => contextOf(session, worktree))?.percent : undefined,
-    }));
+function peersOf({ store, place, attempt }: Workspace): Peer[] {
+  return fleet(store).map(({ key, agentId, name, harness, project, worktree, status, session }) => ({
+    key,
+    agentId,
+    worktree,
+    name,
+    harness,
+    where: withTilde(worktree),
+    sameProject: project === place.project,
+    status: status === 'working' ? status : 'waiting',
+    contextPercent:
+      session && project === place.project ? attempt(() => contextOf(session, worktree))?.percent : undefined,
+  }));
 }
 
 // A store that is busy for the moment leaves the message unread, and must not end the run.

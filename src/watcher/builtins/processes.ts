@@ -1,13 +1,12 @@
 import { map, tap } from 'rxjs';
-import { during, soleActor } from '../../../streams/activity.js';
+import { during } from '../../../streams/activity.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { PROCESSES, processesSensor } from '../../../streams/sensors/processes.js';
 import type { Owner, Run } from '../../../streams/sensors/runs.js';
 import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
-import { activitySince } from '../../sessions/activity.js';
+import { commandsSince } from '../../sessions/activity.js';
 import { focusOf } from '../../sessions/agents.js';
 import { presences } from '../../sessions/presence.js';
-import { openSessions } from '../../sessions/sessions.js';
 import { isInside } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
 import { pidOf } from '../../system/process-identity.js';
@@ -20,7 +19,7 @@ export const processes: Builtin = {
   settings: PROCESSES,
   probe: processTable,
   create(workspace, { focus, sensors }) {
-    const { store, agentId, place } = workspace;
+    const { store, agentId, place, worktree } = workspace;
     const { watch = DEFAULT_WATCH, scope } = sensors.processes ?? {};
     let folders: ReadonlyMap<number, string | null> = new Map();
 
@@ -31,7 +30,7 @@ export const processes: Builtin = {
 
     return processesSensor(
       {
-        pid: process.pid,
+        ...{ project: place.project, agentId, worktree, pid: process.pid },
         table: rememberingProcessTable(),
         elsewhere: (pids) =>
           workingFolders(pids).pipe(
@@ -43,31 +42,27 @@ export const processes: Builtin = {
         focus: () => focusOf(store, agentId),
         changes: newOutcomes(workspace, watch),
       },
-      { focus, watch, scope },
+      { focus, watch, scope: scope === 'user' ? scope : 'project' },
     );
   },
 };
 
 /** The sessions of Codex share a process, and there only the folder tells them apart. */
 function ownerAbove(workspace: Workspace, ancestors: readonly number[], cwd?: string | null): Owner | undefined {
-  if (!openSessions(workspace.store).some(({ process }) => ancestors.includes(pidOf(process)))) return undefined;
   const live = presences(workspace.store);
   const above = ancestors
     .map((pid) => live.filter(({ session }) => session && pidOf(session.process) === pid))
     .find((sessions) => sessions.length > 0);
   const [owner, rival] = above?.filter(({ worktree }) => above.length === 1 || (cwd && isInside(cwd, worktree))) ?? [];
-  if (!owner || rival) return undefined;
-  const own = owner.agent.id === workspace.agentId;
-  return { name: owner.agent.name, own, far: !own && owner.worktree !== workspace.worktree };
+  return owner && !rival ? { name: owner.agent.name, agentId: owner.agent.id, worktree: owner.worktree } : undefined;
 }
 
 /** A process that was sent to the background has lost its ancestry. ps gives start times to the second. */
-function starterOf(workspace: Workspace, { tool, startedAt }: Run): Owner | undefined {
-  const activity = activitySince(workspace.store, workspace, startedAt).filter(({ subject }) => subject === tool);
-  return soleActor(
-    during(
-      activity.map((action) => ({ ...action, since: action.since - SECOND })),
-      startedAt,
-    ),
+function starterOf({ store, place }: Workspace, { tool, startedAt }: Run): Owner | undefined {
+  const commands = commandsSince(store, place.project, startedAt, [tool]);
+  const [first, ...others] = during(
+    commands.map((command) => ({ ...command, since: command.since - SECOND })),
+    startedAt,
   );
+  return first && others.every(({ agentId }) => agentId === first.agentId) ? first : undefined;
 }

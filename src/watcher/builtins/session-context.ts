@@ -2,13 +2,12 @@ import { delay, type Observable } from 'rxjs';
 import type { ContextReading } from '../../../streams/usage.js';
 import { type Context, contextOf } from '../../harnesses/context.js';
 import type { Session } from '../../sessions/sessions.js';
-import { ownHooks } from '../own-hooks.js';
-import type { Workspace } from '../workspace.js';
+import { hooksOf, type Workspace } from '../workspace.js';
 
 const TRANSCRIPT_LAG = 1500;
 
 export function transcriptChanges(workspace: Workspace): Observable<unknown> {
-  return ownHooks(workspace).pipe(delay(TRANSCRIPT_LAG));
+  return hooksOf(workspace, 'agentId').pipe(delay(TRANSCRIPT_LAG));
 }
 
 /** The context, unless its window is a guess that a hook is about to correct. */

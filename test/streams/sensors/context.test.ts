@@ -16,9 +16,15 @@ function lines(entries, options = {}) {
 }
 
 const tiers = (entries, options) =>
-  lines(entries, options).flatMap(([time, , text]) => (text.includes('spike') ? [] : [[time, text.split(' — ')[0]]]));
+  lines(entries, options).flatMap(([time, , text]) =>
+    /spike|^tier$/.test(text) ? [] : [[time, text.split(' — ')[0]]],
+  );
 
 describe('context sensor', () => {
+  it('withdraws its tier once the context has shrunk', () => {
+    expect(lines([at(0, 85), at(MINUTE, 10)]).at(-1)).toEqual([MINUTE, 'withdrawn', 'tier']);
+  });
+
   it.each([
     [49.9, []],
     [50, [[0, 1.5, 'context at 50% — halfway: carry on if on track, plan the stages if barely started']]],

@@ -16,6 +16,8 @@ function run(entries, { activity = [], changedAt = 0, changes = () => timeline(e
   const surveys = entries.map(([time, overlaps, partial = false]) => [time, { overlaps, partial }]);
   const port = () => ({
     survey: reading(surveys),
+    overlapsIn: ({ overlaps }) => overlaps,
+    lastChange: () => valueNow(activity)?.at(-1).at ?? 0,
     activity: () => valueNow(activity) ?? [],
     fileChangedAt: () => changedAt,
     changes: changes(),
@@ -24,7 +26,7 @@ function run(entries, { activity = [], changedAt = 0, changes = () => timeline(e
 }
 
 describe('overlap sensor', () => {
-  it('says each once, on its trigger, and again only after it has cleared', () => {
+  it('says each once, on its trigger, withdraws it when it has cleared, and only then says it again', () => {
     const line = [4, `${AHEAD} changed src/db.ts:40-52, which you also changed`, 'message'];
     const grown = { ...conflict, lines: [[40, 60]] };
     expect(
@@ -38,7 +40,11 @@ describe('overlap sensor', () => {
       ]),
     ).toEqual([
       [2000, 2, 'api also changed src/db.ts (merges cleanly)', 'ambient'],
+      [4000, 'withdrawn', 'clean ../api src/db.ts'],
+      [4000, 'withdrawn', 'clean of api'],
       [4000, ...line],
+      [8000, 'withdrawn', 'conflict ../api src/db.ts'],
+      [8000, 'withdrawn', 'conflict of api'],
       [9000, ...line],
     ]);
   });
@@ -53,7 +59,9 @@ describe('overlap sensor', () => {
     const survey = () =>
       timer(400).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
     const changes = () => timeline([1000, 1600, 2200].map((time) => [time, null]));
-    observe(() => overlapSensor({ survey, activity: () => [], changes: changes() }));
+    observe(() =>
+      overlapSensor({ survey, overlapsIn: () => [], lastChange: () => 0, activity: () => [], changes: changes() }),
+    );
     expect(polls.slice(0, 4)).toEqual([400, 1400, 3400, 33_800]);
   });
 
@@ -105,6 +113,8 @@ describe('overlap sensor', () => {
     ];
     expect(run([[0, []]], { activity, changedAt: 5.5 * MINUTE })).toEqual([
       [6 * MINUTE, 3, 'api edited src/schema.ts, which you read 6m ago'],
+      [expect.any(Number), 'withdrawn', 'stale 0 src/schema.ts'],
+      [expect.any(Number), 'withdrawn', 'stale of api'],
     ]);
   });
 });

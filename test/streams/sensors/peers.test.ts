@@ -5,8 +5,17 @@ import { peersSensor } from '../../../streams/sensors/peers.js';
 import { SECOND, timeline } from '../../support/marbles.js';
 import { observe, reading, valueNow } from '../../support/sensors.js';
 
-const api = { key: '1', name: 'api', harness: 'codex', where: '~/shop', sameProject: true, status: 'working' };
-const far = { ...api, key: '2', name: 'far', sameProject: false };
+const api = {
+  key: '1',
+  agentId: 1,
+  worktree: '/shop',
+  name: 'api',
+  harness: 'codex',
+  where: '~/shop',
+  sameProject: true,
+  status: 'working',
+};
+const far = { ...api, key: '2', agentId: 2, worktree: '/far', name: 'far', sameProject: false };
 const mail = (id, more = {}) => ({
   id,
   sentAt: 0,
@@ -17,18 +26,19 @@ const mail = (id, more = {}) => ({
   ...more,
 });
 
-function sessions(before, after) {
+function sessions(before, after, awaited) {
   const seen = observe(() =>
     peersSensor({
       peers: reading([
         [0, before],
         [1, after],
       ]),
+      reader: () => ({ agentId: 9, worktree: '/shop', awaited }),
       changes: NEVER,
     }),
   );
-  for (const line of seen) expect(line.slice(3)).toEqual(['ambient', 'event']);
-  return seen.map(([, magnitude, text]) => [magnitude, text]);
+  for (const line of seen) expect([line[3], line.at(-1)]).toEqual(['ambient', 'event']);
+  return seen.filter((line) => line.length === 5).map(([, magnitude, text]) => [magnitude, text]);
 }
 
 function messages(entries) {
@@ -61,6 +71,18 @@ describe('peers sensor', () => {
     [[api], [{ ...api, name: 'renamed' }], []],
   ])('sessions: case %#', (before, after, expected) => {
     expect(sessions(before, after)).toEqual(expected);
+  });
+
+  it('under hooks, tells of comings and goings in its worktree alone, and of the status of those it awaits', () => {
+    const other = { ...far, sameProject: true };
+    const later = [api, other].map((peer) => ({ ...peer, status: 'waiting', contextPercent: 90 }));
+    expect(sessions([], [api, other], [])).toEqual([[3, 'peer session started: api (codex, ~/shop)']]);
+    expect(sessions([api, other], [], [])).toEqual([[2, 'peer session exited: api']]);
+    expect(sessions([api, other], later, [])).toEqual([]);
+    expect(sessions([api, other], later, [2])).toEqual([
+      [1.5, 'peer far is now waiting'],
+      [2, 'peer far crossed 80% context'],
+    ]);
   });
 
   it('weighs mail by its address, in the order sent, on the doorbell, once', () => {

@@ -13,7 +13,7 @@ const outcome = (at, code, more = {}) => [at, [{ id: `${at}`, tool: 'cargo', cod
 
 function run(tables, outcomes = [], options = {}, more = {}) {
   const port = () => ({
-    pid: 99,
+    ...{ pid: 99, agentId: 1, worktree: '/shop' },
     table: reading(tables),
     elsewhere: () => of([]),
     owner: () => undefined,
@@ -40,7 +40,7 @@ describe('processes sensor', () => {
 
   it.each([
     [
-      { name: 'me', own: true },
+      { name: 'me', agentId: 1 },
       [
         [2, 'cargo started', 'ambient', 'own'],
         [3.5, `cargo exited (failure, code 1). ${NEXT}`, 'own'],
@@ -53,7 +53,7 @@ describe('processes sensor', () => {
         [3.5, `cargo exited (failure, code 1). ${NEXT} (by api)`],
       ],
     ],
-    [{ name: 'api', far: true }, []],
+    [{ name: 'api', worktree: '/far' }, []],
   ])('tells the build of %j once, though its hook comes late', (by, expected) => {
     const tables = [
       [0, []],

@@ -5,7 +5,7 @@ import { MINUTE } from '../../support/marbles.js';
 import { observe, reading } from '../../support/sensors.js';
 
 describe('script sensor', () => {
-  it('skips a line that the previous poll also printed', () => {
+  it('skips a line that the previous poll also printed, and notes that once', () => {
     const outputs = [
       [0, '3|red\n'],
       [1, '3|red\n2|slow'],
@@ -15,7 +15,9 @@ describe('script sensor', () => {
     expect(observe(() => scriptSensor('ci', reading(outputs)))).toEqual([
       [0, 3, 'red'],
       [MINUTE, 2, 'slow'],
+      [MINUTE, 3, 'red', 'skipped'],
       [2 * MINUTE, 3, 'red'],
+      [2.25 * MINUTE, 3, 'red', 'skipped'],
     ]);
   });
 

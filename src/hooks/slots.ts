@@ -1,0 +1,56 @@
+import { rmSync } from 'node:fs';
+import { join } from 'node:path';
+import { messageOf } from '../../streams/format.js';
+import { harnessNamed } from '../harnesses/index.js';
+import { parseObject } from '../harnesses/json.js';
+import { closeGatesAfterRelease1, setGate } from '../sessions/gates.js';
+import { silentMoments } from '../sessions/policy.js';
+import { openSessionOf } from '../sessions/sessions.js';
+import { waitingFor } from '../sessions/wakes.js';
+import { leaseOf } from '../store/leases.js';
+import type { Store } from '../store/store.js';
+import { logFailure } from '../system/failure-log.js';
+import { isPrivateFolder, listFolder, readText, statOf } from '../system/files.js';
+import { track } from './track.js';
+
+// The Node side of the launcher's short path. A slot is a file in memory, named for an agent, that holds one payload.
+
+const END = '\nend\n';
+const WRITTEN_WITHIN = 5000;
+
+export function filledSlots(store: Store, project: string | null): { agentId: number; path: string }[] {
+  const folder = leaseOf(store, project ?? '')?.slots;
+  return folder && isPrivateFolder(folder)
+    ? listFolder(folder).map((name) => ({ agentId: Number(name), path: join(folder, name) }))
+    : [];
+}
+
+/** Applies and removes the payloads that launchers have left, and returns whose they were. Call under the write lock. */
+export function takeSlots(store: Store, project: string | null): number[] {
+  return filledSlots(store, project).flatMap(({ agentId, path }) => {
+    const [text = '', at] = [readText(path, Infinity), Math.ceil(statOf(path)?.mtimeMs ?? 0)];
+    if (!text.endsWith(END) && Math.abs(Date.now() - at) < WRITTEN_WITHIN) return [];
+    const session = openSessionOf(store, agentId);
+    const harness = harnessNamed(session?.harness);
+    try {
+      const event = harness?.read(parseObject(text.slice(0, -END.length)));
+      if (session && harness && event) track(store, harness, event, session, at);
+    } catch (error) {
+      logFailure('hook payload', messageOf(error));
+    }
+    rmSync(path, { force: true });
+    return session ? agentId : [];
+  });
+}
+
+/** Lets the launcher skip Node at each event that would find nothing to say. Call under the write lock. */
+export function openGate(store: Store, agentId: number): void {
+  closeGatesAfterRelease1();
+  const session = openSessionOf(store, agentId);
+  const silent = session ? silentMoments(session, waitingFor(store, agentId)) : [];
+  const events = Object.entries(harnessNamed(session?.harness)?.moments ?? {});
+  setGate(
+    agentId,
+    events.flatMap(([name, moment]) => (silent.includes(moment) ? name : [])),
+  );
+}

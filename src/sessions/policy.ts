@@ -1,0 +1,87 @@
+import { HOUR, MINUTE } from '../../streams/sensor.js';
+import type { Usage } from '../../streams/usage.js';
+import type { HookEvent, Moment } from '../harnesses/hook-event.js';
+import type { Session } from './sessions.js';
+
+// When a hook speaks, and when a session is woken. Nothing here reads the store or the clock.
+
+/** What waits for an agent. */
+export interface Waiting {
+  /** Mail or a loud line. */
+  readonly news: boolean;
+  readonly quiet: boolean;
+  /** Why it is worth a turn. `addressed` is mail to the agent or its project. */
+  readonly wake?: 'addressed' | 'other';
+}
+
+export interface Decision {
+  /** `cancel` ends a wake that has nothing behind it. */
+  readonly action: 'deliver' | 'cancel' | 'nothing';
+  readonly changes?: Partial<Session>;
+}
+
+const MAX_CONTINUED = 5;
+const MESSAGING = /^\s*attend\s+(send|reply|ask)\b/;
+// A ring that brought no prompt is repeated after this long.
+const RING_LIFETIME = MINUTE;
+
+export function listens({ moment, subagent, unheard }: HookEvent, { subagents }: Session): boolean {
+  return !subagent && !unheard && subagents === 0 && moment !== 'permission' && moment !== 'halt';
+}
+
+/** `before` and `session` are the session before this hook and after it. */
+export function decide(event: HookEvent, before: Session, session: Session, { wake }: Waiting, now: number): Decision {
+  if (!listens(event, session)) return { action: 'nothing' };
+  const mayWake = wake && !isBudgetSpent(session, now);
+  if (event.moment === 'stop') {
+    if (!mayWake || before.continued >= MAX_CONTINUED) return { action: 'nothing' };
+    return {
+      action: 'deliver',
+      changes: { status: 'working', continued: before.continued + 1, ...spendWake(session, now) },
+    };
+  }
+  if (event.moment === 'prompt' && event.author === 'doorbell' && before.rungAt !== null && !wake) {
+    return { action: 'cancel', changes: { status: 'idle' } };
+  }
+  if (!wake || !onlyTalked(event)) return { action: 'deliver' };
+  // Two agents that answer quickly enough would never end their turns, and never need a wake.
+  return mayWake ? { action: 'deliver', changes: spendWake(session, now) } : { action: 'nothing' };
+}
+
+function onlyTalked({ moment, tools = [] }: HookEvent): boolean {
+  return (
+    moment === 'tools' &&
+    tools.length > 0 &&
+    tools.every((use) => use.kind === 'command' && MESSAGING.test(use.command))
+  );
+}
+
+/** The moments at which a hook would say nothing, whatever its payload. */
+export function silentMoments(
+  { owesBriefing, warning, warned, rungAt }: Session,
+  { news, quiet, wake }: Waiting,
+): Moment[] {
+  if (owesBriefing || wake || rungAt !== null || (warning && warning !== warned)) return [];
+  if (news) return ['stop'];
+  return quiet ? ['stop', 'tools'] : ['stop', 'tools', 'prompt'];
+}
+
+/** Of an idle session. Once its prompt cache has lapsed, only addressed mail is worth a turn. */
+export function shouldWake(session: Session, { wake }: Waiting, usage: () => Usage | undefined, now: number): boolean {
+  if (!wake || isBudgetSpent(session, now) || Math.abs(now - (session.rungAt ?? -Infinity)) < RING_LIFETIME)
+    return false;
+  const last = wake === 'addressed' ? undefined : usage();
+  return !last || now - last.at <= (last.cache?.lifetime ?? HOUR);
+}
+
+const recentWakes = ({ wakes }: Session, now: number): number[] =>
+  (JSON.parse(wakes) as number[]).filter((at) => now - at < HOUR);
+
+/** The budget counts the turns that attend caused in the last hour with no human prompt between them. */
+export function isBudgetSpent(session: Session, now: number): boolean {
+  return recentWakes(session, now).length >= session.wakeLimit;
+}
+
+export function spendWake(session: Session, now: number): Pick<Session, 'wakes'> {
+  return { wakes: JSON.stringify([...recentWakes(session, now), now]) };
+}

@@ -1,0 +1,38 @@
+import { isAlive } from '../system/process-identity.js';
+import type { Store } from './store.js';
+
+/** The right to be a project's watcher. */
+export interface Lease {
+  readonly process: string;
+  readonly build: string;
+  readonly beatAt: number;
+  /** The folder, in memory, where launchers leave their payloads. */
+  readonly slots: string | null;
+}
+
+export const HEARTBEAT = 10_000;
+
+export function leaseOf(store: Store, project: string): Lease | undefined {
+  return store.get<Lease>('SELECT process, build, beat_at AS beatAt, slots FROM leases WHERE project = ?', project);
+}
+
+/** The heartbeat speaks for a watcher that is stopped, or that runs in another pid namespace. */
+export function isHeld(lease: Lease | undefined): lease is Lease {
+  return (
+    !!lease && Math.abs(Date.now() - lease.beatAt) < 3 * HEARTBEAT && isAlive(lease.process, { quick: true }) !== false
+  );
+}
+
+/** A newer build takes over from an older one, and never the reverse. */
+export function mayTakeOver(lease: Lease | undefined, build: string): boolean {
+  return !isHeld(lease) || (build !== lease.build && build.localeCompare(lease.build, 'en', { numeric: true }) > 0);
+}
+
+export function putLease(store: Store, project: string, { process, build, slots }: Omit<Lease, 'beatAt'>): void {
+  const sql = 'INSERT OR REPLACE INTO leases (project, process, build, beat_at, slots) VALUES (?, ?, ?, ?, ?)';
+  store.run(sql, project, process, build, Date.now(), slots);
+}
+
+export function dropLease(store: Store, project: string): void {
+  store.run('DELETE FROM leases WHERE project = ?', project);
+}

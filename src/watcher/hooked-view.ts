@@ -1,0 +1,54 @@
+import { concatMap, defer, finalize, type Observable, of, retry, timer } from 'rxjs';
+import { type Batch, type Disclosure, priorityOf } from '../../operators/observation.js';
+import { oneLine, shorten } from '../../operators/text.js';
+import { messageOf } from '../../streams/format.js';
+import { DEFAULTS } from '../config/defaults.js';
+import { openGate } from '../hooks/slots.js';
+import { queueNotices } from '../sessions/notices.js';
+import { type Session, updateSession } from '../sessions/sessions.js';
+import { wakeIfDue } from '../sessions/wakes.js';
+import { leavePost, takePost } from '../store/watchers.js';
+import { TICK } from './lease.js';
+import type { PlannedSensor } from './plan.js';
+import { view } from './view.js';
+import type { Workspace } from './workspace.js';
+
+/** One session's view in its project's watcher. Its lines wait in the store for the next hook. */
+export function hookedView(workspace: Workspace): Observable<unknown> {
+  const { store, agentId, place, attempt, warn } = workspace;
+  let plans: readonly PlannedSensor[] = [];
+
+  function wakes({ sensor, magnitude }: Disclosure): boolean {
+    const [level, priority] = [plans.find(({ settings }) => settings.name === sensor)?.wake, priorityOf(magnitude)];
+    return priority === level || (priority === 'high' && level === 'medium');
+  }
+
+  function change(changes: Partial<Session>, batch: Batch = []): void {
+    store.write(() => {
+      updateSession(store, agentId, changes);
+      for (const disclosure of batch) queueNotices(store, agentId, disclosure, wakes(disclosure));
+      openGate(store, agentId);
+    });
+    if (batch.some(wakes)) attempt(() => wakeIfDue(store, agentId));
+  }
+
+  function later(error: unknown): Observable<unknown> {
+    warn(messageOf(error));
+    return timer(TICK);
+  }
+
+  const post = takePost(store, workspace, place.project, { shared: true });
+  return view(workspace, {
+    onConfigProblem(message) {
+      warn(message);
+      attempt(() => change({ warning: `attend: ${shorten(oneLine(message), 300)}` }));
+    },
+    onPlan(planned, { wake }) {
+      plans = planned;
+      attempt(() => change({ wakeLimit: { ...DEFAULTS.wake, ...wake }.max_per_hour }));
+    },
+  }).pipe(
+    concatMap((batch) => defer(() => of(change({}, batch))).pipe(retry({ delay: later }))),
+    finalize(() => attempt(() => leavePost(store, post))),
+  );
+}

@@ -1,0 +1,162 @@
+import { rmSync } from 'node:fs';
+import {
+  connect,
+  defer,
+  distinctUntilChanged,
+  EMPTY,
+  filter,
+  interval,
+  map,
+  merge,
+  mergeMap,
+  type Observable,
+  retry,
+  Subject,
+  startWith,
+  switchMap,
+  takeUntil,
+  takeWhile,
+  tap,
+  timer,
+} from 'rxjs';
+import { messageOf } from '../../streams/format.js';
+import { SECOND } from '../../streams/sensor.js';
+import { ensureWatcher } from '../hooks/launch.js';
+import { markSeen } from '../sessions/agents.js';
+import { isGateOpen } from '../sessions/gates.js';
+import { isRunning, isSessionLive, openSessionsIn, type Presence } from '../sessions/presence.js';
+import { endDeadSessions } from '../sessions/session-life.js';
+import { hasWaiter } from '../sessions/waiters.js';
+import { wakeIfDue } from '../sessions/wakes.js';
+import { dropLease, leaseOf } from '../store/leases.js';
+import type { Store } from '../store/store.js';
+import { allWatchers } from '../store/watchers.js';
+import { logFailure } from '../system/failure-log.js';
+import { statOf } from '../system/files.js';
+import { installedBuild } from '../system/installation.js';
+import { isAlive, stampOf } from '../system/process-identity.js';
+import { untilStopped } from '../system/until-stopped.js';
+import { hookedView } from './hooked-view.js';
+import { Launchers, slotFolder } from './launchers.js';
+import { holdLease, TICK, upgrades } from './lease.js';
+import { commonsOf, workspaceIn } from './workspace.js';
+
+type Hooked = Required<Presence>;
+
+// A client turns idle a moment after its last hook, and tells nobody.
+const SECOND_LOOKS = [0, 150, 500, 1000];
+
+/** The watcher that hooks launch, one a project. It ends with its last session, or once another has the lease. */
+export async function watchProject(store: Store, project: string): Promise<void> {
+  const build = installedBuild() ?? '';
+  const commons = commonsOf(store, project, (text) => logFailure('watcher', text), true);
+  const { attempt, bell, hooks } = commons;
+  const launchers = new Launchers(commons, project);
+  let sessions: readonly Hooked[] = [];
+
+  function hookedSessions(): Hooked[] {
+    const open = openSessionsIn(store, { project });
+    const live = open.filter(({ session, agent }) => isSessionLive(session, agent));
+    if (live.length < open.length) endDeadSessions(store, project);
+    return live.filter(({ session }) => session.hookAt !== null);
+  }
+
+  function leave(): void {
+    const lease = leaseOf(store, project);
+    if (lease?.process !== stampOf(process.pid)) return;
+    launchers.issuePasses([]);
+    launchers.takePayloads();
+    if (lease.slots) rmSync(lease.slots, { recursive: true, force: true });
+    dropLease(store, project);
+  }
+
+  function staysOrLeaves(): boolean {
+    const isWanted = hookedSessions().length > 0;
+    if (!isWanted) leave();
+    return isWanted;
+  }
+
+  function serveWaiters(): void {
+    launchers.holdWaiters(new Set(sessions.map(({ agent }) => agent.id)));
+    for (const { agent } of sessions) wake(agent.id);
+  }
+
+  // An open gate says that nothing waits which is worth a turn.
+  const wake = (agentId: number): void => attempt(() => (isGateOpen(agentId) ? undefined : wakeIfDue(store, agentId)));
+
+  /** Returns whether to go on. */
+  function round(): boolean {
+    if (!holdLease(store, project, build, slotFolder)) return false;
+    launchers.takePayloads();
+    sessions = hookedSessions();
+    serveWaiters();
+    // Decided under the lock, so that a session which starts now either is seen here or finds no lease.
+    if (sessions.length === 0) return store.write(staysOrLeaves);
+    for (const { session, agent } of sessions)
+      if (isAlive(session.process, { quick: true }) ?? hasWaiter(session, project)) markSeen(store, agent);
+    launchers.issuePasses(sessions);
+    return true;
+  }
+
+  /** An agent that has an `attend run` of its own needs no view here. */
+  function wantedViews(): Map<string, Hooked> {
+    const manual = allWatchers(store, { manual: true });
+    const isTaken = ({ agent, worktree }: Hooked): boolean =>
+      manual.some((run) => run.agentId === agent.id && run.worktree === worktree && isRunning(run.process, agent));
+    const wanted = sessions.filter((one) => statOf(one.worktree) && !isTaken(one));
+    return new Map(wanted.map((one) => [`${one.agent.id} ${one.worktree}`, one]));
+  }
+
+  function views(rounds: Observable<unknown>): Observable<unknown> {
+    const running = new Map<string, Subject<void>>();
+    return rounds.pipe(
+      mergeMap(() => {
+        const wanted = attempt(wantedViews);
+        for (const [key, stop] of running) if (wanted && !wanted.has(key) && running.delete(key)) stop.next();
+        return [...(wanted ?? [])].filter(([key]) => !running.has(key));
+      }),
+      mergeMap(([key, { agent, worktree }]) => {
+        const stop = new Subject<void>();
+        running.set(key, stop);
+        const again = (error: unknown): Observable<unknown> => {
+          commons.warn(`${agent.name}: ${messageOf(error)}`);
+          return timer(10 * SECOND);
+        };
+        return defer(() => hookedView(workspaceIn(commons, agent.id, worktree))).pipe(
+          retry({ delay: again }),
+          takeUntil(stop),
+        );
+      }),
+    );
+  }
+
+  const isNews = ({ agentId, worktree }: { agentId: number; worktree: string }): boolean =>
+    !sessions.some((one) => one.agent.id === agentId && one.worktree === worktree);
+  const work = merge(bell('presence'), hooks.pipe(filter((posts) => posts.some(isNews))), interval(TICK)).pipe(
+    startWith(0),
+    map(() => attempt(round) ?? true),
+    connect((rounds) =>
+      merge(
+        views(rounds.pipe(takeWhile(Boolean))),
+        rounds.pipe(
+          map(() => attempt(() => leaseOf(store, project)?.slots) ?? null),
+          distinctUntilChanged(),
+          switchMap((slots) => launchers.payloads(slots)),
+        ),
+        bell('wake').pipe(tap(() => attempt(serveWaiters))),
+        hooks.pipe(
+          mergeMap((posts) => {
+            const unsettled = posts.filter(({ agentId }) => !isGateOpen(agentId));
+            const look = (): void => void unsettled.map(({ agentId }) => wake(agentId));
+            return unsettled.length > 0 ? merge(...SECOND_LOOKS.map((delay) => timer(delay))).pipe(tap(look)) : EMPTY;
+          }),
+        ),
+      ).pipe(takeUntil(rounds.pipe(filter((goesOn) => !goesOn)))),
+    ),
+    takeUntil(upgrades(build)),
+  );
+  await untilStopped(work);
+  store.write(leave);
+  // An idle session runs no hook that would launch the new build.
+  if (installedBuild() !== build && sessions.length > 0) ensureWatcher(store, project);
+}

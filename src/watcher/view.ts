@@ -1,0 +1,102 @@
+import {
+  concatMap,
+  distinctUntilChanged,
+  EMPTY,
+  exhaustMap,
+  from,
+  interval,
+  map,
+  merge,
+  mergeMap,
+  Observable,
+  startWith,
+  switchMap,
+  timer,
+} from 'rxjs';
+import type { Batch } from '../../operators/observation.js';
+import { messageOf } from '../../streams/format.js';
+import { pipeline } from '../../streams/pipeline.js';
+import { SECOND } from '../../streams/sensor.js';
+import { DEFAULTS, pipelineOptions } from '../config/defaults.js';
+import { configFingerprint, type LoadedConfig, loadConfig } from '../config/load.js';
+import type { Config } from '../config/schema.js';
+import { isTrusted } from '../config/trust.js';
+import { cleanUp } from '../store/retention.js';
+import { storedJournal } from './journal.js';
+import { TICK } from './lease.js';
+import { loadedOrFailing, NEEDS_TRUST, type PlannedSensor, planSensors } from './plan.js';
+import type { Workspace } from './workspace.js';
+
+interface ViewOptions {
+  /** Focus words beyond the config's. */
+  readonly focus?: readonly string[];
+  onConfigProblem(message: string): void;
+  onPlan?(plans: readonly PlannedSensor[], config: Config): void;
+  /** Every built-in sensor has taken its baseline. */
+  onReady?(sensors: readonly string[]): void;
+}
+
+const FIRST_CLEANUP = 30 * SECOND;
+
+/** What one agent is to hear: the configured sensors on their real ports, through the pipeline. */
+export function view(workspace: Workspace, options: ViewOptions): Observable<Batch> {
+  return workspace
+    .shared(`config ${workspace.worktree}`, () => configs(workspace), { replay: true })
+    .pipe(switchMap((loaded) => merge(sense(workspace, loaded, options), housekeeping(workspace, loaded.config))));
+}
+
+/** The config, and again whenever it or its own trust changes. */
+function configs({ place, attempt }: Workspace): Observable<LoadedConfig> {
+  const lastGood = new Map<string, string>();
+  return interval(TICK).pipe(
+    startWith(0),
+    map(() => attempt(() => configFingerprint(place))),
+    distinctUntilChanged(),
+    concatMap(() => loadConfig(place, lastGood)),
+    distinctUntilChanged(Object.is, (loaded) =>
+      JSON.stringify([loaded, loaded.projectCode && isTrusted(loaded.projectCode)]),
+    ),
+  );
+}
+
+function housekeeping({ store, warn, shared }: Workspace, { cleanup }: Config): Observable<never> {
+  const { enabled, interval } = { ...DEFAULTS.cleanup, ...cleanup };
+  const once = new Observable<never>((subscriber) => {
+    void cleanUp(store, () => !subscriber.closed)
+      .catch((error) => warn(`clean-up failed: ${messageOf(error)}`))
+      .then(() => subscriber.complete());
+  });
+  const rounds = timer(Math.min(FIRST_CLEANUP, interval * SECOND), interval * SECOND).pipe(exhaustMap(() => once));
+  return enabled ? shared(`cleanup ${interval}`, () => rounds) : EMPTY;
+}
+
+function sense(workspace: Workspace, loaded: LoadedConfig, options: ViewOptions): Observable<Batch> {
+  const { focus = [], onConfigProblem, onPlan, onReady } = options;
+  const config = { ...loaded.config, focus: [...(loaded.config.focus ?? []), ...focus] };
+  const plans = planSensors(workspace, { ...loaded, config });
+  const active = plans.filter(({ state }) => state === 'active');
+  onPlan?.(plans, config);
+  for (const warning of loaded.warnings) onConfigProblem(warning);
+  for (const { state, settings, source } of plans) {
+    if (state === 'untrusted')
+      onConfigProblem(`${settings.name}: ${source} came with the project and is not run: ${NEEDS_TRUST}`);
+  }
+
+  const starting = new Set(active.filter(({ kind }) => kind === 'builtin').map(({ settings }) => settings.name));
+  const announce = (): void => onReady?.(active.map(({ settings }) => settings.name));
+  if (starting.size === 0) announce();
+
+  const journal = storedJournal(workspace, { resume: true });
+  function onHealth(sensor: string, failure: string | undefined): void {
+    journal.onHealth(sensor, failure);
+    if (starting.delete(sensor) && starting.size === 0) announce();
+  }
+
+  return pipeline(from(active).pipe(mergeMap(loadedOrFailing)), {
+    ...pipelineOptions(config),
+    cwd: workspace.cwd,
+    sharedPolls: workspace.sharedPolls,
+    onDiagnostic: workspace.detached ? workspace.warn : workspace.diagnose,
+    ports: { ...journal, onHealth },
+  });
+}
