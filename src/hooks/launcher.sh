@@ -18,11 +18,14 @@ in_node() {
 }
 launched=first
 
+read_id() {
+  id=
+  case $payload in '{"session_id":"'*) id=${payload#*:\"} ;; esac
+  id=${id%%\"*}
+}
+
 # The watcher writes a pass for each session that it serves.
 is_watched() {
-  case $payload in '{"session_id":"'*) ;; *) return 1 ;; esac
-  id=${payload#*:\"}
-  id=${id%%\"*}
   case $id in '' | *[!A-Za-z0-9_-]*) return 1 ;; esac
   [ -f "$state/passes/$client-$id" ] || return 1
   { read -r watcher agent host && IFS= read -r pipes && IFS= read -r slots; } <"$state/passes/$client-$id" || return 1
@@ -81,11 +84,21 @@ if [ "$3" = --wait ]; then
   [ "$client" != claude ] || [ "$CLAUDE_CODE_SESSION_ATTENDED" = 1 ] || exit 0
   PATH=$PATH:/usr/bin:/bin
   payload=$(cat)
+  read_id
   revive=
   wait_for_doorbell
 fi
 
 # Without a time limit on the read, a stdin that is never closed would hang the session.
 command -v timeout >/dev/null || exec "$node" "$entry" "$@"
-payload=$(timeout 1 head -c 16777217)
+max_payload=16777217
+
+# Claude Code names the session in a variable too. Where its gate is closed, Node can start while the payload is read.
+id=$CLAUDE_CODE_SESSION_ID
+if is_watched 2>/dev/null && [ ! -f "$state/gates/$agent" ]; then
+  timeout 1 head -c "$max_payload" | ATTEND_LAUNCHED=first "$node" "$entry" "$@"
+  exit
+fi
+payload=$(timeout 1 head -c "$max_payload")
+read_id
 { is_watched && hand_over; } 2>/dev/null || in_node

@@ -10,4 +10,8 @@ export default async function hook([client = '']: string[], { wait }: { wait?: b
 }
 
 /** For the quick bundle, which has no argument parser. */
-export const main = ([, client = '', flag]: string[]): Promise<void> => hook([client], { wait: flag === '--wait' });
+export async function main([, client = '', flag]: string[]): Promise<void> {
+  await hook([client], { wait: flag === '--wait' });
+  // Taking Node down in good order is a twentieth of a hook's time. Only a complaint may still be on its way out.
+  if (harnessNamed(client.toLowerCase())) process.exit();
+}
