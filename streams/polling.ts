@@ -68,7 +68,7 @@ export function poll<Reading, State, Found = Observation, Ask = undefined>(
         return false;
       }
     }
-    const reader = { ask: () => ask?.(state) as Ask, take, failed: health.failed };
+    const reader = { read: source.read, ask: () => ask?.(state) as Ask, take, failed: health.failed };
     const due = rechecks.pipe(switchMap((delay) => timer(delay, scheduler)));
     return merge(steps, sharedPoll(context, { ...source, triggers }, reader, due));
   });

@@ -3,7 +3,7 @@ import { adaptivePoll } from '../operators/adaptive-poll.js';
 import type { SensorContext } from './sensor.js';
 
 /** One view's part in a poll. */
-export interface Reader<Reading, Ask> {
+export interface Reader<Reading, Ask> extends Pick<Source<Reading, Ask>, 'read'> {
   /** What this view needs of the next reading. */
   ask(): Ask;
   /** Returns whether it saw change. */
@@ -30,7 +30,7 @@ interface Poll<Reading, Ask> {
 /** Reads once for all of its readers, for as long as it has any. Each value of `rechecks` asks for one more reading. */
 export function sharedPoll<Reading, Ask>(
   { settings, scheduler, sharedPolls }: SensorContext,
-  { read, triggers = EMPTY, shared, joins }: Source<Reading, Ask>,
+  { triggers = EMPTY, shared, joins }: Source<Reading, Ask>,
   reader: Reader<Reading, Ask>,
   rechecks: Observable<unknown>,
 ): Observable<never> {
@@ -43,6 +43,8 @@ export function sharedPoll<Reading, Ask>(
     }
     return defer(() => {
       const asked = new Set(poll.readers);
+      // The oldest that is still there reads for all, since the worktree of one that has left may be gone.
+      const [{ read } = reader] = asked;
       return defer(() => read([...asked].map((each) => each.ask()))).pipe(
         map((reading) => {
           poll.last = joins === 'last' ? { reading } : undefined;

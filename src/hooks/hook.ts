@@ -7,8 +7,7 @@ import { parseObject } from '../harnesses/json.js';
 import { Store } from '../store/store.js';
 import { logFailure, loggedFailures } from '../system/failure-log.js';
 import { readStdin } from '../system/input.js';
-import { respond } from './respond.js';
-import { trackEnd } from './track.js';
+import { end, respond } from './respond.js';
 import { arm, waitInLauncher } from './waiter.js';
 
 const MAX_PAYLOAD_BYTES = 16 * 1024 * 1024;
@@ -48,7 +47,7 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
     // Nobody waits for a waiter, and it must not give up on a busy store.
     store = new Store(waits ? {} : { deadline });
     if (waits) arm(store, harness, event);
-    else if (event.moment === 'end') trackEnd(store, harness, event);
+    else if (event.moment === 'end') end(store, harness, event);
     else respond(store, harness, event, say);
   } catch (error) {
     complain(`${harness.name} ${waits ? 'waiter' : 'hook'}`, event, messageOf(error), say);

@@ -4,13 +4,13 @@ import { agentById } from '../sessions/agents.js';
 import { gather } from '../sessions/delivery.js';
 import { deliverableNotices } from '../sessions/notices.js';
 import { decide, listens } from '../sessions/policy.js';
-import { sessionOf, updateSession } from '../sessions/sessions.js';
+import { sessionKnownAs, sessionOf, updateSession } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
 import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { ensureWatcher } from './launch.js';
 import { openGate, takeSlots } from './slots.js';
-import { sessionAt, track } from './track.js';
+import { sessionAt, track, trackEnd } from './track.js';
 
 /** Notes what the hook tells, and hands over what is due. Nothing is consumed until `say` has returned. */
 export function respond(store: Store, harness: Harness, event: HookEvent, say: (answer: Answer) => void): void {
@@ -47,6 +47,13 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
   }
   ring('hook', project);
   ensureWatcher(store, project);
+}
+
+/** With no watcher to take it, the session's last payload would outlive it. */
+export function end(store: Store, harness: Harness, event: HookEvent): void {
+  const session = sessionKnownAs(store, harness.name, event.sessionId);
+  if (session) store.write(() => takeSlots(store, agentById(store, session.agentId).project));
+  trackEnd(store, harness, event);
 }
 
 function variablesFor({ variables }: Harness): string {

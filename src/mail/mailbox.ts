@@ -120,7 +120,10 @@ export async function deliver(
 }
 
 /** Whether any mail is unread, and why some that no reader is delivering is worth a turn. It writes nothing. */
-export function mailWaiting(store: Store, agentId: number): { unread: boolean; wake?: 'addressed' | 'other' } {
+export function mailWaiting(
+  store: Store,
+  agentId: number,
+): { unread: boolean; claimed: boolean; wake?: 'addressed' | 'other' } {
   const kinds = store.all<Claimed & { addressed: number; wakes: number }>(
     `SELECT addressed, ${WAKES} AS wakes, holder, iif(holder IS NULL, 0, claimed_at) AS claimedAt ${UNREAD}
      CROSS JOIN messages ON id = message_id WHERE ${OF_AGENT} UNION SELECT 0, ${WAKES}, NULL, 0 ${UNCOLLECTED}`,
@@ -128,5 +131,5 @@ export function mailWaiting(store: Store, agentId: number): { unread: boolean; w
   );
   const waking = kinds.filter((kind) => kind.wakes && isClaimable(kind));
   const wake = waking.some(({ addressed }) => addressed) ? 'addressed' : 'other';
-  return { unread: kinds.length > 0, wake: waking.length > 0 ? wake : undefined };
+  return { unread: kinds.length > 0, claimed: !kinds.every(isClaimable), wake: waking.length > 0 ? wake : undefined };
 }

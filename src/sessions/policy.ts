@@ -10,6 +10,8 @@ export interface Waiting {
   /** Mail or a loud line. */
   readonly news: boolean;
   readonly quiet: boolean;
+  /** Some of it is being delivered, and comes back if that fails. */
+  readonly claimed?: boolean;
   /** Why it is worth a turn. `addressed` is mail to the agent or its project. */
   readonly wake?: 'addressed' | 'other';
 }
@@ -59,9 +61,9 @@ function onlyTalked({ moment, tools = [] }: HookEvent): boolean {
 /** The moments at which a hook would say nothing, whatever its payload. */
 export function silentMoments(
   { owesBriefing, warning, warned, rungAt }: Session,
-  { news, quiet, wake }: Waiting,
+  { news, quiet, claimed, wake }: Waiting,
 ): Moment[] {
-  if (owesBriefing || wake || rungAt !== null || (warning && warning !== warned)) return [];
+  if (owesBriefing || claimed || wake || rungAt !== null || (warning && warning !== warned)) return [];
   if (news) return ['stop'];
   return quiet ? ['stop', 'tools'] : ['stop', 'tools', 'prompt'];
 }

@@ -18,10 +18,11 @@ export function waitingFor(
   agentId: number,
   notices: readonly StoredNotice[] = noticesOf(store, agentId),
 ): Waiting {
-  const { unread, wake } = mailWaiting(store, agentId);
+  const { unread, claimed, wake } = mailWaiting(store, agentId);
   const wakes = (notice: StoredNotice & Claimed): boolean => notice.wakes === 1 && isClaimable(notice);
   return {
     news: unread || notices.some(({ priority }) => priority !== 'quiet'),
+    claimed: claimed || !notices.every(isClaimable),
     quiet: notices.length > 0,
     wake: wake ?? (notices.some(wakes) ? 'other' : undefined),
   };
