@@ -9,8 +9,8 @@ import { buildSync } from 'esbuild';
 if (process.platform !== 'linux') throw new Error('the benchmark and the soak read /proc, so they need Linux');
 const [name, ...args] = process.argv.slice(2);
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
-// Two folders deep, as the helpers in test/support expect.
-const outfile = here(`../../node_modules/.cache/attend-${name}.mjs`);
+// Two folders deep, as the code in test/support expects. Not in node_modules, which worktrees may share.
+const outfile = here(`.${name}-${process.pid}.mjs`);
 buildSync({
   entryPoints: [here(`${name}.ts`)],
   outfile,
@@ -22,6 +22,7 @@ buildSync({
 
 const home = realpathSync(mkdtempSync(join(tmpdir(), `attend-${name}-`)));
 const env = { HOME: home, TMPDIR: home, USER: 'pat', PATH: `${dirname(process.execPath)}:/usr/bin:/bin` };
-process.on('SIGINT', () => {});
+for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => {});
 process.exitCode = spawnSync(process.execPath, [outfile, ...args], { env, stdio: 'inherit' }).status ?? 1;
+rmSync(outfile);
 rmSync(home, { recursive: true, force: true, maxRetries: 10 });
