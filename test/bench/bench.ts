@@ -1,14 +1,22 @@
-// npm run bench [-- PART…]
+// npm run bench [-- PART…]. Numbers may follow a part's name:
+// fleet:AGENTS:SECONDS, idle:SECONDS_TO_SETTLE:SECONDS, flood:EVENTS, churn:SESSIONS.
 import { cpus } from 'node:os';
+import { fleet } from './fleet.ts';
+import { churn, flood } from './growth.ts';
 import { idle } from './idle.ts';
 import { latency } from './latency.ts';
 import { scale } from './scale.ts';
 import { startup, transcripts } from './startup.ts';
 
-const PARTS = { startup, transcripts, latency, idle, scale };
-const wanted = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS);
-const unknown = wanted.find((name) => !Object.hasOwn(PARTS, name));
-if (unknown) throw new Error(`unknown part ${unknown}: expected ${Object.keys(PARTS).join(', ')}`);
+const PARTS = { startup, transcripts, latency, fleet, idle, flood, churn, scale };
 
+function parse(argument) {
+  const [name, ...words] = argument.split(':');
+  if (!Object.hasOwn(PARTS, name)) throw new Error(`unknown part ${name}: expected ${Object.keys(PARTS).join(', ')}`);
+  if (!words.every((word) => /^[1-9]\d*$/.test(word))) throw new Error(`${argument}: expected whole numbers above 0`);
+  return () => PARTS[name](...words.map(Number));
+}
+
+const wanted = (process.argv.length > 2 ? process.argv.slice(2) : Object.keys(PARTS)).map(parse);
 console.log(`Node ${process.versions.node}, ${cpus().length} × ${cpus()[0].model}`);
-for (const name of wanted) await PARTS[name]();
+for (const part of wanted) await part();

@@ -3,73 +3,101 @@ import { randomInt } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { processesOf } from '../clients/rig/processes.ts';
-import { until } from '../support/sandbox.ts';
-import { claudeCall, clientSession } from '../support/session.ts';
+import { occurrences, until } from '../support/sandbox.ts';
+import { claudeCall } from '../support/session.ts';
 import { query } from '../support/watchers.ts';
-import { inSandbox, median, megabytesOf, openFilesOf, range, report } from './measure.ts';
+import { claudeIn } from './claude.ts';
+import { inSandbox, range, report } from './measure.ts';
 
-const AGENTS = Number(process.argv[3] ?? 30);
+const AGENTS = Number(process.argv[3] ?? 50);
 const WORKTREES = 10;
-// Their watchers are never killed, so that a leak has the whole run to show in.
-const SPARED = 5;
+const VICTIMS = {
+  watcher: /attend\.cjs watcher /,
+  waiter: / hook claude --wait$/,
+  command: /attend(\.cjs)? (hook claude$|send )/,
+  client: /^claude /,
+};
+const BUSY = 'is locked';
 const duration = Number(process.argv[2] ?? 10) * 60_000;
 const pick = (list) => list[randomInt(list.length)];
 
 await inSandbox(async (box) => {
+  const claude = claudeIn(box);
   const trees = range(WORKTREES).map((t) => box.worktree(`w${t}`));
-  const agents = range(AGENTS).map((i) => ({ name: `a${i}`, cwd: trees[i % WORKTREES], commits: i < WORKTREES }));
-  const [confirmed, kills] = [[], { watcher: 0, command: 0, client: 0 }];
-  let [working, sent] = [true, 0];
+  const agents = range(AGENTS).map((i) => ({
+    name: `a${i}`,
+    cwd: trees[i % WORKTREES],
+    commits: i < WORKTREES,
+    sessions: [],
+  }));
+  const [confirmed, failures, kills] = [[], new Set(), { watcher: 0, waiter: 0, command: 0, client: 0 }];
+  let [working, sent, wakes] = [true, 0, 0];
 
-  const exec = ({ session }, command, input) => Promise.race([session.exec(command, input), session.client.exited]);
+  const isAlive = ({ session }) => session.client.code === undefined;
+  const exec = (agent, command) => isAlive(agent) && agent.session.exec(command);
 
-  // What a hook says goes to a file, as it would to a transcript that outlives its client.
-  function hook(agent, event, fields = {}) {
-    const payload = { session_id: agent.name, cwd: agent.cwd, hook_event_name: event, ...fields };
-    return exec(agent, `attend hook claude >> ~/${agent.name}.heard`, JSON.stringify(payload));
+  function arm(agent, event, fields) {
+    agent.session.wait(event, fields).exited.then((code) => (agent.isWoken ||= code === 2));
+  }
+
+  /** Claude Code starts a waiter beside every hook but the one after tools. */
+  async function hook(agent, event, fields = {}) {
+    if (!isAlive(agent)) return;
+    if (event !== 'PostToolBatch') arm(agent, event, fields);
+    await agent.session.hook(event, fields);
   }
 
   async function start(agent, source) {
-    agent.session = clientSession(box, 'claude', { id: agent.name, cwd: agent.cwd });
-    agent.session.client.child.on('error', () => {});
-    await hook(agent, 'SessionStart', { source });
+    agent.session = await claude.open(agent.name, agent.cwd, source);
+    agent.sessions.push(agent.session);
+    arm(agent, 'SessionStart', { source });
+  }
+
+  async function rest(agent, milliseconds) {
+    for (const end = Date.now() + milliseconds; working && Date.now() < end; await sleep(100)) {
+      if (!agent.isWoken) continue;
+      agent.isWoken = false;
+      wakes++;
+      await hook(agent, 'UserPromptSubmit', { prompt: 'attend: news has arrived' });
+      await hook(agent, 'Stop');
+    }
   }
 
   async function work(agent) {
     const tool = (command) => hook(agent, 'PostToolBatch', claudeCall('Bash', { command }));
-    for (await sleep(randomInt(10_000)); working; await sleep(randomInt(5000, 25_000))) {
-      if (agent.session.client.code !== undefined) await start(agent, 'resume');
+    for (await rest(agent, randomInt(10_000)); working; await rest(agent, randomInt(5000, 25_000))) {
+      if (!isAlive(agent)) await start(agent, 'resume');
       await hook(agent, 'UserPromptSubmit', { prompt: 'go on' });
       // One edit in ten is of a line that all worktrees share, and so in conflict.
       const file = randomInt(10) === 0 ? 'README.md' : `${agent.name}.txt`;
       const edit = `echo ${++sent} >> ${file}${agent.commits ? ' && git add . && git commit -qm work' : ''}`;
       await exec(agent, edit);
       await tool(edit);
-      const [to, text] = [pick(agents.filter((other) => other !== agent)).name, `note-${++sent}.`];
-      if ((await exec(agent, `attend send --to ${to} ${text}`))?.code === 0) confirmed.push({ to, text });
+      const [to, text] = [pick(agents.filter((other) => other !== agent)), `note-${++sent}.`];
+      const { code, err } = await exec(agent, `attend send --to ${to.name} ${text}`);
+      if (code === 0) confirmed.push({ to, text });
+      else if (err?.includes(BUSY)) failures.add(`${text} ${err.trim()}`);
       await tool('attend send');
       await hook(agent, 'Stop');
     }
   }
 
-  const sparedWatchers = () =>
-    query(box, `SELECT process FROM watchers WHERE agent_id <= ${SPARED}`).map(({ process }) =>
-      Number.parseInt(process, 10),
-    );
-
   async function killAtRandom() {
     for (; working; await sleep(randomInt(200, 1200))) {
-      const kind = pick(['watcher', 'client', ...Array(6).fill('command')]);
-      const pattern = kind === 'watcher' ? /attend\.cjs watcher (?![1-5]$)/ : /attend\.cjs (hook|send)/;
-      const pids =
-        kind === 'client'
-          ? agents.slice(SPARED).flatMap(({ session: { client } }) => (client.code === undefined ? client.pid : []))
-          : processesOf(box.home).flatMap(({ pid, command }) => (pattern.test(command) ? pid : []));
+      const kind = pick(['watcher', 'waiter', 'client', ...Array(6).fill('command')]);
+      const victims = processesOf(box.home).filter(({ command }) => VICTIMS[kind].test(command));
       try {
-        if (pids.length > 0 && process.kill(pick(pids), 'SIGKILL')) kills[kind]++;
+        if (victims.length > 0 && process.kill(pick(victims).pid, 'SIGKILL')) kills[kind]++;
       } catch {
         // It has just ended by itself.
       }
+    }
+  }
+
+  // The log keeps only its newest lines, so they are gathered as they come.
+  function gatherFailures() {
+    for (const log of ['failures.log.old', 'failures.log'].map((name) => `${box.state}/${name}`).filter(existsSync)) {
+      for (const line of readFileSync(log, 'utf8').match(/.+/g) ?? []) failures.add(line);
     }
   }
 
@@ -77,62 +105,43 @@ await inSandbox(async (box) => {
     await start(agent, 'startup');
     await exec(agent, `attend begin ${agent.name}`);
   }
-  const spared = sparedWatchers();
   const running = Promise.all([...agents.map(work), killAtRandom()]);
-  const [samples, failures] = [[], new Set()];
-  // The log keeps only its newest lines, so they are gathered as they come.
-  function gatherFailures() {
-    for (const log of ['failures.log.old', 'failures.log'].map((name) => `${box.state}/${name}`).filter(existsSync)) {
-      for (const line of readFileSync(log, 'utf8').match(/.+/g) ?? []) failures.add(line);
-    }
-  }
-  for (const _ of range(60)) {
-    await sleep(duration / 60);
-    gatherFailures();
-    samples.push({ memory: median(spared.map(megabytesOf)), files: median(spared.map(openFilesOf)) });
-  }
+  for (const end = Date.now() + duration; Date.now() < end; await sleep(1000)) gatherFailures();
   working = false;
   await running;
 
   for (const agent of agents) {
-    if (agent.session.client.code !== undefined) await start(agent, 'resume');
-    for (const _ of range(3)) await hook(agent, 'UserPromptSubmit', { prompt: 'anything left?' });
+    if (!isAlive(agent)) await start(agent, 'resume');
+    for (const _ of range(3)) await agent.session.prompt();
   }
-  await box.stop();
+  // The watcher and the waiters must end by themselves.
+  for (const { session } of agents) session.client.child.kill();
   await until(() => processesOf(box.home).length === 0).catch(() => {});
-
-  const times = confirmed.map(({ to, text }) => readFileSync(`${box.home}/${to}.heard`, 'utf8').split(text).length - 1);
-  const count = (value, detail = '') => ({ value, detail });
-  const growth = (key) =>
-    [samples.slice(20, 40), samples.slice(40)].map((third) => median(third.map((sample) => sample[key])));
-  const [[memoryBefore, memory], [filesBefore, files]] = [growth('memory'), growth('files')];
   gatherFailures();
+
+  const times = confirmed.map(({ to, text }) => occurrences(to.sessions.map(({ heard }) => heard).join(''), text));
+  const none = (measure, found, detail = '') => report(measure, { value: found.length, detail }, '', { atMost: 0 });
   const commits = box.sh('git rev-list --all --count').trim();
+  const left = processesOf(box.home);
   console.log(
-    `${AGENTS} agents for ${duration / 60_000} minutes: ${confirmed.length} sends, ${commits} commits; killed: ${JSON.stringify(kills)}`,
+    `${AGENTS} agents for ${duration / 60_000} minutes: ${confirmed.length} sends, ${wakes} wakes, ${commits} commits; killed: ${JSON.stringify(kills)}`,
   );
-  report('confirmed messages lost', count(times.filter((n) => n === 0).length), '', { atMost: 0 });
-  report('messages repeated', count(times.filter((n) => n > 1).length), '');
-  report('processes left', count(processesOf(box.home).length), '', { atMost: 0 });
-  report('git lock files left', count(box.sh("find .git -name '*.lock'").split('\n').length - 1), '', { atMost: 0 });
-  report(
+  if (confirmed.length === 0) throw new Error('no send succeeded');
+  none(
+    'confirmed messages lost',
+    times.filter((n) => n === 0),
+  );
+  report('messages repeated', { value: times.filter((n) => n > 1).length }, '');
+  none('processes left', left, left[0]?.command);
+  none('git lock files left', box.sh("find .git -name '*.lock'").match(/.+/g) ?? []);
+  none(
     'faults in the store',
-    count(query(box, 'PRAGMA integrity_check').filter((row) => row.integrity_check !== 'ok').length),
-    '',
-    { atMost: 0 },
+    query(box, 'PRAGMA integrity_check').filter((row) => row.integrity_check !== 'ok'),
   );
-  report(
-    'failures logged',
-    count(failures.size, `${[...failures].filter((line) => line.includes('is locked')).length} for a busy store`),
-    '',
+  none(
+    'failures for a busy store',
+    [...failures].filter((line) => line.includes(BUSY)),
   );
-  report(
-    "a watcher's memory, last third against the middle",
-    count(memory / memoryBefore, `${memory.toFixed(0)} MB`),
-    '×',
-    { atMost: 1.05 },
-  );
-  report('its open files, last third against the middle', count(files - filesBefore, `${files} open`), '', {
-    atMost: 0,
-  });
+  report('failures of any kind', { value: failures.size }, '');
+  for (const line of [...failures].slice(0, 5)) console.log(`  ${line}`);
 });

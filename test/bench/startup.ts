@@ -2,12 +2,15 @@ import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { ENTRY } from '../support/sandbox.ts';
-import { claudeCall, clientSession } from '../support/session.ts';
+import { clientSession } from '../support/session.ts';
 import { response, row } from '../support/transcript-rows.ts';
 import { watchersReady } from '../support/watchers.ts';
-import { inSandbox, paired, report, timed } from './measure.ts';
+import { claudeIn } from './claude.ts';
+import { emptyNode, inSandbox, paired, report, timed } from './measure.ts';
 
+const TARGETS = { 'quiet hook': 0.3, 'hook that delivers a message': 1.5 };
 const attend = (...args) => [process.execPath, ENTRY, ...args];
+const pause = (milliseconds) => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, milliseconds);
 const upTo = (count) => `WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < ${count})`;
 
 /** A tenth of the mail was for the two agents that are measured, and a third was on #open. All of it is read. */
@@ -29,18 +32,21 @@ function fillWithHistory(box) {
   database.close();
 }
 
-/** The three commands, beside a live session and its watcher. */
+/** The commands, beside a live session and its watcher. */
 async function commandsIn(box, { history = false } = {}) {
-  const session = await clientSession(box).begin('api');
+  const session = await claudeIn(box).open('api');
+  await session.exec('attend begin api');
+  await session.prompt();
   await watchersReady(box);
   if (history) fillWithHistory(box);
   box.attend('whoami --agent bo');
-  const env = { CLAUDE_PID: `${session.client.pid}`, CLAUDE_CODE_SESSION_ID: session.id };
-  const call = claudeCall('Bash', { command: 'cat README.md | grep hello' }, 'hello');
-  const input = JSON.stringify({ session_id: session.id, cwd: box.repo, hook_event_name: 'PostToolBatch', ...call });
+  const { env } = session;
   const send = () => timed(box, attend('send', '--to', 'bo', 'the build is green'), { env });
+  const receive = () => timed(box, attend('send', '--agent', 'bo', '--to', 'api', 'the schema is merged'));
   return {
-    'after-tool hook': () => timed(box, attend('hook', 'claude'), { input, env }),
+    // A model takes a while between two tools, in which the watcher takes the last payload.
+    'quiet hook': () => pause(50) && session.timeHook(/^$/),
+    'hook that delivers a message': () => receive() && session.timeHook(/the schema is merged/),
     'attend attention --json': () => send() && timed(box, attend('attention', '--json', '--agent', 'bo')),
     'attend send': send,
   };
@@ -50,10 +56,9 @@ export const startup = () =>
   inSandbox((empty) =>
     inSandbox(async (full) => {
       const [onEmpty, onFull] = [await commandsIn(empty), await commandsIn(full, { history: true })];
-      const nothing = empty.write('~/empty.cjs', '');
       for (const [name, command] of Object.entries(onEmpty)) {
-        const ratio = paired(command, () => timed(empty, [process.execPath, nothing]));
-        report(`${name}, against an empty node`, ratio, '×', { atMost: name.includes('hook') ? 1.5 : 2 });
+        const ratio = paired(command, emptyNode(empty));
+        report(`${name}, against an empty node`, ratio, '×', { atMost: TARGETS[name] ?? 2 });
       }
       for (const [name, command] of Object.entries(onFull)) {
         report(`${name}, with 1,000,000 messages`, paired(command, onEmpty[name]), '×', { atMost: 1.2 });
