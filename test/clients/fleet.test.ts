@@ -1,10 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { NO_COOLDOWNS } from '../support/sandbox.ts';
-import { CLIENTS, edit, read, rigWith, shell, until, write } from './rig/index.ts';
+import { CLIENTS, edit, QUIET_WINDOW, read, rigWith, shell, until, write } from './rig/index.ts';
 
 const LINES = Array.from({ length: 60 }, (_, i) => `line ${i + 1};`);
-const TOLD_AFTER = 3000;
 const change = (line, text) => [read('db.ts'), edit('db.ts', `line ${line};`, text)];
 
 async function project(...clients) {
@@ -34,17 +33,19 @@ describe('agents in worktrees of their own', () => {
 
     await one.prompt(change(5, 'early'));
     await two.prompt(change(55, 'late'));
-    await one.prompt([...change(40, 'ours'), () => sleep(TOLD_AFTER), read('README.md')]);
+    await one.prompt([...change(40, 'ours'), () => sleep(QUIET_WINDOW), read('README.md')]);
     expect([one, two].flatMap((agent) => agent.told('sensor=overlap'))).toEqual([]);
 
     const repository = () =>
       rig.sh('find .git/objects .git/refs .git/index .git/worktrees/*/index -type f -exec cksum {} + | sort');
     const before = repository();
-    const turn = await two.prompt([...change(40, 'theirs'), () => sleep(TOLD_AFTER), read('README.md')]);
+    const isQueued = (name) => new RegExp(`queued.*conflict ahead: ${name} `).test(rig.attend('log --all').out);
+    const bothQueued = () => until(() => names.every(isQueued)).then(() => {});
+    const turn = await two.prompt([...change(40, 'theirs'), bothQueued, read('README.md')]);
     const [next] = await one.prompt();
     await third.prompt();
 
-    expect(turn.at(-1).news).toContain(
+    expect(turn.map(({ news }) => news).join('')).toContain(
       `conflict ahead: ${names[0]} (worktree ../auth, branch auth) changed db.ts:40, which you also changed`,
     );
     expect(next.news).toContain(
