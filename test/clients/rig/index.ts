@@ -1,8 +1,9 @@
-import { existsSync, mkdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { onTestFinished } from 'vitest';
-import { createSandbox } from '../../support/sandbox.ts';
+import { createSandbox, until } from '../../support/sandbox.ts';
+import { query } from '../../support/watchers.ts';
 import { createAgent } from './agent.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
@@ -41,7 +42,7 @@ export async function bareRig() {
     rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
   });
 
-  return {
+  const rig = {
     ...box,
     agent: (name, options) => createAgent(box, model, clients[name], options),
     processes: () => processesOf(box.home),
@@ -54,6 +55,15 @@ export async function bareRig() {
       return started;
     },
 
+    /** Waits until the watcher has taken all that launchers have left for it. */
+    payloadsTaken: () =>
+      until(() => query(box, 'SELECT slots FROM leases').every(({ slots }) => readdirSync(slots).length === 0)),
+
+    async init(...names) {
+      box.sh(`attend init ${names.join(' ')}`);
+      if (names.includes('codex')) await rig.trustCodexHooks();
+    },
+
     async trustCodexHooks() {
       const terminal = openTerminal(box, ['codex'], box.repo);
       await terminal.shows('Hooks need review');
@@ -63,13 +73,13 @@ export async function bareRig() {
       await terminal.shows('[exited]');
     },
   };
+  return rig;
 }
 
 /** The same, after a user has set attend up for these clients. */
 export async function rigWith(...names) {
   const rig = await bareRig();
-  rig.sh(`attend init ${names.join(' ')}`);
-  if (names.includes('codex')) await rig.trustCodexHooks();
+  await rig.init(...names);
   return rig;
 }
 
