@@ -26,7 +26,7 @@ export default defineConfig({
           name: 'clients',
           include: ['test/clients/*.test.ts'],
           testTimeout: 180_000,
-          // One at a time and after the rest, because wakes are timed.
+          // One at a time and after the rest, because real clients are heavy.
           fileParallelism: false,
           sequence: { groupOrder: 1 },
         },
