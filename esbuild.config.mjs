@@ -9,7 +9,7 @@ const outdir = 'dist/cli';
 const common = { bundle: true, platform: 'node', target: 'node20.19', minify: true, metafile: true, outdir };
 const commonJs = { ...common, format: 'cjs', outExtension: { '.js': '.cjs' } };
 
-/** What the mail commands never reach, and would only be slower for. */
+/** What hooks and the mail commands never reach, and would only be slower for. */
 const onlyMail = {
   name: 'only-mail',
   setup({ onResolve, onLoad }) {
@@ -20,7 +20,10 @@ const onlyMail = {
     onResolve({ filter: /^node:child_process$/ }, (at) =>
       at.importer.includes('/commander/') ? leaveOut(at) : undefined,
     );
-    onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: '' }));
+    onResolve({ filter: /^\.\/settings\.js$/ }, (at) =>
+      at.importer.includes('/harnesses/') ? leaveOut(at) : undefined,
+    );
+    onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'module.exports = {}' }));
   },
 };
 

@@ -1,4 +1,3 @@
-import { rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { messageOf } from '../../streams/format.js';
 import { harnessNamed } from '../harnesses/index.js';
@@ -10,7 +9,7 @@ import { waitingFor } from '../sessions/wakes.js';
 import { leaseOf } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
-import { isPrivateFolder, listFolder, readText, statOf } from '../system/files.js';
+import { isPrivateFolder, listFolder, readText, removeFile, statOf } from '../system/files.js';
 import { track } from './track.js';
 
 // The Node side of the launcher's short path. A slot is a file in memory, named for an agent, that holds one payload.
@@ -38,7 +37,7 @@ export function takeSlots(store: Store, project: string | null): number[] {
     } catch (error) {
       logFailure('hook payload', messageOf(error));
     }
-    rmSync(path, { force: true });
+    removeFile(path);
     return session ? agentId : [];
   });
 }

@@ -1,7 +1,7 @@
 import { mkdirSync, rmSync, truncateSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { doorbellFolder } from '../store/doorbell.js';
-import { readText, statOf } from '../system/files.js';
+import { readText, removeFile, statOf } from '../system/files.js';
 import { statePath } from '../system/paths.js';
 
 // An agent's gate is a file that names the events at which the launcher may skip Node. Whoever makes something due
@@ -14,7 +14,7 @@ export function passPath({ harness, sessionId }: { harness: string; sessionId: s
   return /^[\w-]{1,200}$/.test(sessionId) ? statePath('passes', `${harness}-${sessionId}`) : undefined;
 }
 
-export const closeGate = (agentId: number): void => rmSync(gatePath(agentId), { force: true });
+export const closeGate = (agentId: number): void => removeFile(gatePath(agentId));
 
 export const isGateOpen = (agentId: number): boolean => statOf(gatePath(agentId)) !== undefined;
 
@@ -24,9 +24,10 @@ export function setGate(agentId: number, events: readonly string[]): void {
 
 /** For the small files that the launcher reads. One that is as it should be is left alone. */
 export function putFile(path: string, text: string | undefined): void {
-  if (readText(path) === text) return;
+  const before = readText(path);
+  if (before === text) return;
   // Not truncated, since ext4 flushes a file that is truncated and written again.
-  rmSync(path, { force: true });
+  if (before !== undefined) removeFile(path);
   if (text === undefined) return;
   mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
   writeFileSync(path, text, { mode: 0o600 });

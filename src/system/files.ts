@@ -1,4 +1,4 @@
-import { lstatSync, readdirSync, readFileSync, type Stats, statSync } from 'node:fs';
+import { lstatSync, readdirSync, readFileSync, type Stats, statSync, unlinkSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { codeOf, InputError } from './errors.js';
 
@@ -51,3 +51,6 @@ export function isPrivateFolder(path: string): boolean {
   const stats = ifPresent(() => lstatSync(path, { throwIfNoEntry: false }));
   return !!stats?.isDirectory() && stats.uid === process.getuid?.() && (stats.mode & 0o077) === 0;
 }
+
+/** `rmSync` would cost a hook half a millisecond to load. */
+export const removeFile = (path: string): void => ifPresent(() => unlinkSync(path));
