@@ -1,0 +1,47 @@
+import { expect, it } from 'vitest';
+import { isOutdated, loudToShow, quietToShow, surplus } from '../../src/sessions/notice-policy.js';
+import { MINUTE } from '../support/marbles.js';
+
+const LINE = { at: 0, sensor: 'git', priority: 'medium', magnitude: 3, count: 1 };
+const notices = (all) => all.map((more, id) => ({ ...LINE, id, text: `line ${id}`, ...more }));
+const many = (length, more = {}) => Array.from({ length }, () => more);
+const ids = (all) => all.map(({ id }) => id);
+const [high, quiet, same] = [{ priority: 'high' }, { priority: 'quiet' }, { text: 'same' }];
+
+it.each([
+  ['nothing', [], {}],
+  ['a line said three times', many(3, same), { repeated: [0, 1] }],
+  ['the same words from another sensor, or louder', [same, { ...same, sensor: 'ci' }, { ...same, ...high }], {}],
+  ['a line that stands for several', [{ ...same, count: 2 }, same], {}],
+  ['bare counts', many(60, { ...quiet, text: '' }), {}],
+  ['50 loud and 50 quiet lines', [...many(50), ...many(50, quiet)], {}],
+  ['52 loud lines', many(52), { demoted: [1, 0] }],
+  ['51 loud lines, the oldest of them high', [high, ...many(50)], { demoted: [1] }],
+  ['51 loud lines, one of them a repeat', [same, ...many(49), same], { repeated: [0] }],
+  ['51 quiet lines', many(51, quiet), { counted: [0] }],
+])('the surplus of %s', (_, all, expected) => {
+  const found = Object.entries(surplus(notices(all))).map(([fate, some]) => [fate, ids(some)]);
+  expect(Object.fromEntries(found)).toEqual({ repeated: [], demoted: [], counted: [], ...expected });
+});
+
+it.each([
+  ['context', 9, true],
+  ['disclosure', 9, true],
+  ['context', 10, false],
+  ['git', 9, false],
+])('a line of %s from %i is outdated by a reset at 10: %s', (sensor, at, expected) => {
+  expect(isOutdated({ ...LINE, sensor, at }, 10)).toBe(expected);
+});
+
+it('gives room to high lines first, and otherwise to the oldest', () => {
+  expect(ids(loudToShow(notices([{}, high, quiet, {}, high])))).toEqual([1, 4, 0, 3]);
+});
+
+it.each([
+  ['the strongest first', [1, 2.5, 2].map((magnitude) => ({ ...quiet, magnitude })), [1, 2, 0]],
+  ['the newest five of equals', many(7, quiet), [6, 5, 4, 3, 2]],
+  ['no loud line and no bare count', [{}, { ...quiet, text: '' }], []],
+  ['none of half an hour ago', [{ ...quiet, at: -1 }, quiet], [1]],
+])('of quiet lines, shows %s', (_, all, expected) => {
+  expect(ids(quietToShow(notices(all), 30 * MINUTE - 1))).toEqual(expected);
+});

@@ -1,0 +1,88 @@
+import { describe, expect, it } from 'vitest';
+import { decide, isBudgetSpent, shouldWake, silentMoments, spendWake } from '../../src/sessions/policy.js';
+import { MINUTE } from '../support/marbles.js';
+
+const HOUR = 60 * MINUTE;
+const NOW = 10 * HOUR;
+const RESTING = { subagents: 0, continued: 0, rungAt: null, wakes: '[]', wakeLimit: 2, warning: null, warned: null };
+const SPENT = { wakes: JSON.stringify([NOW - 2, NOW - 1]) };
+const ONE_WAKE = { wakes: `[${NOW}]` };
+const NOTHING = { news: false, quiet: false };
+const QUIET = { news: false, quiet: true };
+const NEWS = { news: true, quiet: true };
+const MAIL = { news: true, quiet: false, wake: 'addressed' };
+const ALARM = { news: true, quiet: true, wake: 'other' };
+
+const ran = (...commands) => ({ moment: 'tools', tools: commands.map((command) => ({ kind: 'command', command })) });
+const [stop, rung] = [{ moment: 'stop' }, { moment: 'prompt', author: 'doorbell' }];
+const CONTINUES = { status: 'working', ...ONE_WAKE };
+
+describe('decide', () => {
+  it.each([
+    ['a start', { moment: 'start' }, {}, NOTHING, 'deliver'],
+    ['tools', ran('ls'), {}, MAIL, 'deliver'],
+    ['tools, with the budget spent', ran('ls'), SPENT, MAIL, 'deliver'],
+    ["a subagent's tools", { ...ran('ls'), subagent: true }, {}, MAIL, 'nothing'],
+    ['tools while a subagent runs', ran('ls'), { subagents: 1 }, MAIL, 'nothing'],
+    ['a hook that the model cannot hear', { ...ran('ls'), unheard: true }, {}, MAIL, 'nothing'],
+    ['a permission', { moment: 'permission' }, {}, MAIL, 'nothing'],
+    ['a halt', { moment: 'halt' }, {}, MAIL, 'nothing'],
+    ['a stop, with news not worth a turn', stop, {}, NEWS, 'nothing'],
+    ['a stop, with mail', stop, {}, MAIL, 'deliver', { ...CONTINUES, continued: 1 }],
+    ['the fifth stop', stop, { continued: 4 }, ALARM, 'deliver', { ...CONTINUES, continued: 5 }],
+    ['the sixth stop', stop, { continued: 5 }, MAIL, 'nothing'],
+    ['a stop, with the budget spent', stop, SPENT, MAIL, 'nothing'],
+    ['a wake', rung, { rungAt: 1 }, MAIL, 'deliver'],
+    ['a stale wake', rung, { rungAt: 1 }, NEWS, 'cancel', { status: 'idle' }],
+    ["the doorbell's words, when it never rang", rung, {}, NOTHING, 'deliver'],
+    ['a human prompt after a ring', { moment: 'prompt', author: 'human' }, { rungAt: 1 }, NOTHING, 'deliver'],
+    ['only talk', ran('attend send hi', ' attend reply ok'), {}, MAIL, 'deliver', ONE_WAKE],
+    ['only talk, with the budget spent', ran('attend ask why'), SPENT, MAIL, 'nothing'],
+    ['only talk, with no answer', ran('attend send hi'), SPENT, NEWS, 'deliver'],
+    ['talk and work', ran('attend send hi', 'make'), SPENT, MAIL, 'deliver'],
+    ['an empty batch', ran(), SPENT, MAIL, 'deliver'],
+  ])('at %s', (_, event, state, waiting, action, changes = undefined) => {
+    const session = { ...RESTING, ...state };
+    expect(decide(event, session, session, waiting, NOW)).toEqual({ action, changes });
+  });
+});
+
+it.each([
+  [{}, NOTHING, ['stop', 'tools', 'prompt']],
+  [{}, QUIET, ['stop', 'tools']],
+  [{}, NEWS, ['stop']],
+  [{}, MAIL, []],
+  [{}, ALARM, []],
+  [{ owesBriefing: 1 }, NOTHING, []],
+  [{ rungAt: 1 }, NOTHING, []],
+  [{ warning: 'new', warned: 'old' }, NOTHING, []],
+  [{ warning: 'old', warned: 'old' }, NOTHING, ['stop', 'tools', 'prompt']],
+])('a session with %j, for which %j waits, is silent at %j', (state, waiting, moments) => {
+  expect(silentMoments({ ...RESTING, ...state }, waiting)).toEqual(moments);
+});
+
+it.each([
+  ['mail', {}, MAIL, undefined, true],
+  ['news not worth a turn', {}, NEWS, undefined, false],
+  ['mail, with the budget spent', SPENT, MAIL, undefined, false],
+  ['mail, just after a ring', { rungAt: NOW - MINUTE + 1 }, MAIL, undefined, false],
+  ['mail, a minute after a ring', { rungAt: NOW - MINUTE }, MAIL, undefined, true],
+  ['mail, with the clock set back', { rungAt: NOW + HOUR }, MAIL, undefined, true],
+  ['mail, with a cold cache', {}, MAIL, { at: 0 }, true],
+  ['an alarm, with no usage known', {}, ALARM, undefined, true],
+  ['an alarm, after an hour', {}, ALARM, { at: NOW - HOUR }, true],
+  ['an alarm, after more', {}, ALARM, { at: NOW - HOUR - 1 }, false],
+  ['an alarm, past a short cache', {}, ALARM, { at: NOW - 6 * MINUTE, cache: { lifetime: 5 * MINUTE } }, false],
+])('shouldWake for %s', (_, state, waiting, usage, expected) => {
+  expect(shouldWake({ ...RESTING, ...state }, waiting, () => usage, NOW)).toBe(expected);
+});
+
+it.each([
+  [[], 0, true, [NOW]],
+  [[NOW - 1], 2, false, [NOW - 1, NOW]],
+  [[NOW - HOUR + 1], 1, true, [NOW - HOUR + 1, NOW]],
+  [[NOW - HOUR], 1, false, [NOW]],
+])('with wakes at %j and a limit of %i, the budget is spent: %s', (wakes, wakeLimit, spent, next) => {
+  const session = { wakes: JSON.stringify(wakes), wakeLimit };
+  expect([isBudgetSpent(session, NOW), spendWake(session, NOW)]).toEqual([spent, { wakes: JSON.stringify(next) }]);
+});

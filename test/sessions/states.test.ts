@@ -1,0 +1,60 @@
+import { describe, expect, it } from 'vitest';
+import { afterHook, isOwnHook, sensorsOutdatedBy } from '../../src/sessions/states.js';
+
+const NOW = 5000;
+const session = (more = {}) => ({ sessionId: 's', subagents: 0, ...more });
+const event = (moment, more = {}) => ({ moment, sessionId: 's', cwd: '/', ...more });
+const ANY_HOOK = { hookAt: NOW, subagents: 0, expiresAt: null };
+const NEW_TURN = { status: 'working', turnAt: NOW, rungAt: null, continued: 0 };
+
+describe('afterHook', () => {
+  it.each([
+    ['start', { cause: 'startup' }, { owesBriefing: 1, resetAt: NOW, status: 'idle', rungAt: null }],
+    ['start', { cause: 'clear' }, { owesBriefing: 1, resetAt: NOW, status: 'idle', rungAt: null }],
+    ['start', { cause: 'resume' }, { owesBriefing: 1, status: 'idle', rungAt: null }],
+    ['start', { cause: 'compact' }, { owesBriefing: 1, resetAt: NOW }],
+    ['prompt', { author: 'human' }, { ...NEW_TURN, wakes: '[]' }],
+    ['prompt', { author: 'doorbell' }, NEW_TURN],
+    ['prompt', { author: 'machine' }, { status: 'working' }],
+    ['tools', {}, { status: 'working' }],
+    ['tools', { transcript: '/t', modelWindow: 9 }, { status: 'working', transcript: '/t', modelWindow: 9 }],
+    ['permission', {}, { status: 'permission' }],
+    ['delegate', {}, { subagents: 1 }],
+    ['stop', {}, { status: 'idle', continued: 0 }],
+    ['halt', {}, { status: 'idle', continued: 0 }],
+  ])('at its own %s with %j changes %j', (moment, more, changes) => {
+    expect(afterHook(session(), event(moment, more), NOW)).toEqual({ ...ANY_HOOK, ownHookAt: NOW, ...changes });
+  });
+
+  it.each([{ subagent: true }, { sessionId: 'left' }])('takes only the time and a permission from %j', (other) => {
+    const after = (moment) => afterHook(session(), event(moment, { ...other, transcript: '/t' }), NOW);
+    expect([isOwnHook(event('tools', other), session()), isOwnHook(event('tools'), session())]).toEqual([false, true]);
+    for (const moment of ['start', 'prompt', 'tools', 'stop']) expect(after(moment)).toEqual(ANY_HOOK);
+    expect(after('permission')).toEqual({ ...ANY_HOOK, status: 'permission' });
+  });
+
+  it.each([
+    [1, 'delegate', [], 2, undefined],
+    [2, 'tools', ['subagent'], 1, undefined],
+    [1, 'tools', ['read'], 1, undefined],
+    [2, 'tools', ['subagent', 'subagent'], 0, NOW],
+    [0, 'tools', ['subagent'], 0, NOW],
+    [2, 'prompt', [], 0, NOW],
+    [2, 'stop', [], 0, NOW],
+  ])('of %i subagents, %s with %j leaves %i', (subagents, moment, kinds, left, ownHookAt) => {
+    const after = afterHook(session({ subagents }), event(moment, { tools: kinds.map((kind) => ({ kind })) }), NOW);
+    expect([after.subagents, after.ownHookAt]).toEqual([left, ownHookAt]);
+  });
+
+  it('renews an idle limit', () => expect(afterHook(session(), event('tools'), NOW, 60).expiresAt).toBe(NOW + 60));
+});
+
+it.each([
+  ['start', undefined, ['keepwarm', 'disclosure']],
+  ['stop', undefined, ['keepwarm']],
+  ['prompt', 'human', ['keepwarm']],
+  ['prompt', 'doorbell', []],
+  ['tools', undefined, []],
+])('%s by %s outdates %j', (moment, author, sensors) => {
+  expect(sensorsOutdatedBy(event(moment, { author }))).toEqual(sensors);
+});
