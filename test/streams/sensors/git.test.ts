@@ -133,3 +133,68 @@ describe('git sensor, among agents', () => {
     ]);
   });
 });
+
+describe('git sensor, under hooks', () => {
+  const SWITCH = 'branch changed: main → x';
+
+  /** The branch changes at 5 s, in the middle of this agent's turn. The next hook reports these commands. */
+  function heard(reportedAt, reported) {
+    const entries = [
+      [0, main],
+      [5 * SECOND, { ...main, branch: 'x', changedAt: { ...main.changedAt, branch: 5 * SECOND } }],
+    ];
+    const activity = reported.map((one) => ({
+      kind: 'command',
+      subject: 'git switch x',
+      since: 0,
+      at: reportedAt,
+      ...one,
+    }));
+    const more = () => ({
+      hooked: true,
+      changes: timeline([[6 * SECOND, 1]]),
+      hooks: timeline([[reportedAt, 1]]),
+      activity: () =>
+        valueNow([
+          [0, []],
+          [reportedAt, activity],
+        ]),
+      working: () => [
+        {
+          own: true,
+          heardAt: valueNow([
+            [0, 0],
+            [reportedAt, reportedAt],
+          ]),
+        },
+      ],
+    });
+    return observe(() => gitSensor(port(entries, more())));
+  }
+  const [me, peer] = [
+    { name: 'me', own: true },
+    { name: 'api', own: false },
+  ];
+
+  it.each([
+    ['nobody', []],
+    ['a peer', [peer]],
+    ['another command of its own', [{ ...me, subject: 'make' }]],
+  ])('speaks at once, and leaves the line standing when the hook names %s', (_, reported) => {
+    expect(heard(20 * SECOND, reported)).toEqual([[6 * SECOND, 3, SWITCH]]);
+  });
+
+  it("withdraws the line when the hook shows that it was the agent's own", () => {
+    expect(heard(20 * SECOND, [me])).toEqual([
+      [6 * SECOND, 3, SWITCH],
+      [20 * SECOND, 'withdrawn', expect.stringContaining('branch'), 'own'],
+    ]);
+  });
+
+  it.each([
+    [me, [SWITCH, 'own']],
+    [peer, [`${SWITCH} (by api)`]],
+  ])('names %j at once if the hook came first', (actor, line) => {
+    expect(heard(5.5 * SECOND, [actor])).toEqual([[6 * SECOND, 3, ...line]]);
+  });
+});

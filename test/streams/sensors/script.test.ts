@@ -1,8 +1,9 @@
 import fc from 'fast-check';
+import { ignoreElements, merge, mergeMap, of, timer } from 'rxjs';
 import { describe, expect, it, vi } from 'vitest';
 import { parseScriptOutput, scriptSensor } from '../../../streams/sensors/script.js';
 import { MINUTE } from '../../support/marbles.js';
-import { observe, reading } from '../../support/sensors.js';
+import { memoryCheckpoint, observe, reading } from '../../support/sensors.js';
 
 describe('script sensor', () => {
   it('skips a line that the previous poll also printed, and notes that once', () => {
@@ -59,4 +60,30 @@ describe('script sensor', () => {
         });
       }),
     ));
+});
+
+describe('a script with repeat', () => {
+  it('makes a line news at each poll that prints it', () => {
+    const outputs = [
+      [0, '3|a job came in'],
+      [1.1 * MINUTE, ''],
+    ];
+    expect(observe(() => scriptSensor('jobs', reading(outputs), { repeat: true }))).toEqual([
+      [0, 3, 'a job came in'],
+      [MINUTE, 3, 'a job came in'],
+    ]);
+  });
+
+  it.each([
+    [true, [MINUTE]],
+    [false, [1000]],
+  ])('set to %s is heard by a latecomer at %j', (repeat, expected) => {
+    const sharedPolls = new Map();
+    const sensor = scriptSensor('jobs', () => of('3|job'), { shared: 'here', repeat });
+    const view = (context) => sensor.observe({ ...context, sharedPolls, checkpoint: memoryCheckpoint() });
+    const late = (context) => timer(1000).pipe(mergeMap(() => view(context)));
+    const both = (context) => merge(view(context).pipe(ignoreElements()), late(context));
+    const heard = observe(() => ({ ...sensor, observe: both }), { duration: MINUTE + 1 });
+    expect(heard.filter((line) => !line.includes('skipped')).map(([time]) => time)).toEqual(expected);
+  });
 });
