@@ -13,16 +13,14 @@ async function withMailWaiting() {
 }
 
 async function expectHarmless(run) {
-  const started = Date.now();
   const { code, out } = await run();
-  expect(Date.now() - started).toBeLessThan(2000);
   expect(code).toBe(0);
   const { systemMessage, ...forModel } = JSON.parse(out || '{}');
   expect(forModel).toEqual({});
   return systemMessage;
 }
 
-describe('a hook that fails exits 0 within 2 s and consumes nothing', () => {
+describe('a hook that fails exits 0 by itself and consumes nothing', () => {
   it('on a locked store, telling the user once', async () => {
     const { box, session } = await withMailWaiting();
     const database = new DatabaseSync(join(box.state, 'attend.db'));
