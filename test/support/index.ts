@@ -3,6 +3,7 @@ import { Store } from '../../src/store/store.js';
 import { createSandbox } from './sandbox.ts';
 import { stopWatchers } from './watchers.ts';
 
+export * from './launcher.ts';
 export * from './sandbox.ts';
 export * from './session.ts';
 export * from './watchers.ts';
