@@ -1,4 +1,4 @@
-import { closeSync, mkdtempSync, rmdirSync, rmSync, statfsSync } from 'node:fs';
+import { closeSync, mkdirSync, mkdtempSync, rmdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { EMPTY, filter, type Observable, tap } from 'rxjs';
 import { HOUR, SECOND } from '../../streams/sensor.js';
@@ -44,7 +44,10 @@ export class Launchers {
   constructor(
     readonly commons: Commons,
     readonly project: string,
-  ) {}
+  ) {
+    // Release 1 rings the mail bell only where its folder exists, and that ring is what closes the gates.
+    commons.attempt(() => mkdirSync(doorbellFolder(), { recursive: true, mode: 0o700 }));
+  }
 
   /** Takes each payload as it is left. */
   payloads(slots: string | null): Observable<unknown> {
