@@ -76,7 +76,8 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
       return options;
     }
     // Each worktree has its own copy of a project's script, and for the project one of them stands for all.
-    const shared = JSON.stringify([cwd, isInside(file, worktree) ? relative(worktree, file) : file, entry]);
+    const path = isInside(file, worktree) ? relative(worktree, file) : file;
+    const shared = JSON.stringify([cwd, { ...entry, script: script && path, module: module && path }]);
     const output = (): Observable<string> =>
       run('bash', [file], { ...checked(), maxBytes: MAX_SCRIPT_BYTES }).pipe(map(({ text }) => text));
     const sensor = script
