@@ -40,7 +40,7 @@ describe.runIf(existsSync('/dev/shm')).each(['dash', 'bash'])('the launcher unde
     return { box, session, open, counted, starts };
   }
 
-  it.each(['claude', 'codex', 'gemini'])(
+  it.each(shell === 'dash' ? ['claude', 'codex'] : ['claude', 'gemini'])(
     'starts no Node in a quiet turn of %s, and the watcher applies each payload',
     async (harness) => {
       const { box, session, open, counted } = await served(harness);

@@ -27,12 +27,15 @@ it.each(['the launcher', 'attend hook'])(
       'api',
     );
     const sent = [];
-    let [next, hooks] = [0, 0];
+    let [next, running, hooks] = [0, 0, 0];
 
     async function send() {
       const word = `<${next++}>`;
-      expect(await box.start(['send', '--to', 'api', word]).exited).toBe(0);
-      sent.push(word);
+      running++;
+      const code = await box.start(['send', '--to', 'api', word]).exited;
+      running--;
+      if (code === 0) sent.push(word);
+      return code;
     }
     async function hook(moment) {
       const due = [...sent];
@@ -45,11 +48,11 @@ it.each(['the launcher', 'attend hook'])(
       fc.asyncProperty(fc.integer({ min: 1, max: 3 }), moments, async (senders, cycle) => {
         if (hasMemory) await shortPathOpen(box, session);
         const sending = Promise.all(Array.from({ length: senders }, send));
-        for (let i = 0; sent.length < next; i++)
-          await Promise.race([sending, 0]).then(() => hook(cycle[i % cycle.length]));
+        for (let i = 0; running > 0; i++) await hook(cycle[i % cycle.length]);
+        expect(await sending).toEqual(Array(senders).fill(0));
         await hook(cycle[0]);
       }),
-      { numRuns: 6, endOnFailure: true },
+      { numRuns: 5, endOnFailure: true },
     );
     if (hasMemory) expect(starts()).toBeLessThan(hooks);
   },

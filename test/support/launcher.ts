@@ -1,6 +1,7 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
+import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { onTestFinished } from 'vitest';
 import { ENTRY, isRunning, psField, until } from './sandbox.ts';
 import { query, watcherPids } from './watchers.ts';
 
@@ -33,6 +34,9 @@ export function shortPathOpen(box, session, harness = 'claude') {
 
 export async function killWatcher(box) {
   const [pid] = watcherPids(box);
+  const slots = slotFolder(box);
+  // It lies outside the sandbox.
+  onTestFinished(() => rmSync(slots ?? '', { recursive: true, force: true }));
   process.kill(pid, 'SIGKILL');
   await until(() => !isRunning(pid));
   return pid;
