@@ -37,6 +37,8 @@ export interface AdaptivePollOptions<T> {
   readonly triggers?: ObservableInput<unknown>;
   /** A poll that takes longer fails. Default 10,000. */
   readonly timeout?: number;
+  /** @internal Multiplies the next interval. */
+  readonly slowdown?: () => number;
   /** Hears of each failure. Polling goes on. */
   readonly onError?: (error: unknown) => void;
 }
@@ -83,7 +85,9 @@ export function adaptivePoll<T>(
         timeout({ first: limit, scheduler, with: () => throwError(() => new Error(`no answer in ${limit / 1000}s`)) }),
         tap(adapt),
         catchError(report),
-        repeat({ delay: () => (triggered ? of(0) : race(timer(interval, scheduler), pollNow)) }),
+        repeat({
+          delay: () => (triggered ? of(0) : race(timer(interval * (options.slowdown?.() ?? 1), scheduler), pollNow)),
+        }),
       );
 
       const prompts = from(triggers).pipe(

@@ -5,6 +5,7 @@ const LINE_BREAKS = /\r\n|[\n\r\v\f\x85\u2028\u2029]/;
 const UNPRINTABLE =
   // biome-ignore lint/suspicious/noControlCharactersInRegex: these are the characters to remove
   /[\0-\x1f\x7f-\x9f\xad\u061c\u200b\u200e\u200f\u202a-\u202e\u2060-\u2069\ufeff]|\udb40[\udc00-\udc7f]/g;
+const PLAIN = /^[ -;=-Z\\-~]*$/;
 const OUR_PREFIX = /\[(?=\s*attend)/gi;
 // The tags that clients put around hook output and tool results, such as <system-reminder> and <hook_context>.
 // By their first word, since code such as vector<size_t> has to arrive as it was written.
@@ -23,6 +24,8 @@ export function safeLines(text: string): string[] {
 }
 
 export function oneLine(text: string): string {
+  // Most text needs nothing, and compiling the other patterns costs a hook a millisecond.
+  if (PLAIN.test(text)) return text.trim();
   return safeLines(text.trim()).join(' ⏎ ');
 }
 

@@ -1,4 +1,4 @@
-import type { Observable, SchedulerLike } from 'rxjs';
+import type { BehaviorSubject, Observable, SchedulerLike } from 'rxjs';
 import type { Lane, Observation } from '../operators/observation.js';
 
 /** Times are milliseconds. */
@@ -38,6 +38,8 @@ export interface SensorContext {
   readonly triggers: boolean;
   /** @internal The polls that the views of one watcher share, by what they read. */
   readonly sharedPolls?: Map<string, unknown>;
+  /** @internal True while nobody would hear a line anyway. Polls are then rarer, and there is one when that ends. */
+  readonly resting?: BehaviorSubject<boolean>;
   /** @internal */
   readonly checkpoint: Checkpoint;
   /** @internal */

@@ -1,4 +1,4 @@
-import { defer, EMPTY, map, merge, Observable, type ObservableInput, Subject, Subscription } from 'rxjs';
+import { defer, EMPTY, filter, map, merge, Observable, type ObservableInput, Subject, Subscription, skip } from 'rxjs';
 import { adaptivePoll } from '../operators/adaptive-poll.js';
 import type { SensorContext } from './sensor.js';
 
@@ -27,15 +27,23 @@ interface Poll<Reading, Ask> {
   last?: { readonly reading: Reading };
 }
 
+const SLOWER_AT_REST = 4;
+
 /** Reads once for all of its readers, for as long as it has any. Each value of `rechecks` asks for one more reading. */
 export function sharedPoll<Reading, Ask>(
-  { settings, scheduler, sharedPolls }: SensorContext,
+  { settings, scheduler, sharedPolls, resting }: SensorContext,
   { triggers = EMPTY, shared, joins }: Source<Reading, Ask>,
   reader: Reader<Reading, Ask>,
   rechecks: Observable<unknown>,
 ): Observable<never> {
   const polls = ((shared !== undefined && sharedPolls) || new Map()) as Map<string, Poll<Reading, Ask>>;
   const key = JSON.stringify([shared, settings.name, settings.interval, settings.minInterval, settings.quietPolls]);
+  const awakenings =
+    resting?.pipe(
+      skip(1),
+      filter((rests) => !rests),
+    ) ?? EMPTY;
+  const slowdown = (): number => (resting?.value ? SLOWER_AT_REST : 1);
 
   function readings(poll: Poll<Reading, Ask>): Observable<unknown> {
     function onError(error: unknown): void {
@@ -51,7 +59,12 @@ export function sharedPoll<Reading, Ask>(
           return [...poll.readers].filter((each) => (joins || asked.has(each)) && each.take(reading)).length > 0;
         }),
       );
-    }).pipe(adaptivePoll({ ...settings, changed: Boolean, triggers: merge(triggers, poll.again), onError }, scheduler));
+    }).pipe(
+      adaptivePoll(
+        { ...settings, changed: Boolean, triggers: merge(triggers, poll.again, awakenings), slowdown, onError },
+        scheduler,
+      ),
+    );
   }
 
   return new Observable((subscriber) => {

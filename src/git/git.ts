@@ -42,7 +42,7 @@ export function gitStatus(worktree: string): Observable<GitStatus> {
   });
 }
 
-const REMEMBERED = 60_000;
+const REMEMBERED = 180_000;
 const statuses = new Map<string, GitStatus & { readonly takenAt: number }>();
 
 /** So that one sensor need not ask git what another has just asked. */

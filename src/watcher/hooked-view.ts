@@ -8,10 +8,9 @@ import { queueNotices } from '../sessions/notices.js';
 import { type Session, updateSession } from '../sessions/sessions.js';
 import { wakeIfDue } from '../sessions/wakes.js';
 import { leavePost, takePost } from '../store/watchers.js';
-import { TICK } from './lease.js';
 import type { PlannedSensor } from './plan.js';
 import { view } from './view.js';
-import type { Workspace } from './workspace.js';
+import { TICK, type Workspace } from './workspace.js';
 
 /** One session's view in its project's watcher. Its lines wait in the store for the next hook. */
 export function hookedView(workspace: Workspace): Observable<unknown> {

@@ -2,7 +2,6 @@ import {
   defer,
   filter,
   finalize,
-  interval,
   type MonoTypeOperatorFunction,
   map,
   merge,
@@ -11,7 +10,6 @@ import {
   takeUntil,
   tap,
 } from 'rxjs';
-import { SECOND } from '../../streams/sensor.js';
 import { resumeOpen } from '../mail/channels.js';
 import { agentById, markSeen } from '../sessions/agents.js';
 import { arrive } from '../sessions/arrival.js';
@@ -21,10 +19,7 @@ import type { Store } from '../store/store.js';
 import { leavePost, takePost, watcherAt } from '../store/watchers.js';
 import { installedBuild } from '../system/installation.js';
 import { stampOf } from '../system/process-identity.js';
-import type { Workspace } from './workspace.js';
-
-/** How often a watcher checks on the things that ring no doorbell. */
-export const TICK = 2 * SECOND;
+import type { Commons, Workspace } from './workspace.js';
 
 /** Takes or renews a project's lease. Returns false if another watcher has the better right to it. */
 export function holdLease(
@@ -44,9 +39,9 @@ export function holdLease(
 }
 
 /** Emits once this process's own files have been replaced or removed. */
-export function upgrades(build: string | undefined): Observable<unknown> {
+export function upgrades({ ticks }: Commons, build: string | undefined): Observable<unknown> {
   // For a moment in the middle of an upgrade there is no build at all.
-  return interval(TICK).pipe(
+  return ticks.pipe(
     map(installedBuild),
     pairwise(),
     filter(([before, now]) => now !== build && now === before),
@@ -62,7 +57,7 @@ export function whileInPost<T>(workspace: Workspace): MonoTypeOperatorFunction<T
       arrive(store, agentById(store, agentId), place);
       resumeOpen(store, agentId);
       ringPresence(place.project);
-      const heartbeat = interval(TICK).pipe(tap(() => attempt(() => markSeen(store, agentById(store, agentId)))));
+      const heartbeat = workspace.ticks.pipe(tap(() => attempt(() => markSeen(store, agentById(store, agentId)))));
       const replaced = merge(workspace.bell('presence'), heartbeat).pipe(
         filter(() => watcherAt(store, workspace)?.id !== id),
         tap(() => workspace.warn('a newer watcher has taken over for this agent and worktree')),

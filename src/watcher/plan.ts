@@ -48,6 +48,13 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
     };
   }
 
+  /** A sensor that wakes nobody, at a pace that the user has not set, may slow down while all sessions are idle. */
+  function restful(sensor: Sensor): Sensor {
+    const { interval, wake = 'never' } = config.sensors[sensor.name] ?? {};
+    const observe: Sensor['observe'] = (context) => sensor.observe({ ...context, resting: workspace.resting });
+    return interval || wake !== 'never' ? sensor : { ...sensor, observe };
+  }
+
   const hasSession = openSessionOf(workspace.store, workspace.agentId) !== undefined;
   const builtins = BUILTINS.map(({ settings, create, probe, needsSession, wake }) =>
     planned(
@@ -56,7 +63,7 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
         kind: 'builtin',
         wake: wake ?? 'never',
         source: `attend@${installedVersion()}`,
-        sensor: defer(() => of(create(workspace, config))),
+        sensor: defer(() => of(restful(create(workspace, config)))),
         probe: probe && (() => probe(workspace)),
       },
       hasSession || !needsSession,

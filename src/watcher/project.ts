@@ -5,7 +5,6 @@ import {
   distinctUntilChanged,
   EMPTY,
   filter,
-  interval,
   map,
   merge,
   mergeMap,
@@ -38,19 +37,20 @@ import { isAlive, stampOf } from '../system/process-identity.js';
 import { untilStopped } from '../system/until-stopped.js';
 import { hookedView } from './hooked-view.js';
 import { Launchers, slotFolder } from './launchers.js';
-import { holdLease, TICK, upgrades } from './lease.js';
+import { holdLease, upgrades } from './lease.js';
 import { commonsOf, workspaceIn } from './workspace.js';
 
 type Hooked = Required<Presence>;
 
 // A client turns idle a moment after its last hook, and tells nobody.
 const SECOND_LOOKS = [0, 150, 500, 1000];
+const REST_AFTER = 20 * SECOND;
 
 /** The watcher that hooks launch, one a project. It ends with its last session, or once another has the lease. */
 export async function watchProject(store: Store, project: string): Promise<void> {
   const build = installedBuild() ?? '';
   const commons = commonsOf(store, project, (text) => logFailure('watcher', text), true);
-  const { attempt, bell, hooks } = commons;
+  const { attempt, bell, hooks, resting, ticks } = commons;
   const launchers = new Launchers(commons, project);
   let sessions: readonly Hooked[] = [];
 
@@ -95,6 +95,10 @@ export async function watchProject(store: Store, project: string): Promise<void>
     for (const { session, agent } of sessions)
       if (isAlive(session.process, { quick: true }) ?? hasWaiter(session, project)) markSeen(store, agent);
     launchers.issuePasses(sessions);
+    const rests = sessions.every(
+      ({ session }) => session.status !== 'working' && Date.now() - (session.hookAt ?? 0) > REST_AFTER,
+    );
+    if (rests !== resting.value) resting.next(rests);
     return true;
   }
 
@@ -132,7 +136,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
 
   const isNews = ({ agentId, worktree }: { agentId: number; worktree: string }): boolean =>
     !sessions.some((one) => one.agent.id === agentId && one.worktree === worktree);
-  const work = merge(bell('presence'), hooks.pipe(filter((posts) => posts.some(isNews))), interval(TICK)).pipe(
+  const work = merge(bell('presence'), hooks.pipe(filter((posts) => resting.value || posts.some(isNews))), ticks).pipe(
     startWith(0),
     map(() => attempt(round) ?? true),
     connect((rounds) =>
@@ -153,7 +157,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
         ),
       ).pipe(takeUntil(rounds.pipe(filter((goesOn) => !goesOn)))),
     ),
-    takeUntil(upgrades(build)),
+    takeUntil(upgrades(commons, build)),
   );
   await untilStopped(work);
   store.write(leave);

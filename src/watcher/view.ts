@@ -4,7 +4,6 @@ import {
   EMPTY,
   exhaustMap,
   from,
-  interval,
   map,
   merge,
   mergeMap,
@@ -23,7 +22,6 @@ import type { Config } from '../config/schema.js';
 import { isTrusted } from '../config/trust.js';
 import { cleanUp } from '../store/retention.js';
 import { storedJournal } from './journal.js';
-import { TICK } from './lease.js';
 import { loadedOrFailing, NEEDS_TRUST, type PlannedSensor, planSensors } from './plan.js';
 import type { Workspace } from './workspace.js';
 
@@ -46,9 +44,9 @@ export function view(workspace: Workspace, options: ViewOptions): Observable<Bat
 }
 
 /** The config, and again whenever it or its own trust changes. */
-function configs({ place, attempt }: Workspace): Observable<LoadedConfig> {
+function configs({ place, attempt, ticks }: Workspace): Observable<LoadedConfig> {
   const lastGood = new Map<string, string>();
-  return interval(TICK).pipe(
+  return ticks.pipe(
     startWith(0),
     map(() => attempt(() => configFingerprint(place))),
     distinctUntilChanged(),

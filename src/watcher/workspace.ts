@@ -1,6 +1,7 @@
 import { mkdirSync } from 'node:fs';
 import {
   auditTime,
+  BehaviorSubject,
   defer,
   filter,
   finalize,
@@ -8,8 +9,10 @@ import {
   mergeMap,
   type Observable,
   ReplaySubject,
+  repeat,
   Subject,
   share,
+  timer,
 } from 'rxjs';
 import { messageOf } from '../../streams/format.js';
 import type { Post } from '../sessions/agents.js';
@@ -38,6 +41,10 @@ export interface Commons {
   readonly applied: Subject<void>;
   /** One stream for all who give this key, for as long as any listens. `replay` gives a latecomer its last value. */
   shared<T>(key: string, create: () => Observable<T>, options?: { replay: boolean }): Observable<T>;
+  /** Every session is idle, and has been for a while. */
+  readonly resting: BehaviorSubject<boolean>;
+  /** For the things that ring no doorbell. */
+  readonly ticks: Observable<unknown>;
   readonly sharedPolls: Map<string, unknown>;
   /** Closes the store. */
   unsubscribe(): void;
@@ -58,6 +65,7 @@ export interface WorkspaceOptions {
 // Waiting for a lock blocks every sensor, so a watcher gives up sooner than a command.
 export const STORE_TIMEOUT = 3000;
 const MAX_REMEMBERED_WARNINGS = 100;
+export const TICK = 2000;
 const HOOKS_GATHER_FOR = 100;
 
 export function openWorkspace(
@@ -100,6 +108,8 @@ export function commonsOf(store: Store, project: string, diagnose: Commons['diag
       return streams.get(key) as Observable<T>;
     });
   }
+  const resting = new BehaviorSubject(false);
+  const ticks = shared('ticks', () => defer(() => timer(resting.value ? 3 * TICK : TICK)).pipe(repeat()));
   const bell = doorbells(warn, detached ? [project] : [project, undefined]);
   const hooks = shared('hooks', () => {
     let before = new Map<number, number>();
@@ -123,6 +133,8 @@ export function commonsOf(store: Store, project: string, diagnose: Commons['diag
     hooks,
     applied,
     shared,
+    resting,
+    ticks,
     sharedPolls: new Map(),
     unsubscribe: () => store.close(),
   };

@@ -33,7 +33,7 @@ export default async function run(_args: string[], { agent, json, focus }: Optio
     tap(storedJournal(workspace, { resume: true }).delivered),
     whileInPost(workspace),
     takeUntil(
-      upgrades(build).pipe(
+      upgrades(workspace, build).pipe(
         tap(() => diagnose('attend has been upgraded or removed, so this watcher ends: start it again')),
       ),
     ),

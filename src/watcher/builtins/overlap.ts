@@ -33,7 +33,9 @@ export const overlap: Builtin = {
       survey: (of) =>
         survey(store, comparer, {
           ...{ project: place.project, of, timeout: TIMEOUT },
-          ...(detached ? { maxAge: MAX_AGE } : { visitor: { agent: agentById(store, agentId), worktree } }),
+          ...(detached
+            ? { maxAge: MAX_AGE * (workspace.resting.value ? 4 : 1) }
+            : { visitor: { agent: agentById(store, agentId), worktree } }),
         }),
       overlapsIn: ({ overlaps }) => overlaps.filter((one) => isOurs(one, workspace)).map(withPeer),
       lastChange: () => lastChangeIn(store, worktree),
