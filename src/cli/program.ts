@@ -1,11 +1,13 @@
-import { Command, CommanderError, InvalidArgumentError, Option } from 'commander';
+import { type Command, CommanderError, InvalidArgumentError, Option } from 'commander';
 import { oneLine, toJson } from '../../operators/text.js';
 import { messageOf } from '../../streams/format.js';
 import { InputError } from '../system/errors.js';
 import { installedVersion } from '../system/installation.js';
-import { isClosedPipe, writeErr, writeOut } from '../system/output.js';
+import { diagnose, isClosedPipe, writeErr, writeOut } from '../system/output.js';
 import type { CommandSpec } from './groups/command-spec.js';
 import { EXAMPLES, GROUPS } from './groups/index.js';
+import { ignoreAgent } from './hints.js';
+import { isText, TextCommand } from './text-command.js';
 
 const AGENT_OPTION = ['--agent <name>', 'act as this agent'] as const;
 
@@ -16,10 +18,13 @@ export async function main(argv: string[]): Promise<void> {
 async function execute(argv: string[]): Promise<number> {
   let code = 0;
   let help = '';
-  const program = new Command('attend')
+  const agents = new Set<string>();
+  const noteAgent = (name: string): void => void agents.add(name);
+  const program = new TextCommand('attend')
     .description('Notices for your coding agents: what changed around them, and mail from each other.')
     .version(installedVersion() ?? 'unknown')
     .option(...AGENT_OPTION)
+    .on('option:agent', noteAgent)
     .enablePositionalOptions()
     .exitOverride()
     .configureOutput({ writeOut: (text) => (help += text), writeErr: () => {} })
@@ -32,10 +37,15 @@ async function execute(argv: string[]): Promise<number> {
     .find(({ usage }) => usage.split(' ')[0] === argv[0]);
   for (const [group, specs] of Object.entries(GROUPS)) {
     for (const spec of named ? specs.filter((spec) => spec === named) : specs) {
-      define(program.commandsGroup(group), spec).action(async function (this: Command) {
-        const { default: command } = await spec.load();
-        code = (await command(this.args, this.optsWithGlobals() as never)) ?? 0;
-      });
+      define(program.commandsGroup(group), spec)
+        .on('option:agent', noteAgent)
+        .action(async function (this: Command) {
+          const options = this.optsWithGlobals();
+          if (spec.agentless) ignoreAgent(options, this.name());
+          else if (agents.size > 1) diagnose(`--agent was given more than once: acting as ${options.agent}`);
+          const { default: command } = await spec.load();
+          code = (await command(this.args, options as never)) ?? 0;
+        });
     }
   }
   try {
@@ -45,7 +55,7 @@ async function execute(argv: string[]): Promise<number> {
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
     if (error.exitCode !== 0) throw new InputError(usageProblem(error));
-    if (named?.usage.endsWith('<text...>') && program.commands[0]?.args.some((word) => !word.startsWith('-'))) {
+    if (named?.usage.endsWith('<text...>') && program.commands[0]?.args.some(isText)) {
       throw new InputError('nothing was sent: quote text that holds --help, or put -- before it');
     }
     await writeOut(help);

@@ -1,11 +1,11 @@
 import type { ObservableInput } from 'rxjs';
 import type { Observation } from '../../operators/observation.js';
-import { safeLines } from '../../operators/text.js';
+import { oneLine } from '../../operators/text.js';
 import { checkpointed, poll } from '../polling.js';
 import { DEFAULT_SETTINGS, type Sensor } from '../sensor.js';
 
-const MAX_SCRIPT_LINES = 200;
-const REPEATED = 'the poll before printed it too';
+export const MAX_SCRIPT_LINES = 200;
+export const REPEATED = 'the poll before printed it too';
 
 // A decimal comma is what printf and awk write in many locales.
 const LINE = /^["']?((?:\+?\d+(?:[.,]\d+)?|\.\d+)(?:e[+-]?\d\d?)?)["']?\s*\|\s*(\S.*)$/i;
@@ -43,14 +43,14 @@ export function scriptSensor(
           }
           if (observations.length > MAX_SCRIPT_LINES) context.warn(`skipped all past ${MAX_SCRIPT_LINES} lines a poll`);
           const kept = observations.slice(0, MAX_SCRIPT_LINES);
-          const repeats = repeat ? [] : kept.filter((line) => before.includes(key(line)));
+          const repeats = repeat ? [] : kept.filter((line) => before.includes(lineKey(line)));
           const news = kept.filter((line) => !repeats.includes(line));
           // A line that stays for hours is noted at its first repeat alone.
           const skipped = repeats
-            .filter((line) => !noted.has(key(line)))
+            .filter((line) => !noted.has(lineKey(line)))
             .map((line) => ({ ...line, skipped: REPEATED }));
-          noted = new Set(repeats.map(key));
-          return { state: kept.map(key), found: [...news, ...skipped], changed: news.length > 0 };
+          noted = new Set(repeats.map(lineKey));
+          return { state: kept.map(lineKey), found: [...news, ...skipped], changed: news.length > 0 };
         },
         resume: true,
       }).pipe(checkpointed(context));
@@ -58,15 +58,23 @@ export function scriptSensor(
   };
 }
 
-const key = ({ magnitude, text }: Observation): string => `${magnitude}|${text}`;
+/** What a checkpoint remembers of a line. */
+export const lineKey = ({ magnitude, text }: Observation): string => `${magnitude}|${text}`;
+
+/** Only a newline ends a line. Any other break may come from a title that the script quotes, and must not forge one. */
+export function scriptLines(output: string): { number: number; line: string; observation?: Observation }[] {
+  return output.split('\n').flatMap((raw, index) => {
+    const line = oneLine(raw).trim();
+    const [, magnitude, text] = LINE.exec(line.replace(QUOTED, '$1|$2')) ?? [];
+    const observation = magnitude && text ? { magnitude: Number(magnitude.replace(',', '.')), text } : undefined;
+    return line === '' ? [] : { number: index + 1, line, observation };
+  });
+}
 
 export function parseScriptOutput(output: string): { observations: Observation[]; bad?: string } {
-  const observations: Observation[] = [];
-  let bad: string | undefined;
-  for (const line of safeLines(output).map((raw) => raw.trim())) {
-    const [, magnitude, text] = LINE.exec(line.replace(QUOTED, '$1|$2')) ?? [];
-    if (magnitude && text) observations.push({ magnitude: Number(magnitude.replace(',', '.')), text });
-    else if (line !== '') bad ??= line;
-  }
-  return { observations, bad };
+  const lines = scriptLines(output);
+  return {
+    observations: lines.flatMap(({ observation }) => observation ?? []),
+    bad: lines.find(({ observation }) => !observation)?.line,
+  };
 }

@@ -10,11 +10,12 @@ import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../mail/ques
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose, writeOut } from '../../system/output.js';
+import { addressee } from '../hints.js';
 import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
 import { ROOM } from '../show-attention.js';
-import { withAgent } from '../with-agent.js';
+import { withAgent, withStore } from '../with-agent.js';
 
 interface Options extends CommonOptions, Pick<DraftOptions, 'contentType'> {
   readonly to?: string;
@@ -26,7 +27,10 @@ const MAX_WAIT = 24 * HOUR;
 
 export default async function ask(words: string[], options: Options): Promise<number> {
   const { to, wait } = options;
-  if (to === undefined) throw new InputError('say whom to ask: attend ask --to NAME TEXT');
+  if (to === undefined) {
+    const meant = await withStore((store) => addressee(store, words));
+    throw new InputError(`say whom to ask: attend ask --to ${meant?.name ?? 'NAME'} TEXT`);
+  }
   const timeout = wait === undefined ? undefined : millisecondsOf(wait);
   const draft = await draftFrom(words, options);
   return withAgent(options, async (store, asker) => {

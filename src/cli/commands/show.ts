@@ -1,4 +1,5 @@
 import { contract } from '../../../streams/contract.js';
+import { ignoreAgent } from '../hints.js';
 import { type CommonOptions, choiceOf } from '../options.js';
 import { report } from '../report.js';
 import { withAgent } from '../with-agent.js';
@@ -24,6 +25,7 @@ const TOPICS: Readonly<Record<string, (options: CommonOptions) => string | Promi
 
 export default async function show([topic]: string[], options: CommonOptions): Promise<void> {
   const topics = Object.keys(TOPICS);
+  if (topic?.toLowerCase() !== 'messaging') ignoreAgent(options, `show ${topic ?? ''}`.trim());
   if (topic === undefined) return report(options, { topics }, () => `Topics: ${topics.join(', ')}`);
   const text = await choiceOf('topic', topic, TOPICS)(options);
   return report(options, { topic, text }, () => text);

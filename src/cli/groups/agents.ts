@@ -14,6 +14,7 @@ export const AGENTS: readonly CommandSpec[] = [
     summary: 'watch every agent, live',
     details: 'q quits. When piped, it prints one frame.',
     json: 'print one frame as JSON',
+    agentless: true,
     load: () => import('../commands/top.js'),
   },
   {

@@ -9,6 +9,8 @@ export interface CommandSpec {
   readonly details?: string;
   /** For attend's own use, and no promise. */
   readonly hidden?: boolean;
+  /** It does the same whoever runs it, so it has no use for --agent. */
+  readonly agentless?: boolean;
   /** Flags after the first argument belong to another program. */
   readonly passThrough?: boolean;
   /** Only the command that runs is loaded. It may return its exit code. */

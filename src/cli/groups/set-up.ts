@@ -11,18 +11,21 @@ export const SET_UP: readonly CommandSpec[] = [
     },
     details: `Clients: claude, codex, gemini, cursor. The default is those that are found.
 For a client with no hooks, agents-md adds a short section to the project's AGENTS.md.`,
+    agentless: true,
     load: () => import('../commands/init.js'),
   },
   {
     usage: 'doctor',
     summary: 'check the hooks, the store and the watchers',
     details: 'Each problem comes with its fix, and makes the exit code 1. A warning does not.',
+    agentless: true,
     load: () => import('../commands/doctor.js'),
   },
   {
     usage: 'demo',
     summary: 'see what attend says, in a temporary repository',
     json: false,
+    agentless: true,
     load: () => import('../commands/demo.js'),
   },
   {
@@ -35,12 +38,14 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
   lint   check the files; an unknown key is an error here
   init   write a starting file, unless there is one
   trust  let the project's scripts, modules and commands run, as they are now`,
+    agentless: true,
     load: () => import('../commands/config.js'),
   },
   {
     usage: 'cleanup',
     summary: 'remove old mail, journal lines and agents',
     options: { '--dry-run': 'only count them' },
+    agentless: true,
     load: () => import('../commands/cleanup.js'),
   },
 ];

@@ -49,6 +49,7 @@ export const WATCH: readonly CommandSpec[] = [
     options: { '--wait': 'stay behind, and wake the idle session when there is news' },
     details: 'attend init writes the hooks that call this. It exits 0 whatever fails.',
     json: false,
+    agentless: true,
     load: () => import('../commands/hook.js'),
   },
   {
@@ -56,6 +57,7 @@ export const WATCH: readonly CommandSpec[] = [
     summary: 'the watcher that hooks launch',
     hidden: true,
     json: false,
+    agentless: true,
     load: () => import('../commands/watcher.js'),
   },
   {

@@ -1,0 +1,25 @@
+import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents.js';
+import type { Store } from '../store/store.js';
+import { isSlipFor } from '../system/nearest.js';
+import { diagnose } from '../system/output.js';
+import type { CommonOptions } from './options.js';
+
+// These may all be meant as typed, so each is told on stderr and the command goes on.
+
+/** To be called before the name is used, since that makes the agent. */
+export function hintAtKnownName(store: Store, name: string | undefined): void {
+  if (name === undefined || agentNamed(store, checkedAgentName(name))) return;
+  const known = store.all<{ name: string }>('SELECT name FROM agents ORDER BY seen_at DESC').map((row) => row.name);
+  const near = known.filter((other) => isSlipFor(name, other)).slice(0, 3);
+  if (near.length > 0) diagnose(`${name} is a new agent, with no mail; did you mean --agent ${near.join(' or ')}?`);
+}
+
+export function ignoreAgent({ agent }: CommonOptions, command: string): void {
+  if (agent !== undefined) diagnose(`--agent has no effect on attend ${command}`);
+}
+
+/** The agent that a text opens with, as in `api please rebase` or `@api: please rebase`. */
+export function addressee(store: Store, [text = '']: readonly string[]): Agent | undefined {
+  const [first = ''] = text.trimStart().slice(0, 80).split(/\s/);
+  return agentNamed(store, first.replace(/^@|[:,]$/g, ''));
+}
