@@ -1,9 +1,11 @@
 import type { Agent } from '../sessions/agents.js';
 import { identify } from '../sessions/identity.js';
 import { Store } from '../store/store.js';
+import { leaveRemovedFolder, returnTo } from '../system/current-folder.js';
 import type { CommonOptions } from './options.js';
 
 export async function withStore<T>(work: (store: Store) => T | Promise<T>): Promise<T> {
+  leaveRemovedFolder();
   const store = new Store();
   try {
     return await work(store);
@@ -14,5 +16,9 @@ export async function withStore<T>(work: (store: Store) => T | Promise<T>): Prom
 
 /** Opens the store for whoever is speaking. */
 export function withAgent<T>({ agent }: CommonOptions, work: (store: Store, me: Agent) => T | Promise<T>): Promise<T> {
-  return withStore((store) => work(store, identify(store, agent)));
+  return withStore((store) => {
+    const me = identify(store, agent);
+    returnTo(me.project);
+    return work(store, me);
+  });
 }

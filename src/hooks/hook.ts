@@ -19,7 +19,7 @@ const TIMEOUT_TO_MARK_READ = 1800;
 /** Whatever fails, it exits 0 and consumes nothing. */
 export async function hook(harness: Harness, { waits = false } = {}): Promise<void> {
   if (waits && !harness.doorbell?.mayWait?.()) return;
-  const isLaunched = process.env.ATTEND_LAUNCHED !== undefined;
+  const isLaunched = ['first', 'again'].includes(process.env.ATTEND_LAUNCHED ?? '');
   if (waits && !isLaunched) return waitInLauncher(harness);
   const startedAt = Date.now();
   let event: HookEvent | undefined;

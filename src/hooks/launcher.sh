@@ -4,8 +4,6 @@
 entry=$ATTEND_ENTRY
 node=$ATTEND_NODE
 
-[ -f "$entry" ] || exit 0
-[ -x "$node" ] || node=$(command -v node) || exit 0
 [ "$1" = hook ] || exec "$node" "$entry" "$@"
 client=$2
 case $XDG_STATE_HOME in
@@ -13,8 +11,37 @@ case $XDG_STATE_HOME in
   *) state=$HOME/.local/state/attend ;;
 esac
 
+# A hook exits 0 whatever fails inside it, so any other code but that of a kill means that it never ran.
+ran() {
+  ATTEND_LAUNCHED=$launched "$@"
+  case $? in 0 | 130 | 137 | 143) ;; *) return 1 ;; esac
+}
+
+# With the Node and the attend that ran init, or else with any on the PATH.
+attend_hook() {
+  set -- hook "$client" "$@"
+  if [ -f "$entry" ]; then
+    [ -x "$node" ] && ran "$node" "$entry" "$@" && return
+    rest=$PATH:
+    while [ -n "$rest" ]; do
+      other=${rest%%:*}/node rest=${rest#*:}
+      case $other in /node | [!/]* | "$node") ;; *) [ -x "$other" ] && ran "$other" "$entry" "$@" && return ;; esac
+    done
+  fi
+  [ -z "$ATTEND_LAUNCHED" ] && command -v attend >/dev/null && ran attend "$@" && return
+  [ "$3" = --wait ] || complain_once
+}
+
+complain_once() {
+  [ ! -f "$0.broken" ] || return 0
+  # Not where the user would not see it.
+  case $(timeout 1 head -c 4096) in *'"SessionEnd"'* | *'"Notification"'*) return 0 ;; esac
+  echo >"$0.broken" || return 0
+  echo '{"systemMessage":"attend: its hooks cannot start, since Node or attend has gone or is broken. Install it again, then run attend doctor."}'
+}
+
 in_node() {
-  printf %s "$payload" | ATTEND_LAUNCHED=$launched "$node" "$entry" hook "$client" "$@"
+  printf %s "$payload" | attend_hook "$@"
 }
 launched=first
 
@@ -53,32 +80,33 @@ hand_over() {
   return 1
 }
 
+# Returns when no watcher holds the pipe: true if one did until now.
+listen() {
+  word=
+  while read -r line <&4; do
+    word=$line
+    case $word in
+      held) exec 3>&- ;;
+      wake) printf 'attend: news has arrived' >&2 && exit 2 ;;
+      *) exit 0 ;;
+    esac
+  done
+  [ -n "$word" ]
+}
+
 # Holds the pipe open for writing until the watcher does. From then on, its end means that the watcher has died.
 wait_for_doorbell() {
-  is_watched 2>/dev/null || pipes=$(in_node --wait 2>/dev/null)
-  pipe=$pipes-$$
-  [ -n "$pipes" ] && mkfifo -m 600 "$pipe" 2>/dev/null || exit 0
-  launched=again
-  while [ -p "$pipe" ]; do
+  while :; do
+    is_watched 2>/dev/null || pipes=$(in_node --wait 2>/dev/null 3>&- 4<&-)
+    pipe=$pipes-$$
+    [ -n "$pipes" ] && { [ -p "$pipe" ] || mkfifo -m 600 "$pipe" 2>/dev/null; } || exit 0
     # shellcheck disable=SC2094 # It is a named pipe.
     command exec 3<>"$pipe" 4<"$pipe" || exit 0
-    if [ -z "$revive" ]; then
-      echo >"${pipes%/*}/wake"
-    else
-      # At different times, so that one waiter of a hundred starts the new watcher.
-      sleep $(($$ % 3))
-      is_watched 2>/dev/null || [ -n "$(in_node --wait 2>/dev/null 3>&- 4<&-)" ] || exit 0
-    fi
-    while read -r word <&4; do
-      case $word in
-        held) exec 3>&- ;;
-        wake) printf 'attend: news has arrived' >&2 && exit 2 ;;
-        *) exit 0 ;;
-      esac
-    done
-    revive=yes
+    { echo >"${pipes%/*}/wake"; } 2>/dev/null
+    # Waiters sleep for different times, so that one of a hundred starts the new watcher.
+    while listen; do sleep $(($$ % 3)); done
+    launched=again
   done
-  exit 0
 }
 
 if [ "$3" = --wait ]; then
@@ -87,18 +115,21 @@ if [ "$3" = --wait ]; then
   PATH=$PATH:/usr/bin:/bin
   payload=$(cat)
   read_id
-  revive=
   wait_for_doorbell
 fi
 
 # Without a time limit on the read, a stdin that is never closed would hang the session.
-command -v timeout >/dev/null || exec "$node" "$entry" "$@"
+if ! command -v timeout >/dev/null; then
+  launched=unread
+  attend_hook
+  exit
+fi
 max_payload=16777217
 
 # Claude Code names the session in a variable too. Where its gate is closed, Node can start while the payload is read.
 id=$CLAUDE_CODE_SESSION_ID
 if is_watched 2>/dev/null && [ ! -f "$state/gates/$agent" ]; then
-  timeout 1 head -c "$max_payload" | ATTEND_LAUNCHED=first "$node" "$entry" "$@"
+  timeout 1 head -c "$max_payload" | attend_hook
   exit
 fi
 payload=$(timeout 1 head -c "$max_payload")

@@ -15,7 +15,7 @@ import { sessionAt } from './track.js';
 export function arm(store: Store, harness: Harness, event: HookEvent): void {
   // The second time, the payload is old news and must not bring its session back.
   const again = process.env.ATTEND_LAUNCHED === 'again';
-  const session = again ? sessionKnownAs(store, harness.name, event.sessionId) : sessionAt(store, harness, event);
+  const session = (again && sessionKnownAs(store, harness.name, event.sessionId)) || sessionAt(store, harness, event);
   const agent = session && agentById(store, session.agentId);
   if (event.subagent || !agent?.project || !session || !isSessionLive(session, agent)) return;
   if (session.hookAt === null) updateSession(store, agent.id, { hookAt: Date.now() });

@@ -1,6 +1,7 @@
 import { OPEN } from '../../streams/message.js';
 import { type Agent, agentNamed } from '../sessions/agents.js';
 import type { Store } from '../store/store.js';
+import { currentFolder } from '../system/current-folder.js';
 import { InputError } from '../system/errors.js';
 import { statOf } from '../system/files.js';
 import { nearest } from '../system/nearest.js';
@@ -17,11 +18,11 @@ export interface AddressOptions {
 }
 
 /** With neither a recipient nor a channel, a message goes to #open. */
-export function resolveAddress(store: Store, { to, channel }: AddressOptions, cwd: string): Address {
+export function resolveAddress(store: Store, { to, channel }: AddressOptions, cwd?: string): Address {
   if (to !== undefined && channel !== undefined) throw new InputError('give --to or --channel, not both');
   if (to === undefined || to.startsWith('#')) return { channel: channelName(to ?? channel ?? OPEN) };
   if (!to.includes('/') && !/^\.\.?$/.test(to)) return { agent: recipientNamed(store, to) };
-  const folder = expandPath(to, cwd);
+  const folder = expandPath(to, /^[/~]/.test(to) ? '/' : (cwd ?? currentFolder()));
   if (!statOf(folder)?.isDirectory())
     throw new InputError(`there is no folder ${folder}: give a project's path or an agent's name`);
   return { project: locate(folder).project };

@@ -4,7 +4,7 @@ import { relative } from 'node:path';
 import { parse, quote } from 'shell-quote';
 import writeFileAtomic from 'write-file-atomic';
 import type { HookCommands } from '../harnesses/setup.js';
-import { readText } from '../system/files.js';
+import { readText, statOf } from '../system/files.js';
 import { entryFile, launcherTemplate } from '../system/installation.js';
 import { dataPath, isInside } from '../system/paths.js';
 import { isExecutable } from './programs.js';
@@ -25,19 +25,28 @@ export const isLauncherCurrent = (): boolean => isExecutable(launcherPath()) && 
 export function writeLauncher(): void {
   mkdirSync(dataPath(), { recursive: true, mode: 0o700 });
   writeFileAtomic.sync(launcherPath(), script(), { mode: 0o755 });
+  forgetComplaint();
 }
 
-/** So that an upgrade in place needs no new init. */
+/** So that an upgrade in place needs no new init, nor an install that took the place of one that has gone. */
 export function renewOwnLauncher(): void {
-  if (launchedEntry() === entryFile() && !isLauncherCurrent()) writeLauncher();
+  const entry = launched('entry');
+  if (entry && (entry === entryFile() || !statOf(entry)) && !isLauncherCurrent()) writeLauncher();
+  else forgetComplaint();
 }
 
-export const removeLauncher = (): void => rmSync(launcherPath(), { force: true });
+/** The launcher leaves this file when it has told the user that it cannot start attend. */
+const forgetComplaint = (): void => rmSync(`${launcherPath()}.broken`, { force: true });
 
-/** The entry file that the launcher runs. */
-export function launchedEntry(): string | undefined {
-  const [entry] = parse(/^entry=(.*)/m.exec(readText(launcherPath()) ?? '')?.[1] ?? '');
-  return typeof entry === 'string' ? entry : undefined;
+export function removeLauncher(): void {
+  rmSync(launcherPath(), { force: true });
+  forgetComplaint();
+}
+
+/** The entry file that the launcher runs, or the Node that it runs it with. */
+export function launched(what: 'entry' | 'node'): string | undefined {
+  const [path] = parse(new RegExp(`^${what}=(.*)`, 'm').exec(readText(launcherPath()) ?? '')?.[1] ?? '');
+  return typeof path === 'string' ? path : undefined;
 }
 
 /** Both are silent and succeed without the launcher, as on the machine of a teammate who has no attend. */

@@ -208,14 +208,16 @@ describe('an installed hook', () => {
     box.write(installCopy(box, 'copy'), 'console.log("ran"); process.exit(2)');
     box.write(launcherOf(box), read(launcherOf(box)).replace(/^node=.*/m, 'node=/gone/node'));
     expect(commandsIn(box.home).map((command) => shell(box, command).code)).toEqual([0, 0, 0, 0, 0]);
-    expect(shell(box, commandsIn(box.home)[0]).out).toBe('ran\n');
+    expect(shell(box, commandsIn(box.home)[0]).out).toMatch(/^ran\n/);
   });
 
-  it('exits 0 in silence once attend is uninstalled, and once the launcher is gone too', () => {
+  it('tells the user once that attend is uninstalled, and is silent once the launcher is gone too', () => {
     const box = sandbox();
-    for (const file of [installCopy(box, 'copy'), launcherOf(box)]) {
-      rmSync(file);
-      for (const command of commandsIn(box.home)) expect(shell(box, command)).toEqual({ code: 0, out: '', err: '' });
-    }
+    const outputs = () => commandsIn(box.home).map((command) => shell(box, command));
+    for (const file of [installCopy(box, 'copy'), join(box.home, 'bin/attend')]) rmSync(file);
+    const [first, ...rest] = outputs();
+    expect(JSON.parse(first.out)).toEqual({ systemMessage: expect.stringContaining('has gone or is broken') });
+    rmSync(launcherOf(box));
+    for (const output of [...rest, ...outputs()]) expect(output).toEqual({ code: 0, out: '', err: '' });
   });
 });

@@ -4,6 +4,7 @@ import { execa } from 'execa';
 import { messageOf } from '../../../streams/format.js';
 import { programName } from '../../../streams/sensors/tools.js';
 import { writeMarker } from '../../system/build-marker.js';
+import { currentFolder } from '../../system/current-folder.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import { recordBuild } from '../../watcher/builds.js';
@@ -14,7 +15,7 @@ const FORWARDED = ['SIGINT', 'SIGQUIT', 'SIGTERM', 'SIGHUP', 'SIGUSR2'] as const
 const FROM_THE_KEYBOARD: readonly string[] = ['SIGINT', 'SIGQUIT'];
 
 export default async function build([file = '', ...args]: string[], options: CommonOptions): Promise<number> {
-  const { project, worktree } = locate(process.cwd());
+  const { project, worktree } = locate(currentFolder());
   const code = await runInForeground(file, args);
   const [tool, at] = [programName(file).replace(/[\s|]/g, '_'), Date.now()];
   // Whatever goes wrong with the report, the build's own exit code is passed on.

@@ -7,6 +7,7 @@ import { DEFAULTS, settingsFrom } from '../../config/defaults.js';
 import { configFiles, loadConfig, merge } from '../../config/load.js';
 import type { Config } from '../../config/schema.js';
 import { trust } from '../../config/trust.js';
+import { currentFolder } from '../../system/current-folder.js';
 import { InputError } from '../../system/errors.js';
 import { statOf } from '../../system/files.js';
 import { diagnose } from '../../system/output.js';
@@ -34,7 +35,7 @@ const STARTER = `# attend's settings. All are optional; \`attend config show\` p
 
 export default function config([action = 'show']: string[], options: Options): Promise<void> {
   if (options.project && action.toLowerCase() !== 'init') throw new InputError('--project goes with config init alone');
-  return choiceOf('action', action, { show, path, lint, init, trust: trustProject })(locate(process.cwd()), options);
+  return choiceOf('action', action, { show, path, lint, init, trust: trustProject })(locate(currentFolder()), options);
 }
 
 async function show(place: Place, options: Options): Promise<void> {

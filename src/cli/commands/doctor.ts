@@ -5,6 +5,7 @@ import { checkClient } from '../../setup/checks/client.js';
 import { checkConfig, checkFailures, checkLauncher, checkPath } from '../../setup/checks/own.js';
 import { checkStore } from '../../setup/checks/store.js';
 import { foundClients } from '../../setup/clients.js';
+import { leaveRemovedFolder } from '../../system/current-folder.js';
 import { locate } from '../../system/place.js';
 import { paint, type Style } from '../colour.js';
 import type { CommonOptions } from '../options.js';
@@ -14,6 +15,7 @@ const STYLES: Readonly<Record<Check['status'], Style>> = { ok: 'green', warning:
 const COLUMN = 10;
 
 export default async function doctor(_args: string[], options: CommonOptions): Promise<number> {
+  leaveRemovedFolder();
   const place = locate(process.cwd());
   const clients = foundClients();
   const store = checkStore();

@@ -5,6 +5,7 @@ import { foundClients } from '../../setup/clients.js';
 import { clientTarget, type FileOutcome, type Outcome, setUp, type Target } from '../../setup/install.js';
 import { isOnPath } from '../../setup/programs.js';
 import { agentsMdEdit } from '../../setup/text-edits.js';
+import { currentFolder } from '../../system/current-folder.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { withTilde } from '../../system/paths.js';
@@ -44,7 +45,7 @@ export default async function init(names: string[], options: Options): Promise<n
 }
 
 function chosenTargets(names: readonly string[], { project, remove }: Options): Target[] {
-  const place = locate(process.cwd());
+  const place = locate(currentFolder());
   const targetOf = (harness: Harness): Target => clientTarget(harness, project ? place : undefined);
   const agentsMd = { name: 'agents-md', edits: [agentsMdEdit(join(place.worktree, 'AGENTS.md'))] };
   const choices = Object.fromEntries([...HARNESSES.map(targetOf), agentsMd].map((target) => [target.name, target]));

@@ -2,6 +2,7 @@ import { firstValueFrom } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
 import { Comparer } from '../../git/comparer.js';
 import { isPerson } from '../../sessions/identity.js';
+import { currentFolder } from '../../system/current-folder.js';
 import { locate, NO_REPOSITORY } from '../../system/place.js';
 import { isOurs, survey } from '../../watcher/overlap-survey.js';
 import type { CommonOptions } from '../options.js';
@@ -11,7 +12,7 @@ import { table } from '../table.js';
 import { withAgent } from '../with-agent.js';
 
 export default async function overlap(_args: string[], options: CommonOptions): Promise<void> {
-  const place = locate(process.cwd());
+  const place = locate(currentFolder());
   if (!place.git) throw new Error(`${place.worktree} ${NO_REPOSITORY}, so there are no worktrees to compare`);
   const comparer = new Comparer((await loadConfig(place)).config.sensors.overlap?.ignore);
   return withAgent(options, async (store, me) => {

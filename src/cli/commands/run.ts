@@ -2,6 +2,7 @@ import { takeUntil, tap } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
 import { prioritySink } from '../../library/console-sink.js';
 import { agentById } from '../../sessions/agents.js';
+import { currentFolder } from '../../system/current-folder.js';
 import { installedBuild } from '../../system/installation.js';
 import { diagnose } from '../../system/output.js';
 import { withTilde } from '../../system/paths.js';
@@ -20,7 +21,7 @@ interface Options extends CommonOptions {
 export default async function run(_args: string[], { agent, json, focus }: Options): Promise<void> {
   const build = installedBuild();
   // A mistake that is there at the start is refused, where a later one is only told.
-  await loadConfig(locate(process.cwd()));
+  await loadConfig(locate(currentFolder()));
   const workspace = openWorkspace({ agent });
 
   function onReady(sensors: readonly string[]): void {

@@ -11,6 +11,6 @@ export default async function send(
 ): Promise<void> {
   const draft = await draftFrom(words, options);
   return withAgent(options, (store, me) =>
-    reportSent(options, sendDraft(store, me, resolveAddress(store, options, process.cwd()), draft)),
+    reportSent(options, sendDraft(store, me, resolveAddress(store, options), draft)),
   );
 }

@@ -1,3 +1,4 @@
+import { spawnSync } from 'node:child_process';
 import { age, messageOf } from '../../../streams/format.js';
 import { HOUR } from '../../../streams/sensor.js';
 import { loadConfig } from '../../config/load.js';
@@ -7,18 +8,30 @@ import { statOf } from '../../system/files.js';
 import { entryFile } from '../../system/installation.js';
 import { withTilde } from '../../system/paths.js';
 import { NO_REPOSITORY, type Place } from '../../system/place.js';
-import { launchedEntry, launcherPath } from '../launcher.js';
+import { launched, launcherPath } from '../launcher.js';
 import { isExecutable, isOnPath } from '../programs.js';
 import { type Check, ok, problem, warning } from './check.js';
 
 const RECENT = 24 * HOUR;
 
 export function checkLauncher(): Check {
-  const [subject, path, entry] = ['launcher', withTilde(launcherPath()), launchedEntry()];
+  const [subject, path, entry] = ['launcher', withTilde(launcherPath()), launched('entry')];
   if (!entry || !isExecutable(launcherPath())) {
     return problem(subject, `${path} is missing or cannot run, so the hooks do nothing`, 'attend init');
   }
   if (!statOf(entry)) return problem(subject, `${path} runs ${withTilde(entry)}, which is gone`, 'attend init');
+  const node = launched('node') ?? '';
+  const { status, stderr, error } = spawnSync(node, [entry, '--version'], { encoding: 'utf8', timeout: 10_000 });
+  if (status !== 0) {
+    const cause = error
+      ? 'it is gone or cannot run'
+      : (stderr.match(/^.*Error.*/m)?.[0] ?? stderr.trim().split('\n')[0]);
+    return problem(
+      subject,
+      `${withTilde(node)} does not start ${withTilde(entry)}: ${cause}`,
+      'attend init, after installing attend again if it is broken',
+    );
+  }
   if (entry !== entryFile()) return warning(subject, `${path} runs another attend, ${withTilde(entry)}`, 'attend init');
   return ok(subject, `${path} runs this attend`);
 }
