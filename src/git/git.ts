@@ -1,6 +1,7 @@
 import { defer, map, type Observable } from 'rxjs';
 import { OWN_GIT_MARK } from '../../streams/sensors/runs.js';
 import { type Output, type RunOptions, run } from '../system/run.js';
+import { isPlaceholder } from './placeholders.js';
 
 const READ_ONLY = {
   GIT_OPTIONAL_LOCKS: '0',
@@ -34,7 +35,7 @@ export function gitStatus(worktree: string): Observable<GitStatus> {
     return git(worktree, args).pipe(
       map(({ text }) => {
         for (const [other, status] of statuses) if (takenAt - status.takenAt > REMEMBERED) statuses.delete(other);
-        const status = parseStatus(text);
+        const status = parseStatus(text, (path) => isPlaceholder(worktree, path));
         statuses.set(worktree, { ...status, takenAt });
         return status;
       }),
@@ -50,7 +51,7 @@ export const lastStatus = (worktree: string): ReturnType<typeof statuses.get> =>
 
 const FIELDS_BEFORE_PATH: Readonly<Record<string, number>> = { '1': 8, '2': 9, u: 10, '?': 1 };
 
-export function parseStatus(output: string): GitStatus {
+export function parseStatus(output: string, isIgnored: (untracked: string) => boolean = () => false): GitStatus {
   const headers = new Map<string, string>();
   const [dirty, conflicts, renamedFrom]: [string[], string[], string[]] = [[], [], []];
   const records = output.split('\0').values();
@@ -58,7 +59,7 @@ export function parseStatus(output: string): GitStatus {
     const fields = record.split(' ');
     const [kind = '', name = ''] = fields;
     if (kind === '#') headers.set(name, fields.slice(2).join(' '));
-    if (!Object.hasOwn(FIELDS_BEFORE_PATH, kind)) continue;
+    if (!Object.hasOwn(FIELDS_BEFORE_PATH, kind) || (kind === '?' && isIgnored(record.slice(2)))) continue;
     (kind === 'u' ? conflicts : dirty).push(fields.slice(FIELDS_BEFORE_PATH[kind]).join(' '));
     if (kind === '2') renamedFrom.push(records.next().value ?? '');
   }

@@ -19,6 +19,8 @@ export interface Setup {
   permissions?(approved: readonly string[]): readonly string[];
   /** The same, for a client that keeps its rules in files apart. */
   readonly rules?: Rules;
+  /** The keys of the list, in the same file as the hooks, of the folders that its sandbox may write. */
+  readonly writableFolders?: readonly string[];
   /** What only the user can do before the hooks run. */
   readonly nextStep?: string;
   /** Where the client keeps transcripts, under its own folder. `*` stands for any name. */
@@ -65,9 +67,9 @@ export interface Installed {
 }
 
 export interface Finding {
-  readonly status: 'problem' | 'warning';
+  readonly status: 'problem' | 'warning' | 'ok';
   readonly detail: string;
-  readonly fix: string;
+  readonly fix?: string;
 }
 
 /** A hook gives up by itself after 2 s. This leaves room for a machine so busy that Node is slow to start. */

@@ -90,7 +90,8 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
 function wake(store: Store, { agent, project, session }: Presence): void {
   try {
     // A client's own command is slow, and a sandbox may refuse it, so that is left to a watcher if there is one.
-    if (harnessNamed(session?.harness)?.doorbell?.command && isHeld(leaseOf(store, project))) ring('wake', project);
+    if (harnessNamed(session?.harness)?.doorbell?.command && isHeld(leaseOf(store, project, session?.process)))
+      ring('wake', project);
     else if (session) wakeIfDue(store, agent.id);
   } catch (error) {
     logFailure('wake', messageOf(error));

@@ -1,9 +1,10 @@
 import { MINUTE } from '../../streams/sensor.js';
 import type { Store } from '../store/store.js';
 import { allWatchers } from '../store/watchers.js';
-import { isAlive } from '../system/process-identity.js';
+import { isAlive, isLocal } from '../system/process-identity.js';
 import { type Agent, agentById } from './agents.js';
 import { SESSION, type Session } from './sessions.js';
+import { hasWaiter } from './waiters.js';
 
 /** A live agent in one worktree. */
 export interface Presence {
@@ -22,8 +23,10 @@ export function isRunning(stamp: string, { seenAt }: Pick<Agent, 'seenAt'>): boo
   return isAlive(stamp) ?? Date.now() - seenAt < HEARTBEAT_LIMIT;
 }
 
-export function isSessionLive({ endedAt, expiresAt, process }: Session, agent: Agent): boolean {
-  return endedAt === null && Date.now() < (expiresAt ?? Infinity) && isRunning(process, agent);
+export function isSessionLive(session: Session, agent: Agent): boolean {
+  const { endedAt, expiresAt, process } = session;
+  if (endedAt !== null || Date.now() >= (expiresAt ?? Infinity)) return false;
+  return isRunning(process, agent) || (!isLocal(process) && hasWaiter(session, agent.project));
 }
 
 /** The sessions not known to have ended, the last heard from first. Their clients may still have died. */

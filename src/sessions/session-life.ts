@@ -1,8 +1,10 @@
+import { HOUR } from '../../streams/sensor.js';
 import { pauseOpen, resumeOpen } from '../mail/channels.js';
 import { ringPresence } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import type { Place } from '../system/place.js';
-import { agentById, createAgent } from './agents.js';
+import { isLocal } from '../system/process-identity.js';
+import { agentById, createAgent, markSeen } from './agents.js';
 import { arrive } from './arrival.js';
 import { closeGate } from './gates.js';
 import { isSessionLive, openSessionsIn, type Presence } from './presence.js';
@@ -54,6 +56,8 @@ function register(store: Store, sighting: Sighting): Session {
   if (replaces && housemate && housemate.agentId !== agentId) endSession(store, housemate.agentId);
   putSession(store, { ...sighting, agentId });
   updateSession(store, agentId, { expiresAt: idleLimit ? Date.now() + idleLimit : null });
+  // In other pid namespaces, this is the first sign that a resumed session is live.
+  markSeen(store, agentById(store, agentId));
   closeGate(agentId);
   resumeOpen(store, agentId);
   arrive(store, agentById(store, agentId), place);
@@ -80,10 +84,13 @@ export function endSession(store: Store, agentId: number): void {
   });
 }
 
+// A container that is silent may only be paused, or slower than we are to wake from the machine's sleep.
+const isDead = ({ session, agent }: Required<Presence>): boolean =>
+  !isSessionLive(session, agent) && (isLocal(session.process) || Date.now() - agent.seenAt > HOUR);
+
 /** A client that is killed says no goodbye. */
 export function endDeadSessions(store: Store, project?: string): void {
-  const dead = (): Presence[] =>
-    openSessionsIn(store, { project }).filter(({ session, agent }) => !isSessionLive(session, agent));
+  const dead = (): Presence[] => openSessionsIn(store, { project }).filter(isDead);
   if (dead().length === 0) return;
   store.write(() => {
     for (const { agent } of dead()) endSession(store, agent.id);

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import type { Harness } from '../harnesses/harness.js';
 import { HARNESSES } from '../harnesses/index.js';
 import { statOf } from '../system/files.js';
+import { statePath, withTilde } from '../system/paths.js';
 import type { Place } from '../system/place.js';
 import type { Edit } from './edit.js';
 import { hookCommands } from './launcher.js';
@@ -17,13 +18,18 @@ export function foundClients(): Harness[] {
 }
 
 /** For the user's own settings, or for those of the project at `place`. The hooks come first. */
-export function editsFor({ name, setup }: Harness, place?: Place): [Edit, ...Edit[]] {
+export function editsFor({ name, setup }: Harness, place?: Place, { sandbox = true } = {}): [Edit, ...Edit[]] {
   const { file, rules, required, allowsComments } = setup;
   const folderIn = (root?: string): string => (root ? join(root, setup.projectFolder) : setup.folder());
   const hooksFolder = folderIn(setup.readsMainWorktree ? place?.project : place?.worktree);
   const [hooks, permissions] = [setup.hooks(hookCommands(name)), setup.permissions?.(APPROVED) ?? []];
+  const grants = [
+    { list: ['permissions', 'allow'], entries: permissions },
+    // Also while the sandbox is off, since one command in the client turns it on.
+    { list: setup.writableFolders ?? [], entries: sandbox && setup.writableFolders ? [withTilde(statePath())] : [] },
+  ].filter(({ entries }) => entries.length > 0);
   return [
-    settingsEdit(join(hooksFolder, file), { hooks, permissions, required, allowsComments }),
+    settingsEdit(join(hooksFolder, file), { hooks, grants, required, allowsComments }),
     ...(rules && !(place && rules.userOnly)
       ? [rulesEdit(join(folderIn(place?.worktree), rules.file), rules.text(APPROVED))]
       : []),

@@ -6,21 +6,25 @@ import type { Edit } from './edit.js';
 import { JsonDocument, type Path } from './json-document.js';
 import { isHookCommand } from './launcher.js';
 
+/** Entries for one list of what the client allows. */
+interface Grant {
+  readonly list: readonly string[];
+  readonly entries: readonly string[];
+}
+
 interface Additions {
   readonly hooks: readonly Hook[];
-  readonly permissions: readonly string[];
+  readonly grants: readonly Grant[];
   readonly required?: Json;
   readonly allowsComments?: boolean;
 }
 
-const ALLOW = ['permissions', 'allow'];
-
 export function settingsEdit(path: string, additions: Additions): Edit {
-  const { hooks, permissions, required = {}, allowsComments } = additions;
+  const { hooks, grants, required = {}, allowsComments } = additions;
   const open = (text = ''): JsonDocument => new JsonDocument(text.trim() ? text : '{}\n', allowsComments);
   return {
     path,
-    what: permissions.length > 0 ? 'hooks and permissions' : 'hooks',
+    what: grants.length > 0 ? 'hooks and permissions' : 'hooks',
     isIn: (text) => ourHandlers(open(text)).length > 0,
 
     add(text) {
@@ -30,16 +34,20 @@ export function settingsEdit(path: string, additions: Additions): Edit {
         if (settings.get([key]) === undefined) settings.set([key], value);
       }
       putHooks(settings, hooks);
-      const allowed = listOf(settings.get(ALLOW));
-      for (const permission of permissions) if (!allowed.includes(permission)) push(settings, ALLOW, permission);
+      for (const { list, entries } of grants) {
+        for (const entry of entries) if (!listOf(settings.get(list)).includes(entry)) push(settings, list, entry);
+      }
       return settings.text;
     },
 
     strip(text, originalText) {
       const [settings, original] = [open(text), open(originalText)];
-      const allowedBefore = listOf(original.get(ALLOW));
-      const ourPermissions = listOf(settings.get(ALLOW)).flatMap((entry, index) =>
-        permissions.some((ours) => ours === entry) && !allowedBefore.includes(entry) ? [[...ALLOW, index]] : [],
+      const ourPermissions = grants.flatMap(({ list, entries }) =>
+        listOf(settings.get(list)).flatMap((entry, index) =>
+          entries.some((ours) => ours === entry) && !listOf(original.get(list)).includes(entry)
+            ? [[...list, index]]
+            : [],
+        ),
       );
       for (const ours of [...ourHandlers(settings).map(({ path }) => path), ...ourPermissions].reverse()) {
         removeWithEmptied(settings, ours, original);
@@ -49,16 +57,15 @@ export function settingsEdit(path: string, additions: Additions): Edit {
   };
 }
 
-function assertShape(settings: JsonDocument, { hooks, permissions }: Additions): void {
-  const lists = [...hooks.map(({ event }) => ['hooks', event]), ...(permissions.length > 0 ? [ALLOW] : [])];
+function assertShape(settings: JsonDocument, { hooks, grants }: Additions): void {
+  const lists = [...hooks.map(({ event }) => ['hooks', event]), ...grants.map(({ list }) => list)];
   const expect = (path: Path, kind: string, fits: (value: unknown) => boolean): void => {
     const value = settings.get(path);
     if (value === undefined || fits(value)) return;
     throw new InputError(`${path.length > 0 ? `"${path.join('.')}"` : 'the top level'} should be ${kind}`);
   };
   for (const list of lists) {
-    expect([], 'an object', isObject);
-    expect(list.slice(0, 1), 'an object', isObject);
+    for (const depth of list.keys()) expect(list.slice(0, depth), 'an object', isObject);
     expect(list, 'a list', Array.isArray);
   }
 }
@@ -103,7 +110,7 @@ function removeWithEmptied(settings: JsonDocument, path: Path, original: JsonDoc
   settings.remove(path);
   const parent = path.slice(0, -1);
   if (parent.length === 0 || Object.keys(settings.get(parent) ?? {}).length > 0) return;
-  const isInGroup = parent.length > 2;
+  const isInGroup = parent[0] === 'hooks' && parent.length > 2;
   if (isInGroup) removeWithEmptied(settings, parent.slice(0, -1), original);
   else if (original.get(parent) === undefined) removeWithEmptied(settings, parent, original);
 }

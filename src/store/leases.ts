@@ -1,7 +1,7 @@
-import { isAlive } from '../system/process-identity.js';
+import { isAlive, namespaceOf } from '../system/process-identity.js';
 import type { Store } from './store.js';
 
-/** The right to be a project's watcher. */
+/** The right to be a project's watcher in one pid namespace. */
 export interface Lease {
   readonly process: string;
   readonly build: string;
@@ -12,8 +12,13 @@ export interface Lease {
 
 export const HEARTBEAT = 10_000;
 
-export function leaseOf(store: Store, project: string): Lease | undefined {
-  return store.get<Lease>('SELECT process, build, beat_at AS beatAt, slots FROM leases WHERE project = ?', project);
+// From outside a container, a watcher could not see a session's processes or transcript, nor run its client to wake it.
+const keyOf = (project: string, beside?: string): string => `${project} ${namespaceOf(beside)}`;
+
+/** The lease in this process's namespace, or in that of the process `beside`. */
+export function leaseOf(store: Store, project: string, beside?: string): Lease | undefined {
+  const sql = 'SELECT process, build, beat_at AS beatAt, slots FROM leases WHERE project = ?';
+  return store.get<Lease>(sql, keyOf(project, beside));
 }
 
 /** The heartbeat speaks for a watcher that is stopped, or that runs in another pid namespace. */
@@ -30,9 +35,9 @@ export function mayTakeOver(lease: Lease | undefined, build: string): boolean {
 
 export function putLease(store: Store, project: string, { process, build, slots }: Omit<Lease, 'beatAt'>): void {
   const sql = 'INSERT OR REPLACE INTO leases (project, process, build, beat_at, slots) VALUES (?, ?, ?, ?, ?)';
-  store.run(sql, project, process, build, Date.now(), slots);
+  store.run(sql, keyOf(project), process, build, Date.now(), slots);
 }
 
 export function dropLease(store: Store, project: string): void {
-  store.run('DELETE FROM leases WHERE project = ?', project);
+  store.run('DELETE FROM leases WHERE project = ?', keyOf(project));
 }

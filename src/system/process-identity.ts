@@ -74,6 +74,12 @@ export function stampOf(pid: number, start = factsOf(pid)?.start ?? ''): string 
   return `${pid}|${start}|${pidNamespace()}`;
 }
 
+/** Of a stamp, or of this process. */
+export const namespaceOf = (stamp?: string): string => stamp?.split('|')[2] ?? pidNamespace();
+
+/** It runs in this pid namespace, and so not across the wall of a container or a sandbox. */
+export const isLocal = (stamp: string): boolean => namespaceOf(stamp) === pidNamespace();
+
 export function pidOf(stamp: string): number {
   return Number.parseInt(stamp, 10);
 }

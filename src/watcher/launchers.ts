@@ -5,11 +5,12 @@ import { HOUR, SECOND } from '../../streams/sensor.js';
 import { filledSlots, openGate, takeSlots } from '../hooks/slots.js';
 import { closeGatesAfterRelease1, isRelease1Mail, passPath, putFile } from '../sessions/gates.js';
 import { isLive, type Presence } from '../sessions/presence.js';
+import { openSessionOf } from '../sessions/sessions.js';
 import { openPipe, tell, waiterPipes } from '../sessions/waiters.js';
 import { doorbellFolder } from '../store/doorbell.js';
 import { leaseOf } from '../store/leases.js';
 import { isPrivateFolder, listFolder, modifiedAt, statOf } from '../system/files.js';
-import { pidOf } from '../system/process-identity.js';
+import { isLocal, pidOf } from '../system/process-identity.js';
 import { watchFolder } from '../system/watch-folder.js';
 import type { Commons } from './workspace.js';
 
@@ -91,11 +92,20 @@ export class Launchers {
     const present = waiterPipes(this.project);
     for (const { agentId, path } of present) {
       if (!live.has(agentId) && !isLive(this.commons.store, agentId)) tell(path, 'leave');
-      else if (!this.#pipes.has(path)) this.#hold(agentId, path);
+      else if (!live.has(agentId) && this.#isElsewhere(agentId)) {
+        // One that is held here was left behind when its session was resumed there.
+        if (this.#pipes.has(path)) tell(path, 'leave');
+      } else if (!this.#pipes.has(path)) this.#hold(agentId, path);
     }
     for (const [path, { pipe }] of this.#pipes) {
       if (!present.some((waiter) => waiter.path === path) && this.#pipes.delete(path)) closeSync(pipe);
     }
+  }
+
+  /** Its session runs in another pid namespace, which has a watcher of its own. */
+  #isElsewhere(agentId: number): boolean {
+    const session = openSessionOf(this.commons.store, agentId);
+    return !!session && !isLocal(session.process);
   }
 
   #hold(agentId: number, path: string): void {

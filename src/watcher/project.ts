@@ -33,7 +33,7 @@ import { allWatchers } from '../store/watchers.js';
 import { logFailure } from '../system/failure-log.js';
 import { statOf } from '../system/files.js';
 import { installedBuild } from '../system/installation.js';
-import { isAlive, stampOf } from '../system/process-identity.js';
+import { isAlive, isLocal, stampOf } from '../system/process-identity.js';
 import { untilStopped } from '../system/until-stopped.js';
 import { hookedView } from './hooked-view.js';
 import { Launchers, slotFolder } from './launchers.js';
@@ -46,7 +46,7 @@ type Hooked = Required<Presence>;
 const SECOND_LOOKS = [0, 150, 500, 1000];
 const REST_AFTER = 20 * SECOND;
 
-/** The watcher that hooks launch, one a project. It ends with its last session, or once another has the lease. */
+/** The watcher that hooks launch, one a project and pid namespace. It ends with its last session, or once another has the lease. */
 export async function watchProject(store: Store, project: string): Promise<void> {
   const build = installedBuild() ?? '';
   const commons = commonsOf(store, project, (text) => logFailure('watcher', text), true);
@@ -58,7 +58,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
     const open = openSessionsIn(store, { project });
     const live = open.filter(({ session, agent }) => isSessionLive(session, agent));
     if (live.length < open.length) endDeadSessions(store, project);
-    return live.filter(({ session }) => session.hookAt !== null);
+    return live.filter(({ session }) => session.hookAt !== null && isLocal(session.process));
   }
 
   function leave(): void {

@@ -7,7 +7,7 @@ import { settingsEdit } from '../../src/setup/settings-edit.js';
 const ours = { type: 'command', command: '"$HOME/.local/share/attend/attend" hook claude || true' };
 const edit = settingsEdit('settings.json', {
   hooks: ['Start', 'Stop'].map((event) => ({ event, group: {}, handler: ours })),
-  permissions: ['send', 'reply'],
+  grants: [{ list: ['permissions', 'allow'], entries: ['send', 'reply'] }],
   allowsComments: true,
 });
 

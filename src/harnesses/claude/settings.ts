@@ -1,6 +1,7 @@
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { checks } from './checks.js';
 import { claudeFolder } from './registry.js';
+import { WRITABLE_FOLDERS } from './sandbox.js';
 
 const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd'.split(' ');
 
@@ -23,6 +24,7 @@ export const setup: Setup = {
     ...WAITER_EVENTS.map((event) => ({ event, group: {}, handler: { type: 'command', command: waiter, ...WAITER } })),
   ],
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
+  writableFolders: WRITABLE_FOLDERS,
   transcripts: 'projects/*/*',
   checks,
 };

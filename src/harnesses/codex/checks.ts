@@ -3,8 +3,10 @@ import { basename, dirname, join } from 'node:path';
 import { withTilde } from '../../system/paths.js';
 import { type Json, objectOf } from '../json.js';
 import type { Finding, Installed, PlacedHook } from '../setup.js';
+import { checkSandbox } from './sandbox.js';
 
-export function checks({ folder, files, setting }: Installed): Finding[] {
+export function checks(installed: Installed): Finding[] {
+  const { folder, files, setting } = installed;
   const config = join(folder, 'config.toml');
   if (setting([config], 'features', 'hooks') === false) {
     const fix = `remove hooks = false from [features] in ${withTilde(config)}`;
@@ -25,7 +27,7 @@ export function checks({ folder, files, setting }: Installed): Finding[] {
     detail: "each hook runs twice here: it is in the project's settings and in your own",
     fix: 'attend init codex --project --remove',
   };
-  return files.length > 1 ? [...found, twice] : found;
+  return [...found, ...(files.length > 1 ? [twice] : []), ...checkSandbox(installed)];
 }
 
 const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase();

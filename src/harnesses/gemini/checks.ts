@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { statOf } from '../../system/files.js';
-import { isInside, withTilde } from '../../system/paths.js';
+import { isInside, statePath, withTilde } from '../../system/paths.js';
 import { listOf, objectOf } from '../json.js';
 import type { Finding, Installed } from '../setup.js';
 
@@ -22,6 +22,12 @@ export function checks(installed: Installed): Finding[] {
   if (setting(layers, 'security', 'toolSandboxing') === true) {
     const detail = 'its commands are sandboxed, so the agent gets mail but cannot send any';
     found.push({ status: 'warning', detail, fix: 'turn off security.toolSandboxing in its settings' });
+  }
+  const whole = process.env.GEMINI_SANDBOX || setting(layers, 'tools', 'sandbox');
+  if (whole && !['0', 'false'].includes(`${objectOf(whole).enabled ?? whole}`.toLowerCase())) {
+    const detail = `all of it runs in a sandbox, where its hooks need attend and ${withTilde(statePath())}`;
+    const fix = 'turn off tools.sandbox and GEMINI_SANDBOX, or share those as docs/sandboxes.md shows';
+    found.push({ status: 'warning', detail, fix });
   }
   if (setting(layers, 'security', 'folderTrust', 'enabled') !== false && !isFolderTrusted(installed)) {
     const detail = `runs no hooks in ${withTilde(worktree)}, which it does not trust`;

@@ -39,7 +39,7 @@ export function checkClient(harness: Harness, place: Place, latestHooks?: Readon
     const isBlocked = checks.some(({ status }) => status === 'problem');
     return [
       ...files.map((file) => checkInstallation(harness, file)),
-      ...checks.map((finding) => ({ subject: name, ...finding })),
+      ...checks.map((finding) => ({ subject: name, fix: null, ...finding })),
       ...(latestHooks && !isBlocked ? [checkFiring(harness, files, latestHooks.get(name))] : []),
     ];
   } catch (error) {
@@ -48,7 +48,9 @@ export function checkClient(harness: Harness, place: Place, latestHooks?: Readon
 }
 
 function installationsOf(harness: Harness, place: Place): Installation[] {
-  const [user, project] = [editsFor(harness), editsFor(harness, place)];
+  // A sandbox that is off needs nothing, and one that is on has a check of its own.
+  const hooksOnly = { sandbox: false };
+  const [user, project] = [editsFor(harness, undefined, hooksOnly), editsFor(harness, place, hooksOnly)];
   // In the home folder the two are one.
   const isHome = statOf(user[0].path)?.ino === statOf(project[0].path)?.ino;
   return (isHome ? [user] : [user, project]).flatMap((edits) => {

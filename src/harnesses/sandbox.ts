@@ -1,0 +1,9 @@
+import { expandPath, isInside, statePath } from '../system/paths.js';
+import { listOf } from './json.js';
+
+/** Whether a list of folders in a client's settings takes in the state folder. Relative ones start at `base`. */
+export function coversStore(folders: unknown, base: string): boolean {
+  return listOf(folders).some(
+    (folder) => typeof folder === 'string' && isInside(statePath(), expandPath(folder.replace(/\/\*\*$/, ''), base)),
+  );
+}
