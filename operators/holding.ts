@@ -17,6 +17,14 @@ export function holding<In, Out>(create: () => Holder<In, Out>, scheduler: Sched
       const holder = create();
       let timer: Subscription | undefined;
       let ended = false;
+      let [latest, setBackBy] = [-Infinity, 0];
+
+      /** Never runs backwards, so that a clock set back holds nothing for longer. */
+      function clock(atLeast = latest): number {
+        setBackBy = Math.max(setBackBy, atLeast - scheduler.now());
+        latest = scheduler.now() + setBackBy;
+        return latest;
+      }
 
       function advance(): boolean {
         timer?.unsubscribe();
@@ -25,9 +33,12 @@ export function holding<In, Out>(create: () => Holder<In, Out>, scheduler: Sched
           if (ended) subscriber.complete();
           return false;
         }
-        const now = scheduler.now();
+        const now = clock();
         if (due > now) {
-          timer = scheduler.schedule(() => void advance(), due - now);
+          timer = scheduler.schedule(() => {
+            clock(due);
+            advance();
+          }, due - now);
           return true;
         }
         subscriber.next(holder.release(now, ended));
@@ -37,7 +48,7 @@ export function holding<In, Out>(create: () => Holder<In, Out>, scheduler: Sched
       subscriber.add(() => timer?.unsubscribe());
       return source.subscribe({
         next(value) {
-          holder.add(value, scheduler.now());
+          holder.add(value, clock());
           if (advance()) holder.onWait();
         },
         error: (error) => subscriber.error(error),

@@ -1,5 +1,5 @@
 import { join } from 'node:path';
-import { concatMap, defer, map, type Observable, of } from 'rxjs';
+import { catchError, concatMap, defer, map, type Observable, of } from 'rxjs';
 import type { GitSnapshot } from '../../streams/sensors/git-changes.js';
 import { fingerprint, modifiedAt, readText, statOf } from '../system/files.js';
 import { locate, NO_REPOSITORY, type Place } from '../system/place.js';
@@ -53,4 +53,19 @@ export function isAncestor(cwd: string, older: string, newer: string): Observabl
   // 128: the old commit has been pruned, so it is no ancestor either.
   const accept = (code: number): boolean => [0, 1, 128].includes(code);
   return git(cwd, ['merge-base', '--is-ancestor', older, newer], { accept }).pipe(map(({ code }) => code === 0));
+}
+
+export function filesOf(
+  cwd: string,
+  commits: { older: string; newer: string } | { upstream: number },
+): Observable<string[]> {
+  const args =
+    'upstream' in commits
+      ? ['log', '--format=', '--no-show-signature', `-${commits.upstream}`, 'HEAD..@{upstream}']
+      : ['diff-tree', '-r', commits.older, commits.newer];
+  return git(cwd, [...args, '-z', '--name-only', '--no-renames', '--']).pipe(
+    map(({ text }) => [...new Set(text.split('\0').filter(Boolean))]),
+    // The old commit may have been pruned, and the line is worth saying without its files.
+    catchError(() => of([])),
+  );
 }

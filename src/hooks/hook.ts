@@ -5,7 +5,7 @@ import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
 import { parseObject } from '../harnesses/json.js';
 import { Store } from '../store/store.js';
-import { logFailure, loggedFailures } from '../system/failure-log.js';
+import { isFirstFailure, logFailure, loggedFailures } from '../system/failure-log.js';
 import { readStdin } from '../system/input.js';
 import { end, respond } from './respond.js';
 import { arm, waitInLauncher } from './waiter.js';
@@ -60,8 +60,12 @@ function complain(who: string, event: HookEvent | undefined, cause: string, say:
   const source = event ? `${who}, session ${shorten(oneLine(event.sessionId), 40)}` : who;
   const message = shorten(oneLine(cause), 500);
   try {
-    const told = loggedFailures().some((failure) => failure.source === source && failure.message === message);
-    const isNews = logFailure(source, message) ? !told : event?.moment === 'start';
+    // A busy store names its holder, which may differ each time.
+    const kind = (text: string): string => text.replace(/ locked by .*/, '');
+    const told = loggedFailures().some(
+      (failure) => failure.source === source && kind(failure.message) === kind(message),
+    );
+    const isNews = logFailure(source, message) ? !told : isFirstFailure(source);
     if (isNews && event?.moment !== 'end') say({ warning: `attend: a hook failed (${message}). Run attend doctor.` });
   } catch {
     // Even the complaint must not break the session.

@@ -27,6 +27,7 @@ const CHECK_EVERY = 500;
 /** Emits once: the answer, or why there is no point in waiting any longer. */
 export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Question): Observable<Message | NoAnswer> {
   return defer(() => {
+    const end = performance.now() + waitUntil - Date.now();
     // An agent without hooks is never live, and may answer all the same.
     let wasLive = sessionOf(store, askee.id) !== undefined;
 
@@ -45,11 +46,13 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
       if (presence?.session && statusOf(presence.session) === 'permission') {
         return { reason: 'permission', detail: `${askee.name} is at a permission prompt, waiting for the user` };
       }
-      return Date.now() < waitUntil ? undefined : { reason: 'timeout', detail: `${askee.name} did not answer in time` };
+      return performance.now() < end
+        ? undefined
+        : { reason: 'timeout', detail: `${askee.name} did not answer in time` };
     }
 
     const bell = doorbells(diagnose);
-    return merge(bell('mail'), bell('presence'), interval(CHECK_EVERY), timer(new Date(waitUntil))).pipe(
+    return merge(bell('mail'), bell('presence'), interval(CHECK_EVERY), timer(waitUntil - Date.now())).pipe(
       startWith(0),
       map(() => answerTo(store, id) ?? noAnswer()),
       filter((outcome) => outcome !== undefined),

@@ -1,5 +1,6 @@
 import { OPEN } from '../../streams/message.js';
 import { join } from '../mail/channels.js';
+import { rewind } from '../store/clock.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { checkedName, keyOf } from './names.js';
@@ -52,7 +53,9 @@ export function createAgent(store: Store, name: string): Agent {
 }
 
 export function markSeen(store: Store, { id, seenAt }: Agent): void {
-  if (Date.now() - seenAt > SEEN_PRECISION) store.run('UPDATE agents SET seen_at = ? WHERE id = ?', Date.now(), id);
+  if (seenAt > Date.now() + SEEN_PRECISION) rewind(store);
+  if (Math.abs(Date.now() - seenAt) > SEEN_PRECISION)
+    store.run('UPDATE agents SET seen_at = ? WHERE id = ?', Date.now(), id);
 }
 
 export function focusOf(store: Store, agentId: number): string[] {

@@ -9,7 +9,7 @@ import { addEntry } from '../store/journal.js';
 import type { Store } from '../store/store.js';
 import { agentById } from './agents.js';
 import { briefing } from './briefing.js';
-import { loudToShow, type Notice, quietToShow } from './notice-policy.js';
+import { loudToShow, type Notice, quietBefore, quietToShow } from './notice-policy.js';
 import { claimNotices, type StoredNotice, settleNotices } from './notices.js';
 import { type Session, updateSession } from './sessions.js';
 
@@ -65,16 +65,15 @@ export function gather(
       return take(line, ROOM) && !!mailLines.set(message.id, line);
     },
   });
-  const soft = quiet ? fitting(quietToShow(notices, Date.now()), ROOM) : [];
+  const soft = fitting(quiet ? quietToShow(notices, Date.now()) : quietBefore(notices, loud, Date.now()), ROOM);
   const counted = quiet ? notices.filter((notice) => notice.priority === 'quiet' && !soft.includes(notice)) : [];
 
   const messages = mail.messages.toSorted((a, b) => a.id - b.id);
   const frame = FRAME + (messages.some(({ type }) => type === QUESTION) ? UNLESS_ASKED : '.');
   const lines = [
     ...opening,
-    ...loud.map(noticeLine),
+    ...[...loud, ...soft].sort((a, b) => a.id - b.id).map(noticeLine),
     ...(messages.length > 0 ? [frame, ...messages.map(({ id }) => mailLines.get(id))] : []),
-    ...soft.map(noticeLine),
   ];
   // A count with nothing beside it is not worth a token.
   if (lines.length === 0) return void settleNotices(store, counted, 'counted', 'too old to show');

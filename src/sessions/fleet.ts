@@ -5,7 +5,7 @@ import { statOf } from '../system/files.js';
 import { locate } from '../system/place.js';
 import { pidOf } from '../system/process-identity.js';
 import { oncePerAgent, type Presence, presences } from './presence.js';
-import type { Session, SessionStatus } from './sessions.js';
+import { type Session, type SessionStatus, sessionKnownAs } from './sessions.js';
 
 /** A live agent, or a Claude Code session that runs without attend. */
 export interface Member {
@@ -22,15 +22,17 @@ export interface Member {
   readonly status: SessionStatus | 'watching';
 }
 
-/** Everyone on the machine, each once. */
-export function fleet(store: Store): Member[] {
+/** Everyone on the machine, each once. A session without attend counts once it is `namedFor` milliseconds old. */
+export function fleet(store: Store, { namedFor = 0 } = {}): Member[] {
   const known = oncePerAgent(presences(store));
   const isKnown = ({ pid, sessionId }: Registered): boolean =>
+    // One that has ended stays in the registry for a moment.
+    pidOf(sessionKnownAs(store, 'claude', sessionId)?.process ?? '') === pid ||
     known.some(({ session }) => session && (session.sessionId === sessionId || pidOf(session.process) === pid));
   return [
     ...known.map(agentMember),
     ...allRegistered()
-      .filter((entry) => !isKnown(entry))
+      .filter((entry) => !isKnown(entry) && Math.abs(Date.now() - entry.startedAt) >= namedFor)
       .map(strangerMember),
   ];
 }

@@ -54,3 +54,12 @@ export function quietToShow<T extends Notice>(all: readonly T[], now: number): T
     .sort((a, b) => b.magnitude - a.magnitude || b.id - a.id)
     .slice(0, QUIET_SHOWN);
 }
+
+/** The quiet lines about peers that would otherwise be told after a later, loud one. */
+export function quietBefore<T extends Notice>(all: readonly T[], loud: readonly T[], now: number): T[] {
+  const last = loud.findLast(({ sensor }) => sensor === 'peers');
+  return quietToShow(
+    all.filter(({ sensor, id }) => sensor === 'peers' && id < (last?.id ?? 0)),
+    now,
+  );
+}

@@ -1,6 +1,7 @@
 import { type Disclosure, type Fate, priorityOf } from '../../operators/observation.js';
 import { oneLine } from '../../operators/text.js';
 import { attributed, type GitCause } from '../../streams/sensors/git-authors.js';
+import type { PeerCause } from '../../streams/sensors/peer-sessions.js';
 import { type Claimed, holderStamp, isClaimable } from '../mail/claims.js';
 import { setFate } from '../store/journal.js';
 import type { Store } from '../store/store.js';
@@ -67,7 +68,12 @@ export function deliverableNotices(store: Store, { agentId, resetAt }: Session):
     .flatMap((notice) => {
       if (isOutdated(notice, resetAt)) return settleNotices(store, [notice], 'withdrawn', 'the context was reset');
       if (!notice.cause || !notice.worktree) return notice;
-      const cause = JSON.parse(notice.cause) as GitCause;
+      const cause = JSON.parse(notice.cause) as GitCause | PeerCause;
+      if ('peerId' in cause) {
+        const { name = cause.name } =
+          store.get<{ name: string }>('SELECT name FROM agents WHERE id = ?', cause.peerId) ?? {};
+        return { ...notice, text: notice.text.replace(/^(peer (?:session \w+: )?)\S+/, (_, start) => start + name) };
+      }
       const activity = activitySince(store, { agentId, worktree: notice.worktree }, cause.since);
       const lines = attributed(cause, activity).flatMap(({ own, text }) => (own ? [] : oneLine(text)));
       return lines.length > 0 ? { ...notice, text: lines.join('; ') } : settleNotices(store, [notice], 'own', '');

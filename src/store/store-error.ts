@@ -1,9 +1,12 @@
 import { dirname } from 'node:path';
+import { isDiskFull, lockHolder } from '../system/disk.js';
 import { codeOf } from '../system/errors.js';
 
 export class StoreError extends Error {
   override readonly name = 'StoreError';
 }
+
+export class BusyStoreError extends StoreError {}
 
 export function damaged(path: string, cause: string): StoreError {
   return new StoreError(
@@ -34,9 +37,13 @@ const SYSTEM_CAUSES: Readonly<Record<string, string>> = {
 /** Turns a failure of SQLite or the disk into its cause and its fix. Any other error is returned as it is. */
 export function explain(error: unknown, path: string): unknown {
   const { errcode = 0, message } = error as { errcode?: number; message: string };
-  switch (SQLITE_CAUSES[errcode & 0xff] ?? SYSTEM_CAUSES[codeOf(error) ?? '']) {
+  const cause = SQLITE_CAUSES[errcode & 0xff] ?? SYSTEM_CAUSES[codeOf(error) ?? ''];
+  // With no room for its log, SQLite may only say that it cannot open the file.
+  switch ((cause === 'io' || cause === 'denied') && isDiskFull(dirname(path)) ? 'full' : cause) {
     case 'locked':
-      return new StoreError(`${path} is locked by another process: try again, or end the process that holds it`);
+      return new BusyStoreError(
+        `${path} is locked by ${lockHolder(`${path}-shm`) ?? 'another process'}: try again, or end the process that holds it`,
+      );
     case 'damaged':
       return damaged(path, message);
     case 'full':

@@ -1,6 +1,7 @@
+import { statOf } from '../system/files.js';
 import { statePath } from '../system/paths.js';
 import { type Database, openDatabase } from './database.js';
-import { explain } from './store-error.js';
+import { explain, StoreError } from './store-error.js';
 
 type Value = string | number | null;
 
@@ -15,13 +16,20 @@ interface StoreOptions {
 export class Store {
   readonly path = statePath('attend.db');
   readonly #database: Database;
+  readonly #inode: number | undefined;
   readonly #deadline: StoreOptions['deadline'];
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
 
   constructor({ timeout = 15_000, deadline }: StoreOptions = {}) {
     this.#deadline = deadline;
     this.#database = this.#explained(() => openDatabase(this.path, this.#timeLeft() ?? timeout));
+    this.#inode = statOf(this.path)?.ino;
     this.#exec('PRAGMA synchronous = NORMAL');
+  }
+
+  /** Its file was removed or replaced, so that nobody would see what is written here. */
+  get isGone(): boolean {
+    return statOf(this.path)?.ino !== this.#inode;
   }
 
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
@@ -79,6 +87,8 @@ export class Store {
   }
 
   #transaction<T>(work: () => T, end: 'COMMIT' | 'ROLLBACK', begin = 'BEGIN IMMEDIATE'): T {
+    if (begin !== 'BEGIN' && this.isGone)
+      throw new StoreError(`${this.path} was removed or replaced: start this again`);
     if (this.#deadline) this.#exec(`PRAGMA busy_timeout = ${this.#timeLeft()}`);
     this.#exec(begin);
     try {

@@ -1,5 +1,8 @@
-import { appendFileSync, mkdirSync, renameSync } from 'node:fs';
+import { appendFileSync, closeSync, mkdirSync, openSync, renameSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
 import { oneLine, shorten } from '../../operators/text.js';
+import { codeOf } from './errors.js';
 import { readText, statOf } from './files.js';
 import { statePath } from './paths.js';
 
@@ -33,4 +36,18 @@ export function logFailure(source: string, message: string): boolean {
 export function loggedFailures(): Failure[] {
   const lines = (readText(failureLogPath()) ?? '').matchAll(/^(\S+)\t(.+)\t(.+)$/gm);
   return [...lines].map(([, at = '', source = '', message = '']) => ({ at: Date.parse(at), source, message }));
+}
+
+/** For when the log cannot be written: an empty file needs no room on a full disk. */
+export function isFirstFailure(source: string): boolean {
+  const name = `.attend-told-${process.getuid?.()}-${source.replace(/\W/g, '-')}`;
+  for (const folder of [statePath(), tmpdir()]) {
+    try {
+      closeSync(openSync(join(folder, name), 'wx', 0o600));
+      return true;
+    } catch (error) {
+      if (codeOf(error) === 'EEXIST') return false;
+    }
+  }
+  return false;
 }

@@ -23,23 +23,28 @@ export interface GitChange extends Observation {
 const short = (head: string | undefined): string => head?.slice(0, 7) ?? '(none)';
 const position = ({ branch, head }: GitSnapshot): string => branch ?? `(detached at ${short(head)})`;
 
-/** `descends` says whether the old HEAD is an ancestor of the new one. */
-export function gitChanges(before: GitSnapshot, now: GitSnapshot, descends: boolean): GitChange[] {
-  const switched = before.branch !== now.branch || (!now.branch && !descends);
+/** What only git can tell of the way from one snapshot to the next. */
+export interface Move {
+  /** The old HEAD is an ancestor of the new one. */
+  readonly descends: boolean;
+  readonly files: readonly string[];
+  readonly upstreamFiles: readonly string[];
+}
+
+const touching = (files: readonly string[]): string => (files.length > 0 ? `: ${someOf(files)}` : '');
+
+export function gitChanges(before: GitSnapshot, now: GitSnapshot, move: Move): GitChange[] {
+  const switched = before.branch !== now.branch || (!now.branch && !move.descends);
   if (switched) {
     const text = `branch changed: ${position(before)} → ${position(now)}`;
     return [{ kind: 'branch', magnitude: 3, text }, ...treeChanges(before, now)];
   }
-  return [
-    ...headChanges(before, now, descends),
-    ...upstreamChanges(before, now, descends),
-    ...treeChanges(before, now),
-  ];
+  return [...headChanges(before, now, move), ...upstreamChanges(before, now, move), ...treeChanges(before, now)];
 }
 
-function headChanges(before: GitSnapshot, now: GitSnapshot, descends: boolean): GitChange[] {
+function headChanges(before: GitSnapshot, now: GitSnapshot, { descends, files }: Move): GitChange[] {
   if (before.head === now.head) return [];
-  const where = `on ${now.branch ?? '(detached)'} (HEAD ${short(before.head)} → ${short(now.head)})`;
+  const where = `on ${now.branch ?? '(detached)'} (HEAD ${short(before.head)} → ${short(now.head)})${touching(files)}`;
   return descends
     ? [{ kind: 'commit', magnitude: 2, text: `new commits ${where}` }]
     : [{ kind: 'commit', magnitude: 3, text: `history rewritten ${where}` }];
@@ -48,13 +53,13 @@ function headChanges(before: GitSnapshot, now: GitSnapshot, descends: boolean): 
 function upstreamChanges(
   { upstream: was }: GitSnapshot,
   { upstream: is }: GitSnapshot,
-  descends: boolean,
+  { descends, upstreamFiles }: Move,
 ): GitChange[] {
   if (!was || !is || was.name !== is.name) return [];
   const changes: GitChange[] = [];
   // A reset also leaves the branch behind, with nothing new on the upstream.
   if (is.behind > was.behind && descends) {
-    const text = `${plural(is.behind - was.behind, 'new commit')} on upstream (now ${is.behind} behind)`;
+    const text = `${plural(is.behind - was.behind, 'new commit')} on upstream (now ${is.behind} behind)${touching(upstreamFiles)}`;
     changes.push({ kind: 'upstream', key: 'behind', magnitude: 2.5, text });
   }
   if (is.behind === 0 && was.behind > 0) changes.push({ kind: 'upstream', ...withdrawal('behind') });

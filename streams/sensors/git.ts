@@ -1,5 +1,6 @@
 import {
   concatMap,
+  defaultIfEmpty,
   filter,
   forkJoin,
   from,
@@ -15,13 +16,15 @@ import {
 import { type Observation, withdrawal } from '../../operators/observation.js';
 import { type Activity, signed } from '../activity.js';
 import { checkpointed, poll } from '../polling.js';
-import { MINUTE, SECOND, type Sensor, type SensorContext, type SensorSettings } from '../sensor.js';
+import { HOUR, MINUTE, SECOND, type Sensor, type SensorContext, type SensorSettings } from '../sensor.js';
 import { attributed, type GitCause, happenedAt, isExplained } from './git-authors.js';
-import { type GitSnapshot, gitChanges } from './git-changes.js';
+import { type GitSnapshot, gitChanges, type Move } from './git-changes.js';
 
 interface GitPort {
   snapshot(): ObservableInput<GitSnapshot>;
   isAncestor(older: string, newer: string): ObservableInput<boolean>;
+  /** The files that differ between two commits, or that the upstream's newest commits touched. */
+  filesOf(commits: { older: string; newer: string } | { upstream: number }): ObservableInput<readonly string[]>;
   fileChangedAt(file: string): number;
   /** HEAD, a ref or the index changed. */
   readonly changes: Observable<unknown>;
@@ -51,24 +54,47 @@ const WAIT_FOR_PEERS_HOOK = 5 * SECOND;
 
 type State = GitSnapshot & { readonly takenAt: number };
 
-/** `rewritten` holds the earlier heads that are no ancestors of this one. */
-type Reading = { readonly snapshot: GitSnapshot; readonly rewritten: readonly string[] };
+interface Reading {
+  readonly snapshot: GitSnapshot;
+  /** From each view's earlier state. */
+  readonly moves: ReadonlyMap<string, Move>;
+}
+
+const placeOf = ({ head, branch, upstream }: GitSnapshot): string => `${head} ${branch} ${upstream?.behind}`;
 
 export function gitSensor(git: GitPort): Sensor {
+  function moveOf({ head: older, branch, upstream }: GitSnapshot, now: GitSnapshot): Observable<Move> {
+    const moved = older && now.head && older !== now.head && branch === now.branch && { older, newer: now.head };
+    const arrived = branch === now.branch && upstream && now.upstream ? now.upstream.behind - upstream.behind : 0;
+    return forkJoin({
+      descends: moved ? git.isAncestor(moved.older, moved.newer) : of(!older || !!now.head || branch !== now.branch),
+      files: moved ? git.filesOf(moved) : of([]),
+      upstreamFiles: arrived > 0 ? git.filesOf({ upstream: arrived }) : of([]),
+    });
+  }
+
   function readingOf(snapshot: GitSnapshot, states: readonly (State | undefined)[]): Observable<Reading> {
-    const { branch, head } = snapshot;
-    const moved = [
-      ...new Set(states.flatMap((was) => (was?.head && was.head !== head && was.branch === branch ? was.head : []))),
-    ];
-    if (moved.length === 0 || !head) return of({ snapshot, rewritten: moved });
-    return forkJoin(moved.map((older) => git.isAncestor(older, head))).pipe(
-      map((descends) => ({ snapshot, rewritten: moved.filter((_, i) => !descends[i]) })),
+    const distinct = new Map(states.flatMap((state) => (state ? [[placeOf(state), state]] : [])));
+    return forkJoin(
+      [...distinct].map(([place, state]) => moveOf(state, snapshot).pipe(map((move) => [place, move] as const))),
+    ).pipe(
+      defaultIfEmpty([]),
+      map((moves) => ({ snapshot, moves: new Map(moves) })),
     );
   }
 
-  function causesOf(before: State, { snapshot, rewritten }: Reading, at: number): GitCause[] {
+  /** The files that the agent has read or edited come first. */
+  function familiarFirst(files: readonly string[], now: number): string[] {
+    const activity = files.length > 1 ? git.activity(now - 24 * HOUR) : [];
+    const familiar = new Set(activity.flatMap(({ own, kind, subject }) => (own && kind !== 'command' ? subject : [])));
+    return [...files.filter((file) => familiar.has(file)), ...files.filter((file) => !familiar.has(file))];
+  }
+
+  function causesOf(before: State, { snapshot, moves }: Reading, at: number): GitCause[] {
+    const { descends = true, files = [], upstreamFiles = [] } = moves.get(placeOf(before)) ?? {};
+    const move = { descends, files: familiarFirst(files, at), upstreamFiles: familiarFirst(upstreamFiles, at) };
     const { branch, changedAt } = snapshot;
-    return gitChanges(before, snapshot, !rewritten.includes(before.head ?? '')).map((change) => {
+    return gitChanges(before, snapshot, move).map((change) => {
       const fileTimes = change.files?.map(git.fileChangedAt);
       return { change, fileTimes, branch, changedAt, since: before.takenAt, at };
     });

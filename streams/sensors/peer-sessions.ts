@@ -11,13 +11,20 @@ export interface Peer {
   readonly sameProject: boolean;
   readonly status: string;
   readonly contextPercent?: number;
+  readonly startedAt?: number;
+  /** Its latest hook. */
+  readonly heardAt?: number;
 }
+
+/** Stored beside a line that waits, so that it can be given the name that its peer has by then. */
+export type PeerCause = { readonly peerId: number; readonly name: string };
 
 export interface PeerReader {
   readonly agentId: number;
   readonly worktree: string;
   /** The agents whose answers it awaits. Missing where it is to hear all about every peer. */
   readonly awaited?: readonly number[];
+  endedAt?(agentId: number): number | undefined;
 }
 
 interface Change extends Observation {
@@ -36,15 +43,22 @@ export function peerChanges(before: readonly Peer[], now: readonly Peer[], reade
     compared = { before, now, changes: changesBetween(before, now) };
   const { changes } = compared;
   if (changes.length === 0) return [];
-  const { agentId, worktree, awaited } = readerNow();
-  return changes.flatMap(({ peer, kind, magnitude, text }): Observation[] => {
-    const line = { magnitude, text, ambient: true, lane: 'event' } as const;
-    // The agent's own journal is the one record of what concerns nobody else.
-    if (peer.agentId === agentId) return awaited && kind !== 'presence' ? [{ ...line, own: true }] : [];
-    const concerns = kind === 'presence' ? peer.worktree === worktree : awaited?.includes(peer.agentId ?? 0);
-    if (!awaited || concerns) return [{ ...line, key: `${kind} ${peer.key}` }];
-    return kind === 'presence' ? [{ ...line, skipped: 'in another worktree' }] : [];
-  });
+  const { agentId, worktree, awaited, endedAt } = readerNow();
+  function timeOf({ peer, kind }: Change): number {
+    if (kind !== 'presence') return peer.heardAt ?? 0;
+    return (now.includes(peer) ? peer.startedAt : endedAt?.(peer.agentId ?? 0)) ?? Number.MAX_SAFE_INTEGER;
+  }
+  return changes
+    .toSorted((a, b) => timeOf(a) - timeOf(b))
+    .flatMap(({ peer, kind, magnitude, text }): Observation[] => {
+      const line = { magnitude, text, ambient: true, lane: 'event' } as const;
+      // The agent's own journal is the one record of what concerns nobody else.
+      if (peer.agentId === agentId) return awaited && kind !== 'presence' ? [{ ...line, own: true }] : [];
+      const concerns = kind === 'presence' ? peer.worktree === worktree : awaited?.includes(peer.agentId ?? 0);
+      const cause = peer.agentId && ({ peerId: peer.agentId, name: peer.name } satisfies PeerCause);
+      if (!awaited || concerns) return [{ ...line, key: `${kind} ${peer.key}`, cause }];
+      return kind === 'presence' ? [{ ...line, skipped: 'in another worktree' }] : [];
+    });
 }
 
 function changesBetween(before: readonly Peer[], now: readonly Peer[]): Change[] {

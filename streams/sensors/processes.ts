@@ -22,6 +22,10 @@ interface ProcessesPort {
   readonly project?: string;
   readonly agentId?: number;
   readonly worktree?: string;
+  /** Leaves out what does not concern the agent. */
+  readonly quiet?: boolean;
+  /** The worktree that a run works in, which has just been placed. */
+  worktreeOf?(pid: number): string | undefined;
   /** The watcher's own. */
   readonly pid: number;
   table(): ObservableInput<readonly ProcessInfo[]>;
@@ -95,6 +99,7 @@ export function processesSensor(port: ProcessesPort, options: ProcessesOptions =
         const launchers = [port.pid, ...ancestorsOf(port.pid, parents)];
         const owned = (run: Run): Run => ({
           ...run,
+          worktree: known.find(sameAs(run))?.worktree ?? port.worktreeOf?.(run.pid),
           by: known.find(sameAs(run))?.by ?? port.owner(run, ancestorsOf(run.pid, parents)),
         });
         const unplaced = toolsIn(table, interests).flatMap((run) => (known.some(sameAs(run)) ? [] : run.pid));
@@ -110,7 +115,6 @@ export function processesSensor(port: ProcessesPort, options: ProcessesOptions =
     ...PROCESSES,
     observe(context) {
       let words = focus;
-      const reader = { agentId: port.agentId, worktree: port.worktree };
       return poll<Reading, State, Observation, Ask>(context, {
         shared: JSON.stringify([port.project, watch, scope]),
         ask(state) {
@@ -120,7 +124,7 @@ export function processesSensor(port: ProcessesPort, options: ProcessesOptions =
         read: (asks) => read(asks, context.warn),
         step(before, { runs, folded, outcomes }, now) {
           const tracked = runs.filter(({ tool, watched }) => watched || isTracked(tool, words));
-          return step(before, { runs: tracked, folded, outcomes }, now, reader);
+          return step(before, { runs: tracked, folded, outcomes }, now, port);
         },
         triggers: port.changes,
         resume: true,
@@ -133,12 +137,24 @@ function sameAs(run: Run): (other: Run) => boolean {
   return ({ pid, startedAt }) => pid === run.pid && Math.abs(startedAt - run.startedAt) <= START_TIME_JITTER;
 }
 
-function step(before: State | undefined, reading: Reading, now: number, reader: Omit<Owner, 'name'>): Step<State> {
+function step(
+  before: State | undefined,
+  reading: Reading,
+  now: number,
+  reader: Pick<ProcessesPort, 'agentId' | 'worktree' | 'quiet'>,
+): Step<State> {
   /** The tools of a peer in another worktree are its own business. */
   function ofOwner(by: Owner | undefined, observation: Observation): Observation[] {
     const own = by?.agentId === reader.agentId;
     if (by?.worktree && by.worktree !== reader.worktree && !own) return [];
     return [signed(observation, by && { name: by.name, own })];
+  }
+
+  function ofRun({ tool, by, worktree = reader.worktree }: Run, observation: Observation): Observation[] {
+    const concerns = !reader.quiet || (!by && tool !== 'git' && worktree === reader.worktree);
+    return ofOwner(by, observation).map((line) =>
+      concerns || line.own ? line : { ...line, skipped: 'not its concern' },
+    );
   }
 
   const recent = ({ at }: { at: number }): boolean => now - at < OUTCOME_LIFETIME;
@@ -164,9 +180,9 @@ function step(before: State | undefined, reading: Reading, now: number, reader: 
   const gone = unexplained.filter(({ dueAt }) => now < dueAt);
 
   const found = [
-    ...started.flatMap(({ tool, by }) => ofOwner(by, chatter(`${tool} started`))),
-    ...exited.filter(({ watched }) => !watched).flatMap(({ tool, by }) => ofOwner(by, chatter(`${tool} exited`))),
-    ...unexplained.filter((run) => !gone.includes(run)).flatMap(({ tool, by }) => ofOwner(by, exitLine(tool))),
+    ...started.flatMap((run) => ofRun(run, chatter(`${run.tool} started`))),
+    ...exited.filter(({ watched }) => !watched).flatMap((run) => ofRun(run, chatter(`${run.tool} exited`))),
+    ...unexplained.filter((run) => !gone.includes(run)).flatMap((run) => ofRun(run, exitLine(run.tool))),
     ...news.flatMap(({ tool, code, by }) => ofOwner(by, exitLine(tool, code))),
   ];
   const state = { runs, folded, gone, seenOutcomes, told };

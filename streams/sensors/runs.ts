@@ -21,6 +21,7 @@ export interface Run {
   readonly tool: string;
   readonly watched: boolean;
   readonly by?: Owner;
+  readonly worktree?: string;
 }
 
 interface Interests {

@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { SessionStatus } from '../../sessions/sessions.js';
-import { listFolder, readText } from '../../system/files.js';
+import { listFolder, modifiedAt, readText } from '../../system/files.js';
 import { isAlive, stampOf } from '../../system/process-identity.js';
 import { numberOf, parseObject, textOf } from '../json.js';
 
@@ -10,6 +10,7 @@ export interface Registered {
   readonly pid: number;
   readonly sessionId: string;
   readonly cwd: string;
+  readonly startedAt: number;
   readonly name?: string;
   readonly status?: SessionStatus;
 }
@@ -25,13 +26,21 @@ const STATUSES: ReadonlyMap<unknown, SessionStatus> = new Map([
 export const claudeFolder = (env = process.env): string => env.CLAUDE_CONFIG_DIR || join(homedir(), '.claude');
 
 export function registered(pid: number, env?: NodeJS.ProcessEnv): Registered | undefined {
-  const entry = parseObject(readText(join(claudeFolder(env), 'sessions', `${pid}.json`)));
+  const file = join(claudeFolder(env), 'sessions', `${pid}.json`);
+  const entry = parseObject(readText(file));
   const [sessionId, cwd] = [textOf(entry.sessionId), textOf(entry.cwd)];
   if (!sessionId || !cwd || numberOf(entry.pid) !== pid) return undefined;
   // An entry outlives a SIGKILL, and its pid may since have been given to another process.
   const start = process.platform === 'linux' ? String(entry.procStart ?? '') : '';
   if (!isAlive(stampOf(pid, start))) return undefined;
-  return { pid, sessionId, cwd, name: textOf(entry.name), status: STATUSES.get(entry.status) };
+  return {
+    pid,
+    sessionId,
+    cwd,
+    startedAt: numberOf(entry.startedAt) ?? modifiedAt(file),
+    name: textOf(entry.name),
+    status: STATUSES.get(entry.status),
+  };
 }
 
 export function allRegistered(): Registered[] {

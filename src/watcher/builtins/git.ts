@@ -14,7 +14,7 @@ import {
   tap,
 } from 'rxjs';
 import { GIT, gitSensor } from '../../../streams/sensors/git.js';
-import { gitSnapshot, isAncestor } from '../../git/snapshot.js';
+import { filesOf, gitSnapshot, isAncestor } from '../../git/snapshot.js';
 import { activitySince } from '../../sessions/activity.js';
 import { changedAt, statOf } from '../../system/files.js';
 import { branchOf, locate } from '../../system/place.js';
@@ -35,6 +35,7 @@ export const git: Builtin = {
     return gitSensor({
       snapshot: () => gitSnapshot(workspace.cwd).pipe(tap((snapshot) => (upstream = snapshot.upstream?.name ?? ''))),
       isAncestor: (older, newer) => isAncestor(workspace.cwd, older, newer),
+      filesOf: (commits) => filesOf(workspace.cwd, commits),
       fileChangedAt: (file) => changedAt(join(workspace.worktree, file)),
       activity: (since) => activitySince(workspace.store, workspace, since),
       working: () =>

@@ -8,9 +8,13 @@ import { itemOf } from '../../mail/attention.js';
 import { available, claimMessage, newestUnread } from '../../mail/mailbox.js';
 import { askeesOf } from '../../mail/questions.js';
 import { fleet } from '../../sessions/fleet.js';
+import { sessionOf } from '../../sessions/sessions.js';
 import { withTilde } from '../../system/paths.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
+
+// Claude Code registers a session before its first hook, which gives it its name.
+const NAMED_WITHIN = 20_000;
 
 export const peers: Builtin = {
   settings: PEERS,
@@ -21,6 +25,7 @@ export const peers: Builtin = {
         reader: () => ({
           agentId: workspace.agentId,
           worktree: workspace.worktree,
+          endedAt: (peerId) => sessionOf(workspace.store, peerId)?.endedAt ?? undefined,
           awaited:
             workspace.detached && !sensors.peers?.chatter ? askeesOf(workspace.store, workspace.agentId) : undefined,
         }),
@@ -41,18 +46,22 @@ export function newMail({ store, agentId, bell }: Workspace): Observable<unknown
 }
 
 function peersOf({ store, place, attempt }: Workspace): Peer[] {
-  return fleet(store).map(({ key, agentId, name, harness, project, worktree, status, session }) => ({
-    key,
-    agentId,
-    worktree,
-    name,
-    harness,
-    where: withTilde(worktree),
-    sameProject: project === place.project,
-    status: status === 'working' ? status : 'waiting',
-    contextPercent:
-      session && project === place.project ? attempt(() => contextOf(session, worktree))?.percent : undefined,
-  }));
+  return fleet(store, { namedFor: NAMED_WITHIN }).map(
+    ({ key, agentId, name, harness, project, worktree, status, session }) => ({
+      key,
+      agentId,
+      startedAt: session?.resetAt || undefined,
+      heardAt: session?.hookAt ?? undefined,
+      worktree,
+      name,
+      harness,
+      where: withTilde(worktree),
+      sameProject: project === place.project,
+      status: status === 'working' ? status : 'waiting',
+      contextPercent:
+        session && project === place.project ? attempt(() => contextOf(session, worktree))?.percent : undefined,
+    }),
+  );
 }
 
 // A store that is busy for the moment leaves the message unread, and must not end the run.

@@ -31,6 +31,12 @@ export const processes: Builtin = {
     return processesSensor(
       {
         ...{ project: place.project, agentId, worktree, pid: process.pid },
+        quiet: workspace.detached && !sensors.peers?.chatter,
+        // Worktrees may lie inside each other.
+        worktreeOf: (pid) =>
+          worktreesOf(place)
+            .sort()
+            .findLast((root) => isInside(folders.get(pid) ?? '', root)),
         table: rememberingProcessTable(),
         elsewhere: (pids) =>
           workingFolders(pids).pipe(

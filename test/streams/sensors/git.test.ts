@@ -10,6 +10,7 @@ const upstream = (ahead, behind) => ({ upstream: { name: 'origin/main', ahead, b
 const port = (entries, more = {}) => ({
   snapshot: reading(entries),
   isAncestor: () => of(true),
+  filesOf: () => of([]),
   changes: NEVER,
   fileChangedAt: () => 0,
   activity: () => [],
@@ -49,6 +50,21 @@ describe('git sensor', () => {
     [{ conflicts: ['a', 'b'] }, { conflicts: ['b'], dirty: ['a'] }, []],
   ])('from %j to %j says %j', (before, after, expected) => {
     expect(lines(before, after)).toEqual(expected);
+  });
+
+  it.each([
+    [{}, { head: B }, 'new commits on main (HEAD abc1234 → def4567): d, a, b (+1 more)'],
+    [upstream(0, 0), upstream(0, 2), '2 new commits on upstream (now 2 behind): d, a, b (+1 more)'],
+  ])("names the files of others' commits, those that the agent knows first: case %#", (before, after, text) => {
+    const entries = [
+      [0, { ...main, ...before }],
+      [1, { ...main, ...after }],
+    ];
+    const activity = () => [
+      { own: true, kind: 'read', subject: 'd' },
+      { own: false, kind: 'edit', subject: 'c' },
+    ];
+    expect(observe(() => gitSensor(port(entries, { filesOf: () => of([...'abcd']), activity })))[0][2]).toBe(text);
   });
 
   it('calls a reset rewritten history, and not news from the upstream', () => {

@@ -85,6 +85,15 @@ describe('peers sensor', () => {
     ]);
   });
 
+  it('tells what one poll finds in the order that it happened', () => {
+    const [early, late] = [
+      { ...far, sameProject: true, startedAt: 1 },
+      { ...api, key: '3', name: 'late', startedAt: 9 },
+    ];
+    const lines = sessions([api], [late, { ...api, status: 'waiting', heardAt: 5 }, early]);
+    expect(lines.map(([, text]) => /far|api|late/.exec(text)[0])).toEqual(['far', 'api', 'late']);
+  });
+
   it('weighs mail by its address, in the order sent, on the doorbell, once', () => {
     const unread = [mail(3), mail(4, { project: '/p' }), mail(1, { channel: 'open' }), mail(2, { channel: 'x' })];
     expect(messages([[5000, unread]])).toEqual([

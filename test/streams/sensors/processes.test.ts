@@ -64,6 +64,21 @@ describe('processes sensor', () => {
     expect(seen.map(([, ...line]) => line)).toEqual(expected);
   });
 
+  it.each([
+    ["a peer's tool", cargo, { owner: () => ({ name: 'api' }) }, true],
+    ['git', proc(10, 'git fetch'), {}, true],
+    ['a tool in another worktree', cargo, { worktreeOf: () => '/far' }, true],
+    ["the user's tool in this worktree", cargo, { worktreeOf: () => '/shop' }, false],
+  ])('under hooks skips the start and exit of %s, but no outcome', (_, tool, port, skipped) => {
+    const tables = [
+      [0, []],
+      [1, [tool]],
+      [40 * SECOND, []],
+    ];
+    const seen = run(tables, [outcome(200 * SECOND, 1)], {}, { quiet: true, ...port });
+    expect(seen.map((line) => line.includes('skipped'))).toEqual([skipped, skipped, false]);
+  });
+
   it('waits a second for an outcome before it says that there is none', () => {
     expect(
       run([
