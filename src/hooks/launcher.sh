@@ -99,6 +99,8 @@ wait_for_doorbell() {
   while :; do
     is_watched 2>/dev/null || pipes=$(in_node --wait 2>/dev/null 3>&- 4<&-)
     pipe=$pipes-$$
+  # A new container gives out the same pids as the one that was killed.
+  while [ -e "$pipe" ]; do pipe=$pipe-; done
     [ -n "$pipes" ] && { [ -p "$pipe" ] || mkfifo -m 600 "$pipe" 2>/dev/null; } || exit 0
     # shellcheck disable=SC2094 # It is a named pipe.
     command exec 3<>"$pipe" 4<"$pipe" || exit 0

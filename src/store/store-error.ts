@@ -58,6 +58,8 @@ export function explain(error: unknown, path: string): unknown {
 }
 
 function accessFix(folder: string): string {
+  if (process.env.CLAUDECODE && !process.env.CODEX_SESSION_ID)
+    return `make ${folder} writable; if Claude Code's sandbox is on, the user can do that with attend init claude`;
   if (!process.env.CODEX_SESSION_ID) return `make ${folder} writable`;
   return `run attend on its own, with no pipe or substitution, or add to ~/.codex/config.toml: [sandbox_workspace_write] writable_roots = ["${folder}"]`;
 }
