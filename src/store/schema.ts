@@ -200,5 +200,11 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX deeds_by_agent ON deeds (agent_id);
   CREATE INDEX deeds_commands ON deeds (at) WHERE kind = 'command';
   CREATE INDEX deeds_changes ON deeds (worktree, at) WHERE kind != 'read';
+  CREATE TABLE running_sensors (              -- what each view last started; true while its watcher lives
+    agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    worktree TEXT NOT NULL,
+    sensors  TEXT NOT NULL,                   -- JSON
+    PRIMARY KEY (agent_id, worktree)
+  );
   `,
 ];

@@ -19,6 +19,7 @@ export interface Output {
   readonly code: number;
   readonly bytes: Buffer;
   readonly text: string;
+  readonly stderr: string;
 }
 
 // Descriptor 3 leads to this process, and reads to its end when that has gone.
@@ -76,10 +77,11 @@ export function run(file: string, args: readonly string[], options: RunOptions =
       fail(isMissing ? `${file} is not installed, or not on PATH` : `cannot run ${file} in ${cwd}: ${error.message}`);
     });
     child.on('close', (code, signal) => {
-      const [bytes, complaint] = [Buffer.concat(chunks), `${Buffer.concat(complaints)}`.trim().split('\n').at(-1)];
+      const [bytes, stderr] = [Buffer.concat(chunks), `${Buffer.concat(complaints)}`];
+      const complaint = stderr.trim().split('\n').at(-1);
       if (code === null || !accept(code))
         return fail(`${file} exited with ${code ?? signal}${complaint ? `: ${complaint}` : ''}`);
-      subscriber.next({ code, bytes, text: new TextDecoder().decode(bytes) });
+      subscriber.next({ code, bytes, text: new TextDecoder().decode(bytes), stderr });
       subscriber.complete();
     });
     return () => stopGroup(child);

@@ -1,5 +1,5 @@
 import { concatMap, defer, finalize, type Observable, of, retry, timer } from 'rxjs';
-import { type Batch, type Disclosure, priorityOf } from '../../operators/observation.js';
+import type { Batch, Disclosure } from '../../operators/observation.js';
 import { oneLine, shorten } from '../../operators/text.js';
 import { messageOf } from '../../streams/format.js';
 import { DEFAULTS } from '../config/defaults.js';
@@ -8,7 +8,7 @@ import { queueNotices } from '../sessions/notices.js';
 import { type Session, updateSession } from '../sessions/sessions.js';
 import { wakeIfDue } from '../sessions/wakes.js';
 import { leavePost, takePost } from '../store/watchers.js';
-import type { PlannedSensor } from './plan.js';
+import { type PlannedSensor, wakesAt } from './plan.js';
 import { view } from './view.js';
 import { TICK, type Workspace } from './workspace.js';
 
@@ -18,8 +18,7 @@ export function hookedView(workspace: Workspace): Observable<unknown> {
   let plans: readonly PlannedSensor[] = [];
 
   function wakes({ sensor, magnitude }: Disclosure): boolean {
-    const [level, priority] = [plans.find(({ settings }) => settings.name === sensor)?.wake, priorityOf(magnitude)];
-    return priority === level || (priority === 'high' && level === 'medium');
+    return wakesAt(plans.find(({ settings }) => settings.name === sensor)?.wake, magnitude);
   }
 
   function change(changes: Partial<Session>, batch: Batch = []): void {

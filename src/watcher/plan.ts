@@ -1,5 +1,6 @@
 import { relative } from 'node:path';
 import { catchError, defer, map, mergeMap, type Observable, type ObservableInput, of, throwError } from 'rxjs';
+import { priorityOf } from '../../operators/observation.js';
 import { configured, DEFAULT_SETTINGS, type Sensor, type SensorSettings } from '../../streams/sensor.js';
 import { scriptSensor } from '../../streams/sensors/script.js';
 import { settingsFrom } from '../config/defaults.js';
@@ -10,7 +11,7 @@ import { openSessionOf } from '../sessions/sessions.js';
 import { statOf } from '../system/files.js';
 import { installedVersion } from '../system/installation.js';
 import { isInside } from '../system/paths.js';
-import { type RunOptions, run } from '../system/run.js';
+import { type Output, type RunOptions, run } from '../system/run.js';
 import { BUILTINS } from './builtins/index.js';
 import { moduleSensor } from './module-sensor.js';
 import type { Workspace } from './workspace.js';
@@ -25,6 +26,8 @@ export interface PlannedSensor {
   readonly settings: SensorSettings;
   readonly sensor: Observable<Sensor>;
   probe?(): ObservableInput<unknown>;
+  /** Runs a script once, as a poll does. */
+  runScript?(accept?: RunOptions['accept']): Observable<Output>;
 }
 
 const MAX_SCRIPT_BYTES = 64 * 1024;
@@ -85,8 +88,9 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
     // Each worktree has its own copy of a project's script, and for the project one of them stands for all.
     const path = isInside(file, worktree) ? relative(worktree, file) : file;
     const shared = JSON.stringify([cwd, { ...entry, script: script && path, module: module && path }]);
-    const output = (): Observable<string> =>
-      run('bash', [file], { ...checked(), maxBytes: MAX_SCRIPT_BYTES }).pipe(map(({ text }) => text));
+    const runScript: PlannedSensor['runScript'] = (accept) =>
+      run('bash', [file], { ...checked(), maxBytes: MAX_SCRIPT_BYTES, accept });
+    const output = (): Observable<string> => runScript().pipe(map(({ text }) => text));
     const sensor = script
       ? of(scriptSensor(name, output, { shared, repeat }))
       : moduleSensor(
@@ -102,6 +106,7 @@ export function planSensors(workspace: Workspace, loaded: LoadedConfig): Planned
         source: file,
         sensor,
         probe: () => of(checked()),
+        runScript: script ? runScript : undefined,
       }),
     ];
   });
@@ -118,4 +123,10 @@ export function loadedOrFailing({ sensor, settings }: PlannedSensor): Observable
       return of({ ...settings, observe });
     }),
   );
+}
+
+/** Whether lines of this weight wake an idle session, for a sensor with this setting. */
+export function wakesAt(level: PlannedSensor['wake'] | undefined, magnitude: number): boolean {
+  const priority = priorityOf(magnitude);
+  return priority === level || (priority === 'high' && level === 'medium');
 }

@@ -23,6 +23,7 @@ import { isTrusted } from '../config/trust.js';
 import { cleanUp } from '../store/retention.js';
 import { storedJournal } from './journal.js';
 import { loadedOrFailing, NEEDS_TRUST, type PlannedSensor, planSensors } from './plan.js';
+import { recordRunning } from './running-sensors.js';
 import type { Workspace } from './workspace.js';
 
 interface ViewOptions {
@@ -73,6 +74,7 @@ function sense(workspace: Workspace, loaded: LoadedConfig, options: ViewOptions)
   const config = { ...loaded.config, focus: [...(loaded.config.focus ?? []), ...focus] };
   const plans = planSensors(workspace, { ...loaded, config });
   const active = plans.filter(({ state }) => state === 'active');
+  workspace.attempt(() => recordRunning(workspace.store, workspace, active));
   onPlan?.(plans, config);
   for (const warning of loaded.warnings) onConfigProblem(warning);
   for (const { state, settings, source } of plans) {

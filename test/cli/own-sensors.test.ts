@@ -81,7 +81,7 @@ describe('module sensors', () => {
     );
     const run = await box.run();
     await expect.poll(() => run.out).toBe('[attend sensor=jobs priority=high] pushed\n');
-    expect(stateOf(box, 'bad')).toBe('failing');
+    await expect.poll(() => stateOf(box, 'bad')).toBe('failing');
   });
 });
 

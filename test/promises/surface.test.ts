@@ -28,10 +28,12 @@ it('keeps every command, with its arguments and flags', async () => {
     [...box.attend([...command, '--help']).out.matchAll(/^ {2}((?:-\w, )?--[\w-]+(?: <\S+>)?)/gm)].map(([, flag]) =>
       ['attend', ...command, flag].join(' '),
     );
+  // A command that gains an optional argument still keeps its promise without it.
+  const formsOf = (usage) => [`attend ${usage}`, ...(usage.endsWith(']') ? formsOf(usage.replace(/ \S+$/, '')) : [])];
   const commands = Object.values(GROUPS)
     .flat()
     .filter(({ hidden }) => !hidden)
-    .flatMap(({ usage }) => [`attend ${usage}`, ...flagsOf(usage.split(' ', 1))]);
+    .flatMap(({ usage }) => [...formsOf(usage), ...flagsOf(usage.split(' ', 1))]);
   await expectPinned('commands', [...flagsOf([]), ...commands]);
 });
 

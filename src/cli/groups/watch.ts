@@ -10,8 +10,11 @@ export const WATCH: readonly CommandSpec[] = [
     load: () => import('../commands/run.js'),
   },
   {
-    usage: 'sensors',
-    summary: 'list the sensors, and say why one is not running',
+    usage: 'sensors [action] [name]',
+    summary: 'list the sensors and say why one is not running, or test one',
+    details: `Actions:
+  list       what is configured, and for whom it is running (the default)
+  test NAME  run one sensor now, and show what would become of each line; nobody is told`,
     load: () => import('../commands/sensors.js'),
   },
   {

@@ -5,6 +5,7 @@ import { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
 import { statePath, withTilde } from '../../system/paths.js';
 import { NO_REPOSITORY } from '../../system/place.js';
+import { runningSensors } from '../../watcher/running-sensors.js';
 import { sensorFailures } from '../../watcher/sensor-state.js';
 import { type Check, ok, problem, warning } from './check.js';
 
@@ -45,8 +46,11 @@ function checkWatchers(store: Store): Check[] {
     .filter(({ session }) => session?.hookAt)
     .map(({ agent, worktree }) => {
       const whose = `${agent.name} in ${withTilde(worktree)}`;
+      const names = runningSensors(store, { agentId: agent.id, worktree })
+        .map(({ settings }) => settings.name)
+        .join(', ');
       return isWatched(store, agent)
-        ? ok('watcher', `running for ${whose}`)
+        ? ok('watcher', `running for ${whose}${names ? `, with ${names}` : ''}`)
         : problem('watcher', `not running for ${whose}`, 'send a prompt in that session, which starts it again');
     });
 }

@@ -1,0 +1,105 @@
+import { firstValueFrom, from, timeout } from 'rxjs';
+import { messageOf, someOf } from '../../../streams/format.js';
+import { SECOND, type Sensor, type SensorSettings } from '../../../streams/sensor.js';
+import { loadConfig } from '../../config/load.js';
+import { InputError } from '../../system/errors.js';
+import { diagnose } from '../../system/output.js';
+import { withTilde } from '../../system/paths.js';
+import { NEEDS_TRUST, type PlannedSensor, planSensors } from '../../watcher/plan.js';
+import { type LiveView, liveViews, type RunningSensor } from '../../watcher/running-sensors.js';
+import { sensorFailures } from '../../watcher/sensor-state.js';
+import type { Workspace } from '../../watcher/workspace.js';
+import type { CommonOptions } from '../options.js';
+import { report, safe } from '../report.js';
+import { table } from '../table.js';
+
+interface Finding {
+  readonly state: PlannedSensor['state'] | 'failing';
+  readonly reason?: string;
+  readonly settings?: SensorSettings;
+}
+
+interface Row
+  extends Pick<RunningSensor, 'kind' | 'source'>,
+    Pick<SensorSettings, 'name' | 'lane' | 'threshold' | 'description'> {
+  readonly state: Finding['state'];
+  readonly reason: string | null;
+  /** Seconds; null for a sensor that is not polled. */
+  readonly interval: number | null;
+  readonly minInterval: number | null;
+  readonly runningFor: readonly string[];
+}
+
+export async function list(workspace: Workspace, name: string | undefined, options: CommonOptions): Promise<number> {
+  if (name !== undefined) throw new InputError(`list takes no name; did you mean attend sensors test ${name}?`);
+  const views = liveViews(workspace.store, workspace);
+  const plans = await plansOf(workspace, views);
+  // A watcher keeps its settings when the config breaks, so it may run what the files no longer call for.
+  const all = new Map([...views.flatMap(({ sensors }) => sensors), ...plans].map((one) => [one.settings.name, one]));
+  const order = new Set([...plans.map(({ settings }) => settings.name), ...all.keys()]);
+  const rows = await Promise.all(
+    [...order].map(async (name) => {
+      const running = views.filter(({ sensors }) => sensors.some(({ settings }) => settings.name === name));
+      const posts = running.length > 0 ? running : [workspace];
+      const failure = posts.map((post) => sensorFailures(workspace.store, post).get(name)).find(Boolean);
+      const plan = plans.find(({ settings }) => settings.name === name);
+      return row(all.get(name) as RunningSensor, await examine(plan, running.length > 0, failure), running);
+    }),
+  );
+  await report(options, { sensors: rows }, () => render(rows, views));
+  return 0;
+}
+
+async function plansOf(workspace: Workspace, views: readonly LiveView[]): Promise<PlannedSensor[]> {
+  try {
+    const loaded = await loadConfig(workspace.place);
+    for (const warning of loaded.warnings) diagnose(warning);
+    return planSensors(workspace, loaded);
+  } catch (error) {
+    if (views.length === 0) throw error;
+    diagnose(`${messageOf(error)}; these are the sensors that are running meanwhile`);
+    return [];
+  }
+}
+
+/** A running watcher's word stands, since it may have another PATH than this command, or an earlier copy of a module. */
+async function examine(plan: PlannedSensor | undefined, isRunning: boolean, failure?: string): Promise<Finding> {
+  const lastWord: Finding = failure
+    ? { state: 'failing', reason: `when it last ran, ${failure}` }
+    : { state: 'active' };
+  if (plan?.state === 'untrusted') return { state: plan.state, reason: NEEDS_TRUST };
+  if (!plan || (isRunning && plan.kind === 'builtin')) return lastWord;
+  if (plan.state !== 'active') return isRunning ? lastWord : { state: plan.state };
+  try {
+    const settings = await firstValueFrom(plan.sensor);
+    if (plan.probe) await firstValueFrom(from(plan.probe()).pipe(timeout(10 * SECOND)));
+    // A probe speaks for the present. Scripts are not run here.
+    return plan.kind === 'builtin' && plan.probe ? { state: 'active', settings } : { ...lastWord, settings };
+  } catch (error) {
+    if (isRunning && !failure) return { state: 'active', reason: `its next start will fail: ${messageOf(error)}` };
+    return { state: 'failing', reason: messageOf(error) };
+  }
+}
+
+function row({ kind, source, settings: planned }: RunningSensor, finding: Finding, running: readonly LiveView[]): Row {
+  const { state, reason = null, settings = planned } = finding;
+  const { name, lane, threshold, description } = settings;
+  const seconds = (time: number): number | null => ((settings as Sensor).pushed ? null : time / SECOND);
+  const [interval, minInterval] = [seconds(settings.interval), seconds(settings.minInterval)];
+  const runningFor = running.map((view) => view.name);
+  return { name, kind, state, reason, lane, threshold, interval, minInterval, description, source, runningFor };
+}
+
+function render(rows: readonly Row[], views: readonly LiveView[]): string[] {
+  const cells = rows.map(({ name, kind, state, interval, minInterval, description, source }) => {
+    const pace = interval === null ? 'pushed' : `${interval}s / ${minInterval}s`;
+    return [name, kind, state, pace, description, withTilde(source)];
+  });
+  const reasons = rows.flatMap(({ name, state, reason }) => (reason ? [`${name} is ${state}: ${reason}`] : []));
+  const watched =
+    views.length > 0
+      ? `Running here for ${someOf(views.map(({ name }) => name))}.`
+      : 'None is running here: a session with hooks, or attend run, starts the active ones.';
+  const head = ['Sensor', 'Kind', 'State', 'Interval', 'Description', 'Source'];
+  return [table(head, cells), '', ...safe(...reasons, watched)];
+}
