@@ -2,6 +2,7 @@ import type { Agent } from '../sessions/agents.js';
 import { identify } from '../sessions/identity.js';
 import { Store } from '../store/store.js';
 import { leaveRemovedFolder, returnTo } from '../system/current-folder.js';
+import { hintAtKnownName } from './hints.js';
 import type { CommonOptions } from './options.js';
 
 export async function withStore<T>(work: (store: Store) => T | Promise<T>): Promise<T> {
@@ -17,6 +18,7 @@ export async function withStore<T>(work: (store: Store) => T | Promise<T>): Prom
 /** Opens the store for whoever is speaking. */
 export function withAgent<T>({ agent }: CommonOptions, work: (store: Store, me: Agent) => T | Promise<T>): Promise<T> {
   return withStore((store) => {
+    hintAtKnownName(store, agent);
     const me = identify(store, agent);
     returnTo(me.project);
     return work(store, me);

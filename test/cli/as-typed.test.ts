@@ -36,7 +36,40 @@ describe('a text that starts with a dash', () => {
   });
 });
 
+describe("a first word that is an agent's name", () => {
+  it.each([[['api', 'please rebase']], [['@API: please rebase']], [['api,', 'rebase']]])(
+    'gets a hint in %j',
+    (words) => {
+      const box = withAgents('api');
+      const hint = expect.stringContaining('--to api');
+      expect(box.attend(['send', ...words])).toMatchObject({ code: 0, err: hint });
+      expect(box.attend(['ask', ...words])).toMatchObject({ code: 2, err: hint });
+    },
+  );
+
+  it("gets none with an address, or if it is the sender's own", () => {
+    const box = withAgents('api', 'web');
+    for (const args of ['--to web api is up', '--channel open api is up', '--agent api api is up', 'apis are up'])
+      expect(box.attend(`send ${args}`)).toMatchObject({ code: 0, err: '' });
+  });
+});
+
 describe('--agent', () => {
+  it.each([
+    ['attention', 'bakend', 'backend'],
+    ['send hi', 'aip', 'api'],
+    ['begin', 'Back-end', 'backend'],
+    ['sensors', 'backedn', 'backend'],
+  ])('to %s as %s gets a hint at %s', (command, typed, known) => {
+    const { code, err } = withAgents(known).attend(`${command} --agent ${typed}`);
+    expect([code, err]).toEqual([0, expect.stringContaining(`did you mean --agent ${known}?`)]);
+  });
+
+  it('gets no hint for a known name, a numbered sibling or another short name', () => {
+    const box = withAgents('al', 'worker-1');
+    for (const name of ['AL', 'bo', 'worker-2']) expect(box.attend(`whoami --agent ${name}`).err).toBe('');
+  });
+
   it.each(['top', 'cleanup', 'config path', 'init claude --dry-run', 'show', 'show build-complete'])(
     'is of no use to %s, which says so and works',
     (command) => {

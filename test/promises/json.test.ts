@@ -56,6 +56,9 @@ const SCENES = {
     box.write('feed.mjs', "export default { source: [{ magnitude: 1, text: 'hi' }] };");
     for (const action of ['init', 'path', 'lint', 'trust']) sample(`config ${action}`, { label: `config ${action}` });
     sample('sensors');
+    box.write('ci.sh', 'echo "3|red"; echo junk');
+    box.attend('config trust');
+    for (const name of ['ci', 'feed', 'git']) sample(`sensors test ${name}`, { label: 'sensors test' });
     box.write('.attend.yaml', 'focus: [vite]');
     sample('config show', { label: 'config show' });
     for (const topic of sample('show').topics) sample(`show ${topic}`, { label: `show ${topic}` });

@@ -6,11 +6,13 @@ import { openSessionOf } from '../../sessions/sessions.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
+import { hintAtKnownName } from '../hints.js';
 import { type AttentionOptions, showAttention } from '../show-attention.js';
 import { withStore } from '../with-agent.js';
 
 export default function begin([name]: string[], options: AttentionOptions): Promise<void> {
   return withStore((store) => {
+    hintAtKnownName(store, options.agent);
     let me = identify(store, options.agent);
     if (name !== undefined && openSessionOf(store, me.id)) {
       if (isPerson({ name })) throw new InputError(`${name} is the user's own name: choose another`);

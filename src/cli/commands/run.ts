@@ -12,7 +12,9 @@ import { storedJournal } from '../../watcher/journal.js';
 import { upgrades, whileInPost } from '../../watcher/lease.js';
 import { view } from '../../watcher/view.js';
 import { openWorkspace } from '../../watcher/workspace.js';
+import { hintAtKnownName } from '../hints.js';
 import type { CommonOptions } from '../options.js';
+import { withStore } from '../with-agent.js';
 
 interface Options extends CommonOptions {
   readonly focus?: string[];
@@ -22,6 +24,7 @@ export default async function run(_args: string[], { agent, json, focus }: Optio
   const build = installedBuild();
   // A mistake that is there at the start is refused, where a later one is only told.
   await loadConfig(locate(currentFolder()));
+  await withStore((store) => hintAtKnownName(store, agent));
   const workspace = openWorkspace({ agent });
 
   function onReady(sensors: readonly string[]): void {

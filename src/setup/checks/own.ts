@@ -53,7 +53,13 @@ export async function checkConfig(place: Place): Promise<Check[]> {
     const inForce = files.length > 0 ? `valid: ${files.map(withTilde).join(', ')}` : 'no file: the defaults apply';
     return checks.length > 0 ? checks : [ok('config', inForce)];
   } catch (error) {
-    return [problem('config', messageOf(error), 'correct it; until then the watchers run without that file')];
+    return [
+      problem(
+        'config',
+        messageOf(error),
+        'correct it; until then a running watcher keeps the settings it had, and a new one leaves that file out',
+      ),
+    ];
   }
 }
 
