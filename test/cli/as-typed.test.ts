@@ -21,7 +21,7 @@ describe('a text that starts with a dash', () => {
     for (const text of texts) box.attend(['send', text, '--to', 'bo']);
     box.attend(['--agent', 'al', 'ask', '--to', 'bo', '-1 or 0?']);
     expect(unread(box, 'bo')).toEqual([...texts, '-1 or 0?'].reverse());
-    box.attend(['reply', '--agent', 'bo', '-1 it is']);
+    box.attend(['reply', '--agent', 'bo', '--re', 'inbox:6', '-1 it is']);
     expect(unread(box, 'al')).toEqual(['-1 it is']);
   });
 

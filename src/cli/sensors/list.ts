@@ -65,7 +65,7 @@ async function plansOf(workspace: Workspace, views: readonly LiveView[]): Promis
 /** A running watcher's word stands, since it may have another PATH than this command, or an earlier copy of a module. */
 async function examine(plan: PlannedSensor | undefined, isRunning: boolean, failure?: string): Promise<Finding> {
   const lastWord: Finding = failure
-    ? { state: 'failing', reason: `when it last ran, ${failure}` }
+    ? { state: 'failing', reason: isRunning ? failure : `when it last ran, ${failure}` }
     : { state: 'active' };
   if (plan?.state === 'untrusted') return { state: plan.state, reason: NEEDS_TRUST };
   if (!plan || (isRunning && plan.kind === 'builtin')) return lastWord;
