@@ -2,6 +2,7 @@ import { sessionlessEnvironment } from '../harnesses/index.js';
 import { leaseOf, mayTakeOver, putLease } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
+import { isPrivateFolder } from '../system/files.js';
 import { entryFile, installedBuild } from '../system/installation.js';
 import { stampOf } from '../system/process-identity.js';
 
@@ -22,6 +23,8 @@ export function ensureWatcher(store: Store, project: string | null): void {
       stdio: 'ignore',
     });
     child.on('error', ({ message }) => logFailure('watcher', `cannot start: ${message}`)).unref();
-    if (child.pid) putLease(store, project, { process: stampOf(child.pid), build, slots: lease?.slots ?? null });
+    // A new container may get the namespace id of one that was killed, and with it slots that it does not have.
+    const slots = lease?.slots && isPrivateFolder(lease.slots) ? lease.slots : null;
+    if (child.pid) putLease(store, project, { process: stampOf(child.pid), build, slots });
   });
 }
