@@ -53,5 +53,7 @@ function receiptLines({ id, channel, project, recipients, recipientCount }: Rece
   const resting = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeBudgetSpent));
   if (resting.length > 0)
     sentences.push(`The wake budget of ${someOf(resting)} is spent, so it waits for a later turn.`);
+  const deaf = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeFailing));
+  if (deaf.length > 0) sentences.push(`The last wake of ${someOf(deaf)} failed, so it may wait for a later turn.`);
   return safe(sentences.join(' '));
 }

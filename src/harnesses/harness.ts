@@ -1,4 +1,5 @@
 import type { Usage } from '../../streams/usage.js';
+import type { Pace } from '../sessions/policy.js';
 import type { Session, SessionStatus } from '../sessions/sessions.js';
 import type { Answer, HookEvent, Moment } from './hook-event.js';
 import type { Json } from './json.js';
@@ -18,6 +19,10 @@ export interface Harness {
   answer(answer: Answer, event?: HookEvent): Json;
   /** What a command's environment says of the session that runs it. Nothing outside one. */
   marks(): { readonly sessionId?: string; readonly pid?: number } | undefined;
+  /** Whether the client that runs this hook or command answers one prompt and exits. */
+  isHeadless?(pid: number): boolean;
+  /** Whether a command, called after `since`, ran and exited 0. Nothing until the transcript has its result. */
+  succeeded?(transcript: string, callId: string, since: number): boolean | undefined;
   /** Set where one process holds many sessions and outlives them: a session with no hook for this long has ended. */
   readonly idleLimit?: number;
   /** Where the client knows better than its hooks, which miss an interrupted turn. */
@@ -33,4 +38,5 @@ interface Doorbell {
   command?(session: Session): readonly [file: string, ...args: string[]];
   /** Whether a hook may wait without holding the client up. */
   mayWait?(): boolean;
+  readonly pace?: Pace;
 }

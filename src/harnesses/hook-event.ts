@@ -5,7 +5,8 @@ export type Moment = 'start' | 'prompt' | 'tools' | 'delegate' | 'permission' | 
 
 export type ToolUse =
   | { readonly kind: 'read' | 'edit'; readonly path: string }
-  | { readonly kind: 'command'; readonly command: string; readonly code?: number }
+  /** `callId` is set where only the transcript can tell whether it succeeded. */
+  | { readonly kind: 'command'; readonly command: string; readonly code?: number; readonly callId?: string }
   | { readonly kind: 'subagent' | 'other' };
 
 export interface HookEvent {

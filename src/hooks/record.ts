@@ -32,11 +32,13 @@ export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasi
   function ofUse(use: ToolUse): What[] {
     if (use.kind === 'read' || use.kind === 'edit') return ofFile(use.kind, use.path);
     if (use.kind !== 'command') return [];
-    const { steps, settled, shown } = gistOf(use.command, use.code);
+    const { command, code = null, callId } = use;
+    // A call that is still in doubt can only turn out to be a success.
+    const { steps, settled, shown } = gistOf(command, code ?? (callId ? 0 : undefined));
     return [
       ...shown.flatMap((word) => ofFile('read', word)),
       ...steps.map(
-        (subject): What => ({ kind: 'command', subject, code: settled.includes(subject) ? use.code : null }),
+        (subject): What => ({ kind: 'command', subject, ...(settled.includes(subject) && { code, callId }) }),
       ),
     ];
   }

@@ -10,10 +10,11 @@ import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { ensureWatcher } from './launch.js';
 import { openGate, takeSlots } from './slots.js';
-import { sessionAt, track, trackEnd } from './track.js';
+import { isFromGuest, sessionAt, track, trackEnd } from './track.js';
 
 /** Notes what the hook tells, and hands over what is due. Nothing is consumed until `say` has returned. */
 export function respond(store: Store, harness: Harness, event: HookEvent, say: (answer: Answer) => void): void {
+  if (isFromGuest(store, harness, event)) return;
   const entered = sessionAt(store, harness, event);
   const { agentId } = entered;
   const { project } = agentById(store, agentId);
@@ -51,6 +52,7 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
 
 /** With no watcher to take it, the session's last payload would outlive it. */
 export function end(store: Store, harness: Harness, event: HookEvent): void {
+  if (isFromGuest(store, harness, event)) return;
   const session = sessionKnownAs(store, harness.name, event.sessionId);
   if (session) store.write(() => takeSlots(store, agentById(store, session.agentId).project));
   trackEnd(store, harness, event);

@@ -3,6 +3,7 @@ import { messageOf } from '../../streams/format.js';
 import { harnessNamed } from '../harnesses/index.js';
 import { parseObject } from '../harnesses/json.js';
 import { closeGatesAfterRelease1, setGate } from '../sessions/gates.js';
+import { hasGuest } from '../sessions/guests.js';
 import { silentMoments } from '../sessions/policy.js';
 import { openSessionOf } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
@@ -46,7 +47,7 @@ export function takeSlots(store: Store, project: string | null): number[] {
 export function openGate(store: Store, agentId: number): void {
   closeGatesAfterRelease1();
   const session = openSessionOf(store, agentId);
-  const silent = session ? silentMoments(session, waitingFor(store, agentId)) : [];
+  const silent = session && !hasGuest(session) ? silentMoments(session, waitingFor(store, agentId)) : [];
   const events = Object.entries(harnessNamed(session?.harness)?.moments ?? {});
   setGate(
     agentId,

@@ -2,6 +2,7 @@ import type { Harness } from '../harnesses/harness.js';
 import type { HookEvent } from '../harnesses/hook-event.js';
 import { agentById, markSeen } from '../sessions/agents.js';
 import { arrive } from '../sessions/arrival.js';
+import { admitGuest, hostOf } from '../sessions/guests.js';
 import { withdrawNotices } from '../sessions/notices.js';
 import { endSession, enterSession } from '../sessions/session-life.js';
 import { type Session, sessionKnownAs, updateSession } from '../sessions/sessions.js';
@@ -11,7 +12,7 @@ import { ringPresence } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';
-import { launcherPid, stampOf } from '../system/process-identity.js';
+import { launcherPid, pidOf, stampOf } from '../system/process-identity.js';
 import { recordTools } from './record.js';
 
 // Stores what each hook tells of its session.
@@ -23,16 +24,26 @@ function placeOf({ cwd }: HookEvent): Place {
 
 export const clientOf = (harness: Harness): string => stampOf(harness.marks()?.pid ?? launcherPid());
 
+/** Whether the hook is a guest's, which changes nothing and is told nothing. */
+export function isFromGuest(store: Store, harness: Harness, { sessionId }: HookEvent): boolean {
+  const client = clientOf(harness);
+  const host = hostOf(store, harness, sessionId, client);
+  if (host) admitGuest(store, host, client);
+  return !!host;
+}
+
 export function sessionAt(store: Store, harness: Harness, event: HookEvent): Session {
+  const client = clientOf(harness);
   return enterSession(store, {
     harness: harness.name,
     sessionId: event.sessionId,
-    process: clientOf(harness),
+    process: client,
     idleLimit: harness.idleLimit,
     starting: event.moment === 'start',
     continues: event.cause === 'clear' || event.cause === 'compact',
     replaces: event.cause === 'resume' || event.cause === 'fork',
     place: () => placeOf(event),
+    isHeadless: () => harness.isHeadless?.(pidOf(client)) ?? false,
   });
 }
 

@@ -3,7 +3,8 @@ import { bodyOf, OPEN, publicId } from '../../streams/message.js';
 import { harnessNamed } from '../harnesses/index.js';
 import type { Agent } from '../sessions/agents.js';
 import { closeGate } from '../sessions/gates.js';
-import { isBudgetSpent } from '../sessions/policy.js';
+import { isPerson } from '../sessions/identity.js';
+import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import { oncePerAgent, type Presence, presences } from '../sessions/presence.js';
 import { wakeIfDue } from '../sessions/wakes.js';
 import { ring } from '../store/doorbell.js';
@@ -30,6 +31,8 @@ export interface Recipient {
   readonly live: boolean;
   /** It has been woken too often with no human prompt, so the message waits for its next turn. */
   readonly wakeBudgetSpent: boolean;
+  /** Present if its last wake brought no turn. */
+  readonly wakeFailing?: true;
 }
 
 interface SendOptions {
@@ -63,7 +66,7 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
       `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to)
        VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[Date.now(), from.id, from.name, agent?.name ?? null, project, channel],
-      project && addressees.length === 0 ? 1 : 0,
+      project && live.every((at) => at.project !== project || isOnlooker(at)) ? 1 : 0,
       // As JSON, because the driver cuts text at a NUL.
       ...[draft.type, draft.contentType, JSON.stringify(draft.content), draft.fyi ? 1 : 0, options.replyTo ?? null],
     );
@@ -85,6 +88,9 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
   if (!draft.fyi && channel !== OPEN) for (const presence of reached) wake(store, presence);
   return receipt;
 }
+
+/** A headless run and a person's `attend run` see a project's mail, but it still waits for an agent that stays. */
+const isOnlooker = ({ agent, session }: Presence): boolean => (session ? session.headless === 1 : isPerson(agent));
 
 /** The message is on disk, so a wake that fails must not fail the send. */
 function wake(store: Store, { agent, project, session }: Presence): void {
@@ -129,5 +135,6 @@ function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
     name,
     live: !!presence,
     wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session, Date.now()),
+    ...(presence?.session && isWakeFailing(presence.session, Date.now()) && { wakeFailing: true }),
   };
 }

@@ -8,12 +8,13 @@ export interface StoredActivity extends Activity {
   readonly code: number | null;
 }
 
-export type NewActivity = Post & Omit<StoredActivity, 'id' | 'name' | 'own'>;
+export type NewActivity = Post & Omit<StoredActivity, 'id' | 'name' | 'own'> & { readonly callId?: string };
 
-export function recordActivity(store: Store, { agentId, worktree, since, at, kind, subject, code }: NewActivity): void {
+export function recordActivity(store: Store, activity: NewActivity): void {
+  const { agentId, worktree, since, at, kind, subject, code, callId = null } = activity;
   store.run(
-    'INSERT INTO deeds (agent_id, worktree, since, at, kind, subject, code) VALUES (?, ?, ?, ?, ?, ?, ?)',
-    ...[agentId, worktree, since, at, kind, subject, code],
+    'INSERT INTO deeds (agent_id, worktree, since, at, kind, subject, code, call_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?)',
+    ...[agentId, worktree, since, at, kind, subject, code, callId],
   );
 }
 
@@ -44,4 +45,26 @@ export function commandsSince(store: Store, project: string, since: number, prog
      WHERE kind = 'command' AND at >= ? AND project = ? AND subject IN (SELECT value FROM json_each(?)) ORDER BY at`,
     ...[since, project, JSON.stringify(programs)],
   );
+}
+
+type Unsettled = Pick<Command, 'id' | 'agentId' | 'since'> & { readonly callId: string };
+
+/** Those of them whose outcome a transcript has yet to tell. */
+export function unsettledCommands(
+  store: Store,
+  project: string,
+  since: number,
+  programs: readonly string[],
+): Unsettled[] {
+  return store.all(
+    `SELECT deeds.id, agent_id AS agentId, since, call_id AS callId
+     FROM deeds INDEXED BY deeds_commands CROSS JOIN agents ON agents.id = agent_id
+     WHERE kind = 'command' AND at >= ? AND call_id IS NOT NULL AND project = ?
+     AND subject IN (SELECT value FROM json_each(?))`,
+    ...[since, project, JSON.stringify(programs)],
+  );
+}
+
+export function settleCommand(store: Store, id: number, code: number | null): void {
+  store.run('UPDATE deeds SET code = ?, call_id = NULL WHERE id = ?', code, id);
 }

@@ -6,20 +6,25 @@ import { type Agent, agentById, agentNamed, checkedAgentName } from './agents.js
 import { closeGate } from './gates.js';
 import { keyOf } from './names.js';
 import { isLive } from './presence.js';
+import { openSessionOf } from './sessions.js';
 
-/** Notes where an agent works, and gives it the mail that waited there for the next agent to start. */
-export function arrive(store: Store, agent: Agent, { project, worktree }: Place): void {
-  const waiting = 'waiting AND project = ?2 AND sender_id IS NOT ?1';
+/**
+ * Notes where an agent works, and gives it the mail that waited there for the next agent to start. An onlooker and a
+ * headless run get a copy, and the mail waits on.
+ */
+export function arrive(store: Store, agent: Agent, { project, worktree }: Place, { onlooker = false } = {}): void {
+  const leavesIt = onlooker || openSessionOf(store, agent.id)?.headless === 1;
+  const hasCopy = 'EXISTS (SELECT 1 FROM deliveries WHERE agent_id = ?1 AND message_id = messages.id)';
+  const waiting = `waiting AND project = ?2 AND sender_id IS NOT ?1 AND NOT ${hasCopy}`;
   const hasMail = store.get(`SELECT 1 FROM messages WHERE ${waiting}`, agent.id, project);
   if (!hasMail && agent.worktree === worktree && agent.project === project) return;
   store.write(() => {
     store.run('UPDATE agents SET project = ?, worktree = ? WHERE id = ?', project, worktree, agent.id);
-    store.run(
-      `INSERT INTO deliveries (agent_id, message_id, addressed) SELECT ?1, id, 1 FROM messages WHERE ${waiting}`,
-      ...[agent.id, project],
-    );
+    for (const { id } of store.all<{ id: number }>(`SELECT id FROM messages WHERE ${waiting}`, agent.id, project)) {
+      store.run('INSERT INTO deliveries (agent_id, message_id, addressed) VALUES (?, ?, 1)', agent.id, id);
+      if (!leavesIt) store.run('UPDATE messages SET waiting = 0 WHERE id = ?', id);
+    }
     closeGate(agent.id);
-    store.run(`UPDATE messages SET waiting = 0 WHERE ${waiting}`, agent.id, project);
   });
 }
 

@@ -3,6 +3,7 @@ import { HARNESSES } from '../harnesses/index.js';
 import type { Store } from '../store/store.js';
 import { locate } from '../system/place.js';
 import { ancestors, isAlive, launcherPid, pidOf, stampOf } from '../system/process-identity.js';
+import { hostOf } from './guests.js';
 import { enterSession } from './session-life.js';
 import { openSessions, type Session, sessionKnownAs } from './sessions.js';
 
@@ -39,9 +40,19 @@ function sessionIn(store: Store, harness: Harness): Session | undefined {
   // Without hooks, a session is known from its commands alone.
   const client = stampOf(pid ?? launcherPid());
   if (!isAlive(client)) return known;
+  if (hostOf(store, harness, sessionId, client)) return known;
   const { name, idleLimit } = harness;
+  const isHeadless = (): boolean => harness.isHeadless?.(pidOf(client)) ?? false;
   const place = (): ReturnType<typeof locate> => locate(process.cwd());
-  return enterSession(store, { harness: name, sessionId, process: client, idleLimit, continues: true, place });
+  return enterSession(store, {
+    harness: name,
+    sessionId,
+    process: client,
+    idleLimit,
+    continues: true,
+    place,
+    isHeadless,
+  });
 }
 
 /** Of several sessions in one process, the one that was last heard from is the best guess. */

@@ -1,4 +1,4 @@
-import { HOUR, MINUTE } from '../../streams/sensor.js';
+import { HOUR, MINUTE, SECOND } from '../../streams/sensor.js';
 import type { Usage } from '../../streams/usage.js';
 import type { HookEvent, Moment } from '../harnesses/hook-event.js';
 import type { Session } from './sessions.js';
@@ -14,6 +14,14 @@ export interface Waiting {
   readonly claimed?: boolean;
   /** Why it is worth a turn. `addressed` is mail to the agent or its project. */
   readonly wake?: 'addressed' | 'other';
+  /** A channel that it joined is among the reasons. */
+  readonly channel?: boolean;
+}
+
+/** A client that takes only so many wakes within so many milliseconds. */
+export interface Pace {
+  readonly rings: number;
+  readonly within: number;
 }
 
 export interface Decision {
@@ -24,8 +32,10 @@ export interface Decision {
 
 const MAX_CONTINUED = 5;
 const MESSAGING = /^\s*attend\s+(send|reply|ask)\b/;
-// A ring that brought no prompt is repeated after this long.
-const RING_LIFETIME = MINUTE;
+// A ring that brought no prompt is repeated after this long, and then after twice as long each time.
+const FIRST_RETRY = 10 * SECOND;
+const LONGEST_RETRY = 5 * MINUTE;
+const RINGS_KEPT = 10;
 
 export function listens({ moment, subagent, unheard }: HookEvent, { subagents }: Session): boolean {
   return !subagent && !unheard && subagents === 0 && moment !== 'permission' && moment !== 'halt';
@@ -36,7 +46,8 @@ export function decide(event: HookEvent, before: Session, session: Session, { wa
   if (!listens(event, session)) return { action: 'nothing' };
   const mayWake = wake && !isBudgetSpent(session, now);
   if (event.moment === 'stop') {
-    if (!mayWake || before.continued >= MAX_CONTINUED) return { action: 'nothing' };
+    // A script would print the reply to the mail in place of its answer.
+    if (!mayWake || session.headless || before.continued >= MAX_CONTINUED) return { action: 'nothing' };
     return {
       action: 'deliver',
       changes: { status: 'working', continued: before.continued + 1, ...spendWake(session, now) },
@@ -45,6 +56,13 @@ export function decide(event: HookEvent, before: Session, session: Session, { wa
   if (event.moment === 'prompt' && event.author === 'doorbell' && before.rungAt !== null && !wake) {
     return { action: 'cancel', changes: { status: 'idle' } };
   }
+  // A wake counts once its hook has come. Its doorbell may share the prompt with other notifications.
+  if (
+    wake &&
+    event.moment === 'prompt' &&
+    (event.author === 'doorbell' || (event.author === 'machine' && before.rings))
+  )
+    return { action: 'deliver', changes: spendWake(session, now) };
   if (!wake || !onlyTalked(event)) return { action: 'deliver' };
   // Two agents that answer quickly enough would never end their turns, and never need a wake.
   return mayWake ? { action: 'deliver', changes: spendWake(session, now) } : { action: 'nothing' };
@@ -69,11 +87,34 @@ export function silentMoments(
 }
 
 /** Of an idle session. Once its prompt cache has lapsed, only addressed mail is worth a turn. */
-export function shouldWake(session: Session, { wake }: Waiting, usage: () => Usage | undefined, now: number): boolean {
-  if (!wake || isBudgetSpent(session, now) || Math.abs(now - (session.rungAt ?? -Infinity)) < RING_LIFETIME)
-    return false;
+export function shouldWake(session: Session, waiting: Waiting, usage: () => Usage | undefined, now: number): boolean {
+  const { wake, channel } = waiting;
+  if (!wake || session.headless || isBudgetSpent(session, now) || awaitsPrompt(session, now)) return false;
   const last = wake === 'addressed' ? undefined : usage();
-  return !last || now - last.at <= (last.cache?.lifetime ?? HOUR);
+  // A 5-minute cache would make an agent deaf to its channels almost at once.
+  return !last || now - last.at <= (channel ? HOUR : (last.cache?.lifetime ?? HOUR));
+}
+
+function awaitsPrompt({ rings, rungAt }: Session, now: number): boolean {
+  const timeout = Math.min(FIRST_RETRY * 2 ** (rings - 1), LONGEST_RETRY);
+  return rings > 0 && Math.abs(now - (rungAt ?? -Infinity)) < timeout;
+}
+
+/** It was rung, and no prompt came in time. */
+export function isWakeFailing(session: Session, now: number): boolean {
+  return session.rings > 1 || (session.rings === 1 && !awaitsPrompt(session, now));
+}
+
+const ringTimesOf = ({ ringTimes }: Session): number[] => JSON.parse(ringTimes);
+
+/** One more ring now would be more than the client takes. */
+export function isTooSoon(session: Session, pace: Pace | undefined, now: number): boolean {
+  return !!pace && ringTimesOf(session).filter((at) => Math.abs(now - at) < pace.within).length >= pace.rings;
+}
+
+export function afterRing(session: Session, now: number): Partial<Session> {
+  const ringTimes = JSON.stringify([...ringTimesOf(session), now].slice(-RINGS_KEPT));
+  return { rungAt: now, rings: session.rings + 1, ringTimes };
 }
 
 const recentWakes = ({ wakes }: Session, now: number): number[] =>

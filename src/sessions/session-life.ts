@@ -30,6 +30,7 @@ interface Sighting extends Omit<NewSession, 'agentId'> {
   /** Its process has left another session for it. */
   readonly replaces?: boolean;
   place(): Place;
+  isHeadless?(): boolean;
 }
 
 /** Finds the session's agent, or makes one, and has it live. */
@@ -58,6 +59,7 @@ function register(store: Store, sighting: Sighting): Session {
   updateSession(store, agentId, { expiresAt: idleLimit ? Date.now() + idleLimit : null });
   // In other pid namespaces, this is the first sign that a resumed session is live.
   markSeen(store, agentById(store, agentId));
+  updateSession(store, agentId, { headless: sighting.isHeadless?.() ? 1 : 0 });
   closeGate(agentId);
   resumeOpen(store, agentId);
   arrive(store, agentById(store, agentId), place);
@@ -78,7 +80,7 @@ function resumed(store: Store, { harness, sessionId, process }: Sighting): Sessi
 /** The caller rings the presence bell, after its commit. */
 export function endSession(store: Store, agentId: number): void {
   store.write(() => {
-    updateSession(store, agentId, { endedAt: Date.now(), status: 'idle', rungAt: null });
+    updateSession(store, agentId, { endedAt: Date.now(), status: 'idle', rungAt: null, rings: 0 });
     closeGate(agentId);
     pauseOpen(store, agentId);
   });

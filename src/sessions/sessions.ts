@@ -33,7 +33,16 @@ export interface Session {
   /** JSON: the times of the wakes since the last human prompt. */
   readonly wakes: string;
   readonly wakeLimit: number;
+  /** Set while a doorbell may still be on its way. */
   readonly rungAt: number | null;
+  /** How many rings in a row no prompt has followed. */
+  readonly rings: number;
+  /** JSON: the times of the last few rings. */
+  readonly ringTimes: string;
+  /** 1 for a run that answers one prompt and exits, such as `claude -p`. */
+  readonly headless: number;
+  /** The process of the last headless run that resumed this session while it was open. */
+  readonly guest: string | null;
   /** A waiter that release 1 started. */
   readonly waiter: string | null;
   /** What the watcher wants the user told, and what the user was told last. */
@@ -47,7 +56,7 @@ export interface Session {
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
   modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm
-  ownHookAt env`.split(/\s+/);
+  ownHookAt env rings ringTimes headless guest`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 export const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();

@@ -16,7 +16,7 @@ export function afterHook(session: Session, event: HookEvent, now: number, idleL
     hookAt: now,
     subagents,
     expiresAt: idleLimit ? now + idleLimit : null,
-    ...(own && afterOwnHook(event, now)),
+    ...(own && afterOwnHook(event, session, now)),
     ...(own && (subagents === 0 || session.subagents === 0) && { ownHookAt: now }),
     ...(own && event.transcript && { transcript: event.transcript }),
     ...(own && event.modelWindow && { modelWindow: event.modelWindow }),
@@ -31,18 +31,26 @@ function subagentsAfter({ moment, tools = [] }: HookEvent, { subagents }: Sessio
   return Math.max(0, subagents - tools.filter(({ kind }) => kind === 'subagent').length);
 }
 
-function afterOwnHook({ moment, cause, author }: HookEvent, now: number): Partial<Session> {
+function afterOwnHook({ moment, cause, author }: HookEvent, { rings }: Session, now: number): Partial<Session> {
   switch (moment) {
     case 'start':
       return {
         owesBriefing: 1,
         ...(cause !== 'resume' && { resetAt: now }),
         // Compaction may come in the middle of a turn.
-        ...(cause !== 'compact' && { status: 'idle', rungAt: null }),
+        ...(cause !== 'compact' && { status: 'idle', rungAt: null, rings: 0 }),
       };
     case 'prompt':
-      if (author === 'machine') return { status: 'working' };
-      return { status: 'working', turnAt: now, rungAt: null, continued: 0, ...(author === 'human' && { wakes: '[]' }) };
+      if (author === 'machine') return { status: 'working', rings: 0 };
+      return {
+        status: 'working',
+        turnAt: now,
+        continued: 0,
+        rings: 0,
+        // After repeated rings more doorbells may follow this one, and they must be known as stale.
+        ...((author === 'human' || rings === 1) && { rungAt: null }),
+        ...(author === 'human' && { wakes: '[]' }),
+      };
     case 'tools':
       return { status: 'working' };
     case 'stop':

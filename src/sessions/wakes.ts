@@ -7,7 +7,7 @@ import { logFailure } from '../system/failure-log.js';
 import { agentById } from './agents.js';
 import { closeGate } from './gates.js';
 import { noticesOf, type StoredNotice } from './notices.js';
-import { shouldWake, spendWake, type Waiting } from './policy.js';
+import { afterRing, isTooSoon, shouldWake, type Waiting } from './policy.js';
 import { openSessionOf, type Session, updateSession } from './sessions.js';
 import { hasWaiter, tellWaiter } from './waiters.js';
 
@@ -25,12 +25,13 @@ export function waitingFor(
     claimed: claimed || !notices.every(isClaimable),
     quiet: notices.length > 0,
     wake: wake ?? (notices.some(wakes) ? 'other' : undefined),
+    channel: wake === 'other',
   };
 }
 
 /** Rings the session's doorbell, if it is idle and something waits that is worth a turn. */
 export function wakeIfDue(store: Store, agentId: number): void {
-  const { project } = agentById(store, agentId);
+  const { name, project } = agentById(store, agentId);
   function due(): Session | undefined {
     const session = openSessionOf(store, agentId);
     const { doorbell, usage } = harnessNamed(session?.harness) ?? {};
@@ -38,23 +39,28 @@ export function wakeIfDue(store: Store, agentId: number): void {
     const lastResponse = (): ReturnType<NonNullable<typeof usage>> =>
       session.transcript ? usage?.(session.transcript) : undefined;
     if (!shouldWake(session, waitingFor(store, agentId), lastResponse, Date.now())) return undefined;
-    return statusOf(session) === 'idle' && (doorbell.command || hasWaiter(session, project)) ? session : undefined;
+    if (statusOf(session) !== 'idle' || isTooSoon(session, doorbell.pace, Date.now())) return undefined;
+    // A ring uses its waiter up, so one that failed leaves none. The failure must be noted all the same.
+    return doorbell.command || session.rings === 1 || hasWaiter(session, project) ? session : undefined;
   }
   const rung =
     due() &&
     store.write(() => {
       const session = due();
-      if (session) updateSession(store, agentId, { ...spendWake(session, Date.now()), rungAt: Date.now() });
+      if (session) updateSession(store, agentId, afterRing(session, Date.now()));
       closeGate(agentId);
       return session;
     });
   if (!rung) return;
-  const [file, ...args] = harnessNamed(rung.harness)?.doorbell?.command?.(rung) ?? [];
+  const command = harnessNamed(rung.harness)?.doorbell?.command?.(rung);
+  // A command that fails has a cause of its own to tell, which is logged after this.
+  if (rung.rings === 1) logFailure('wake', `${name} did not wake, so its mail waits`);
+  const [file, ...args] = command ?? [];
   if (!file) tellWaiter(rung, project, 'wake');
   else
     process
       .getBuiltinModule('node:child_process')
       .execFile(file, args, { env: environmentOf(rung), cwd: '/', timeout: COMMAND_TIMEOUT }, (error) => {
-        if (error) logFailure('wake', `cannot wake the session: ${messageOf(error)}`);
+        if (error) logFailure('wake', `cannot wake the session of ${name}: ${messageOf(error)}`);
       });
 }

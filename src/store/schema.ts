@@ -195,6 +195,11 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE watchers ADD shared INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE sessions ADD own_hook_at INTEGER;
   ALTER TABLE sessions ADD env TEXT NOT NULL DEFAULT '{}';
+  ALTER TABLE sessions ADD rings INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE sessions ADD ring_times TEXT NOT NULL DEFAULT '[]';
+  ALTER TABLE sessions ADD headless INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE sessions ADD guest TEXT;
+  ALTER TABLE deeds ADD call_id TEXT;         -- until the transcript has told how the command ended
   ALTER TABLE journal ADD key TEXT;
   ALTER TABLE journal ADD cause TEXT;         -- JSON
   CREATE INDEX deeds_by_agent ON deeds (agent_id);

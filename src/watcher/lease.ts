@@ -13,6 +13,7 @@ import {
 import { resumeOpen } from '../mail/channels.js';
 import { agentById, markSeen } from '../sessions/agents.js';
 import { arrive } from '../sessions/arrival.js';
+import { isPerson } from '../sessions/identity.js';
 import { ringPresence } from '../store/doorbell.js';
 import { HEARTBEAT, leaseOf, mayTakeOver, putLease } from '../store/leases.js';
 import type { Store } from '../store/store.js';
@@ -54,7 +55,8 @@ export function whileInPost<T>(workspace: Workspace): MonoTypeOperatorFunction<T
   return (work) =>
     defer(() => {
       const id = takePost(store, workspace, place.project);
-      arrive(store, agentById(store, agentId), place);
+      const agent = agentById(store, agentId);
+      arrive(store, agent, place, { onlooker: isPerson(agent) });
       resumeOpen(store, agentId);
       ringPresence(place.project);
       const heartbeat = workspace.ticks.pipe(tap(() => attempt(() => markSeen(store, agentById(store, agentId)))));

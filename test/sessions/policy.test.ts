@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { decide, isBudgetSpent, shouldWake, silentMoments, spendWake } from '../../src/sessions/policy.js';
+import { decide, isBudgetSpent, isTooSoon, shouldWake, silentMoments, spendWake } from '../../src/sessions/policy.js';
 import { MINUTE } from '../support/marbles.js';
 
 const HOUR = 60 * MINUTE;
@@ -12,6 +12,7 @@ const QUIET = { news: false, quiet: true };
 const NEWS = { news: true, quiet: true };
 const MAIL = { news: true, quiet: false, wake: 'addressed' };
 const ALARM = { news: true, quiet: true, wake: 'other' };
+const CHANNEL = { ...ALARM, channel: true };
 
 const ran = (...commands) => ({ moment: 'tools', tools: commands.map((command) => ({ kind: 'command', command })) });
 const [stop, rung] = [{ moment: 'stop' }, { moment: 'prompt', author: 'doorbell' }];
@@ -32,7 +33,9 @@ describe('decide', () => {
     ['the fifth stop', stop, { continued: 4 }, ALARM, 'deliver', { ...CONTINUES, continued: 5 }],
     ['the sixth stop', stop, { continued: 5 }, MAIL, 'nothing'],
     ['a stop, with the budget spent', stop, SPENT, MAIL, 'nothing'],
-    ['a wake', rung, { rungAt: 1 }, MAIL, 'deliver'],
+    ['the stop of a headless run', stop, { headless: 1 }, MAIL, 'nothing'],
+    ['a wake', rung, { rungAt: 1 }, MAIL, 'deliver', ONE_WAKE],
+    ['a wake among notifications', { moment: 'prompt', author: 'machine' }, { rings: 1 }, MAIL, 'deliver', ONE_WAKE],
     ['a stale wake', rung, { rungAt: 1 }, NEWS, 'cancel', { status: 'idle' }],
     ["the doorbell's words, when it never rang", rung, {}, NOTHING, 'deliver'],
     ['a human prompt after a ring', { moment: 'prompt', author: 'human' }, { rungAt: 1 }, NOTHING, 'deliver'],
@@ -65,9 +68,15 @@ it.each([
   ['mail', {}, MAIL, undefined, true],
   ['news not worth a turn', {}, NEWS, undefined, false],
   ['mail, with the budget spent', SPENT, MAIL, undefined, false],
-  ['mail, just after a ring', { rungAt: NOW - MINUTE + 1 }, MAIL, undefined, false],
-  ['mail, a minute after a ring', { rungAt: NOW - MINUTE }, MAIL, undefined, true],
-  ['mail, with the clock set back', { rungAt: NOW + HOUR }, MAIL, undefined, true],
+  ['mail, just after a ring', { rings: 1, rungAt: NOW - 9999 }, MAIL, undefined, false],
+  ['mail, 10 s after a ring', { rings: 1, rungAt: NOW - 10_000 }, MAIL, undefined, true],
+  ['mail, 10 s after a second ring', { rings: 2, rungAt: NOW - 10_000 }, MAIL, undefined, false],
+  ['mail, 5 minutes after many rings', { rings: 99, rungAt: NOW - 5 * MINUTE }, MAIL, undefined, true],
+  ['mail to a headless run', { headless: 1 }, MAIL, undefined, false],
+  ['a channel, past a short cache', {}, CHANNEL, { at: NOW - 6 * MINUTE, cache: { lifetime: 5 * MINUTE } }, true],
+  ['a channel, an hour past a short cache', {}, CHANNEL, { at: NOW - HOUR, cache: { lifetime: 5 * MINUTE } }, true],
+  ['a channel, after more', {}, CHANNEL, { at: NOW - HOUR - 1, cache: { lifetime: 5 * MINUTE } }, false],
+  ['mail, with the clock set back', { rings: 1, rungAt: NOW + HOUR }, MAIL, undefined, true],
   ['mail, with a cold cache', {}, MAIL, { at: 0 }, true],
   ['an alarm, with no usage known', {}, ALARM, undefined, true],
   ['an alarm, after an hour', {}, ALARM, { at: NOW - HOUR }, true],
@@ -85,4 +94,13 @@ it.each([
 ])('with wakes at %j and a limit of %i, the budget is spent: %s', (wakes, wakeLimit, spent, next) => {
   const session = { wakes: JSON.stringify(wakes), wakeLimit };
   expect([isBudgetSpent(session, NOW), spendWake(session, NOW)]).toEqual([spent, { wakes: JSON.stringify(next) }]);
+});
+
+it.each([
+  [[NOW - 1], false],
+  [[NOW - 999, NOW - 1], true],
+  [[NOW - 1000, NOW - 1], false],
+  [[NOW + HOUR, NOW + HOUR], false],
+])('after rings at %j, a third within a second is too soon: %s', (times, expected) => {
+  expect(isTooSoon({ ringTimes: JSON.stringify(times) }, { rings: 2, within: 1000 }, NOW)).toBe(expected);
 });

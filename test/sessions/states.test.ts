@@ -2,20 +2,20 @@ import { describe, expect, it } from 'vitest';
 import { afterHook, isOwnHook, sensorsOutdatedBy } from '../../src/sessions/states.js';
 
 const NOW = 5000;
-const session = (more = {}) => ({ sessionId: 's', subagents: 0, ...more });
+const session = (more = {}) => ({ sessionId: 's', subagents: 0, rings: 1, ...more });
 const event = (moment, more = {}) => ({ moment, sessionId: 's', cwd: '/', ...more });
 const ANY_HOOK = { hookAt: NOW, subagents: 0, expiresAt: null };
-const NEW_TURN = { status: 'working', turnAt: NOW, rungAt: null, continued: 0 };
+const NEW_TURN = { status: 'working', turnAt: NOW, rungAt: null, rings: 0, continued: 0 };
 
 describe('afterHook', () => {
   it.each([
-    ['start', { cause: 'startup' }, { owesBriefing: 1, resetAt: NOW, status: 'idle', rungAt: null }],
-    ['start', { cause: 'clear' }, { owesBriefing: 1, resetAt: NOW, status: 'idle', rungAt: null }],
-    ['start', { cause: 'resume' }, { owesBriefing: 1, status: 'idle', rungAt: null }],
+    ['start', { cause: 'startup' }, { owesBriefing: 1, resetAt: NOW, status: 'idle', rungAt: null, rings: 0 }],
+    ['start', { cause: 'clear' }, { owesBriefing: 1, resetAt: NOW, status: 'idle', rungAt: null, rings: 0 }],
+    ['start', { cause: 'resume' }, { owesBriefing: 1, status: 'idle', rungAt: null, rings: 0 }],
     ['start', { cause: 'compact' }, { owesBriefing: 1, resetAt: NOW }],
     ['prompt', { author: 'human' }, { ...NEW_TURN, wakes: '[]' }],
     ['prompt', { author: 'doorbell' }, NEW_TURN],
-    ['prompt', { author: 'machine' }, { status: 'working' }],
+    ['prompt', { author: 'machine' }, { status: 'working', rings: 0 }],
     ['tools', {}, { status: 'working' }],
     ['tools', { transcript: '/t', modelWindow: 9 }, { status: 'working', transcript: '/t', modelWindow: 9 }],
     ['permission', {}, { status: 'permission' }],

@@ -1,4 +1,5 @@
 import { randomUUID } from 'node:crypto';
+import { appendFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ROOT } from './sandbox.ts';
 
@@ -9,7 +10,11 @@ const EVENTS = {
 };
 
 const SHELL_CALLS = {
-  claude: (command, { code, out }) => claudeCall('Bash', { command }, code ? `Exit code ${code}\n${out}` : out),
+  claude(command, { code, out }, transcript) {
+    const [id, response] = [randomUUID(), code ? `Exit code ${code}\n${out}` : out];
+    appendFileSync(transcript, resultRow(id, code ? `Error: ${response}` : { stdout: out, interrupted: false }));
+    return claudeCall('Bash', { command }, response, id);
+  },
   codex: (command, { out }) => ({ tool_name: 'Bash', tool_input: { command }, tool_response: out }),
   gemini: (command, { code, out }) => ({
     tool_name: 'run_shell_command',
@@ -18,17 +23,23 @@ const SHELL_CALLS = {
   }),
 };
 
-export function claudeCall(tool_name, tool_input, tool_response = '') {
-  return { tool_calls: [{ tool_name, tool_input, tool_response }] };
+export function claudeCall(tool_name, tool_input, tool_response = '', tool_use_id = undefined) {
+  return { tool_calls: [{ tool_name, tool_input, tool_response, tool_use_id }] };
+}
+
+/** How Claude Code's transcript ends a call. The result is a text if it failed or was refused. */
+export function resultRow(tool_use_id, toolUseResult) {
+  const content = [{ tool_use_id, type: 'tool_result', is_error: typeof toolUseResult === 'string' }];
+  return `${JSON.stringify({ type: 'user', message: { content }, timestamp: new Date(), toolUseResult })}\n`;
 }
 
 /** Plays a client: it runs attend's hooks with that client's payloads, and commands with its variables. */
 export function clientSession(
   box,
   harness = 'claude',
-  { id = randomUUID(), cwd = box.repo, env = {}, launcher = box.launcher } = {},
+  { id = randomUUID(), cwd = box.repo, env = {}, launcher = box.launcher, args = [] } = {},
 ) {
-  const client = box.spawn(process.execPath, [join(ROOT, 'test/support/client-process.mjs')], {
+  const client = box.spawn(process.execPath, [join(ROOT, 'test/support/client-process.mjs'), ...args], {
     stdio: ['ignore', 'ignore', 'ignore', 'ipc'],
   });
   const pending = new Map();
@@ -72,7 +83,8 @@ export function clientSession(
     name: async () => (await session.exec('attend whoami')).out.trim(),
 
     /** One shell tool call, and the hook that follows it. */
-    shell: async (command) => session.tools(SHELL_CALLS[harness](command, await session.exec(command))),
+    shell: async (command) =>
+      session.tools(SHELL_CALLS[harness](command, await session.exec(command), session.transcript)),
 
     /** Starts under a name. */
     async begin(name) {

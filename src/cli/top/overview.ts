@@ -7,7 +7,7 @@ import { unreadCounts } from '../../mail/mailbox.js';
 import { latestMessages } from '../../mail/messages.js';
 import { type Wait, waits } from '../../mail/questions.js';
 import { fleet, type Member } from '../../sessions/fleet.js';
-import { isBudgetSpent } from '../../sessions/policy.js';
+import { isBudgetSpent, isWakeFailing } from '../../sessions/policy.js';
 import { waitingFor } from '../../sessions/wakes.js';
 import { latestEvents } from '../../store/journal.js';
 import type { Store } from '../../store/store.js';
@@ -61,7 +61,10 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
   const { agentId, session, name, harness, project, worktree, status } = member;
   const waitingOn = blocked.filter(({ askerId }) => askerId === agentId).map(({ askee }) => askee);
   const stalled =
-    status === 'idle' && session && isBudgetSpent(session, Date.now()) && waitingFor(store, session.agentId).wake;
+    status === 'idle' &&
+    session &&
+    (isBudgetSpent(session, Date.now()) || isWakeFailing(session, Date.now())) &&
+    waitingFor(store, session.agentId).wake;
   const context = session && contextOf(session, worktree);
   const unread = agentId === undefined ? undefined : unreadCounts(store, agentId);
   const busy = waitingOn.length > 0 && status !== 'permission' ? 'waiting' : status;

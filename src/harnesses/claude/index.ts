@@ -4,6 +4,7 @@ import type { Harness } from '../harness.js';
 import { commonAnswer } from '../hook-event.js';
 import { MOMENTS, read } from './payload.js';
 import { registered } from './registry.js';
+import { succeeded } from './results.js';
 import { setup } from './settings.js';
 import { usage } from './transcript.js';
 import { contextWindow } from './window.js';
@@ -21,8 +22,14 @@ export const claude: Harness = {
     return sessionId || pid ? { sessionId, pid: Number(pid) || undefined } : undefined;
   },
   status: (session) => registered(pidOf(session.process), variablesOf(session))?.status,
-  // Under `claude -p`, a waiting hook would block the whole run.
-  doorbell: { mayWait: () => process.env.CLAUDE_CODE_SESSION_ATTENDED === '1' },
+  isHeadless: () => process.env.CLAUDE_CODE_SESSION_ATTENDED === '0',
+  succeeded,
+  doorbell: {
+    // Under `claude -p`, a waiting hook would block the whole run.
+    mayWait: () => process.env.CLAUDE_CODE_SESSION_ATTENDED === '1',
+    // After eight quick wakes it takes no more until the user speaks, and runs no hook that could arm a waiter.
+    pace: { rings: 6, within: 15_000 },
+  },
   usage,
   contextWindow,
 };

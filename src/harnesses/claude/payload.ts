@@ -1,5 +1,6 @@
 import { commonEvent, DOORBELL_TEXT, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
 import { type Json, listOf, numberOf, objectOf, textOf } from '../json.js';
+import { ranToEnd } from './results.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
@@ -33,22 +34,27 @@ function notifierOf(prompt: string): HookEvent['author'] {
   return more.length === 0 && said.trimEnd().endsWith(DOORBELL_TEXT) && !after?.trim() ? 'doorbell' : 'machine';
 }
 
-function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse {
+function toolUse(call: Json): ToolUse {
+  const { tool_name: name, tool_input, tool_response } = call;
   const input = objectOf(tool_input);
   const response = textOf(tool_response) ?? '';
-  if (name === 'Bash')
-    return { kind: 'command', command: textOf(input.command) ?? '', code: exitCode(input, response) };
+  if (name === 'Bash') return { kind: 'command', command: textOf(input.command) ?? '', ...outcomeOf(call) };
   if (response.startsWith('<tool_use_error>') || REFUSED.test(response)) return { kind: 'other' };
   if (name === 'Read') return fileUse('read', input.file_path);
   const edits = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(textOf(name) ?? '');
   return edits ? fileUse('edit', input.file_path ?? input.notebook_path) : { kind: 'other' };
 }
 
-const REFUSED = /^(The user doesn't want|Permission (to|for) |Claude requested permissions|This command requires)/;
-const UNFINISHED =
-  /^(<tool_use_error>|Command (running in|was manually|did not complete|timed out)|\[Request interrupted)/;
+const REFUSED = /^(The user doesn't want|Permission (to|for) |Claude requested permissions|PreToolUse:\w+ hook )/;
 
-function exitCode(input: Json, response: string): number | undefined {
-  if (input.run_in_background || REFUSED.test(response) || UNFINISHED.test(response)) return undefined;
-  return Number(/^Exit code (\d+)/.exec(response)?.[1] ?? 0);
+/** A refusal may be worded in any way, so a text with no code in it proves nothing. PostToolUse has the result itself. */
+function outcomeOf({ tool_input, tool_response, tool_use_id, hook_event_name }: Json): {
+  code?: number;
+  callId?: string;
+} {
+  if (objectOf(tool_input).run_in_background) return {};
+  const [, code] = /^Exit code (\d+)/.exec(textOf(tool_response) ?? '') ?? [];
+  if (code) return { code: Number(code) };
+  if (hook_event_name !== 'PostToolUse') return { callId: textOf(tool_use_id) };
+  return ranToEnd(objectOf(tool_response)) ? { code: 0 } : {};
 }

@@ -1,6 +1,8 @@
 import { HOUR } from '../../../streams/sensor.js';
+import { commandLineOf } from '../../system/command-line.js';
 import type { Harness } from '../harness.js';
 import { commonAnswer, DOORBELL_TEXT } from '../hook-event.js';
+import { isHeadless } from './headless.js';
 import { MOMENTS, read } from './payload.js';
 import { setup } from './settings.js';
 import { status } from './status.js';
@@ -15,6 +17,7 @@ export const codex: Harness = {
   read,
   answer: commonAnswer,
   marks: () => (process.env.CODEX_SESSION_ID ? { sessionId: process.env.CODEX_SESSION_ID } : undefined),
+  isHeadless: (pid) => isHeadless(commandLineOf(pid)),
   idleLimit: 12 * HOUR,
   status,
   doorbell: { command: ({ sessionId }) => ['codex', 'queue', '--thread', sessionId, '--message', DOORBELL_TEXT] },

@@ -1,5 +1,7 @@
+import { commandLineOf, isRedirected } from '../../system/command-line.js';
 import type { Harness } from '../harness.js';
 import { commonAnswer } from '../hook-event.js';
+import { isHeadless } from './headless.js';
 import { MOMENTS, read } from './payload.js';
 import { setup } from './settings.js';
 import { usage } from './transcript.js';
@@ -13,5 +15,6 @@ export const gemini: Harness = {
   read,
   answer: commonAnswer,
   marks: () => (process.env.GEMINI_CLI ? {} : undefined),
+  isHeadless: (pid) => isHeadless(commandLineOf(pid), isRedirected(pid)),
   usage,
 };

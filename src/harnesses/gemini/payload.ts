@@ -1,5 +1,5 @@
 import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
-import { type Json, objectOf, textOf } from '../json.js';
+import { type Json, listOf, objectOf, textOf } from '../json.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
@@ -16,8 +16,17 @@ export const SUBAGENT_TOOL = 'invoke_agent';
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);
   if (event?.moment === 'delegate' && payload.tool_name !== SUBAGENT_TOOL) return undefined;
-  // After /clear, Gemini throws the start hook's context away.
-  return event && { ...event, unheard: event.cause === 'clear', tools: payload.tool_name ? [toolUse(payload)] : [] };
+  // Gemini throws the context away at the start that follows /clear, and after a tool that Esc has cancelled.
+  const unheard = event?.cause === 'clear' || wasCancelled(objectOf(payload.tool_response));
+  return event && { ...event, unheard, tools: payload.tool_name ? [toolUse(payload)] : [] };
+}
+
+const CANCELLED = /^(<untrusted_context>\s*)?((Command was|Operation) cancelled by user|User cancelled)/;
+
+/** A wrong yes only keeps the mail for the next hook. */
+function wasCancelled({ llmContent, error }: Json): boolean {
+  const text = textOf(llmContent) ?? textOf(objectOf(listOf(llmContent)[0]).text) ?? '';
+  return CANCELLED.test(text) || /cancel|abort/i.test(textOf(objectOf(error).message) ?? '');
 }
 
 function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse {

@@ -16,6 +16,7 @@ import { statePath } from '../../system/paths.js';
 import { watchFile } from '../../system/watch-folder.js';
 import { type Build, buildsSince } from '../builds.js';
 import type { Workspace } from '../workspace.js';
+import { confirmBuilds } from './confirm-builds.js';
 
 // How a build ended is told by `attend build`, by a hook or by the marker, and one build may be told by two of them.
 
@@ -34,10 +35,11 @@ export function workingSessions({ store, agentId }: Workspace, among: Among): { 
 }
 
 export function newOutcomes(workspace: Workspace, watch: readonly string[]): Observable<unknown> {
-  const { hooks, warn, attempt } = workspace;
+  const { warn, attempt } = workspace;
   const markers = watchFile(statePath(MARKER_NAME), warn).pipe(mergeMap(() => merge(of(0), timer(WAIT_FOR_HOOK))));
-  const ofHooks = hooks.pipe(
-    map(() => attempt(() => reported(workspace, watch).at(-1)?.id)),
+  const ofHooks = confirmBuilds(workspace, watch).pipe(
+    // Builds are not confirmed in the order in which they ran.
+    map(() => attempt(() => reported(workspace, watch).map(({ id }) => id))?.join()),
     distinctUntilChanged(),
     filter(Boolean),
   );
@@ -87,7 +89,8 @@ function withOwner(workspace: Workspace, marker: Marked): Outcome[] {
   const { tool, writtenAt } = marker;
   const { project } = workspace.place;
   const [by] = during(commandsSince(workspace.store, project, writtenAt - 1, [tool]), writtenAt);
-  if (by) return by.code === null ? [{ ...marker, by }] : [];
+  // Under the hook's id, so that it is not told again if the transcript confirms it.
+  if (by) return by.code === null ? [{ ...marker, id: `hook:${by.id}`, by }] : [];
   const isFresh = Date.now() - writtenAt < WAIT_FOR_HOOK - 100;
   return isFresh && workingSessions(workspace, { project }).some(({ heardAt }) => heardAt < writtenAt) ? [] : [marker];
 }

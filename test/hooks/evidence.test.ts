@@ -1,0 +1,79 @@
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { expect, it } from 'vitest';
+import { updateSession } from '../../src/sessions/sessions.js';
+import {
+  claudeCall,
+  clientSession,
+  NO_COOLDOWNS,
+  openStore,
+  query,
+  resultRow,
+  sandbox,
+  until,
+  watchersReady,
+} from '../support/index.js';
+
+it('a build is a success only on evidence that it ran, which may come after its hook', async () => {
+  const box = sandbox();
+  box.config(NO_COOLDOWNS);
+  const api = await clientSession(box).begin('api');
+  await clientSession(box).begin('web');
+  await watchersReady(box);
+  const results = {
+    cmake: 'Error: in words that nobody has seen yet',
+    ninja: { stdout: '', backgroundTaskId: 'b1' },
+    gcc: { stdout: '', interrupted: true },
+    make: { stdout: 'ok' },
+  };
+  for (const tool of ['rustc', ...Object.keys(results)])
+    await api.tools(claudeCall('Bash', { command: tool }, 'ok', tool));
+  await api.hook('PostToolUse', {
+    tool_name: 'Bash',
+    tool_input: { command: 'cargo test' },
+    tool_response: { stdout: '' },
+  });
+  const exits = () => box.json('log --agent web').entries.flatMap(({ text }) => /^\S+ exited \(\w+/.exec(text) ?? []);
+  await until(() => exits().length > 0);
+  for (const [tool, result] of Object.entries(results)) appendFileSync(api.transcript, resultRow(tool, result));
+  await until(() => exits().length > 1);
+  expect(exits().sort()).toEqual(['cargo exited (success', 'make exited (success']);
+});
+
+it.each([
+  { llmContent: '<untrusted_context>\nCommand was cancelled by user before it could complete. There was no output' },
+  { llmContent: 'Command was cancelled by user before it could start.' },
+  { llmContent: [{ text: 'Operation cancelled by user' }] },
+  { llmContent: 'Error', error: { message: 'This operation was aborted' } },
+])('mail stays unread when Gemini cancels a tool with %j', async (tool_response) => {
+  const box = sandbox();
+  const session = await clientSession(box, 'gemini').begin('api');
+  box.attend('send --to api hello');
+  expect((await session.tools({ tool_name: 'run_shell_command', tool_response })).out).toBe('');
+  expect((await session.prompt()).text).toContain('hello');
+});
+
+it.each([
+  ['fails', 1],
+  ['brings no prompt', 0],
+])('a wake that %s is shown and tried again, and counts only once its hook has come', async (_, code) => {
+  const box = sandbox();
+  box.config('wake: { max_per_hour: 1 }');
+  box.write('~/bin/codex', `#!/bin/sh\necho >> ~/rings\nexit ${code}\n`, 0o755);
+  const session = await clientSession(box, 'codex').begin('api');
+  await watchersReady(box);
+  const file = join(box.home, 'rings');
+  const rings = () => (existsSync(file) ? readFileSync(file).length : 0);
+  box.attend('send --to api hello');
+  await until(() => rings() === 1);
+  updateSession(openStore(), query(box, 'SELECT agent_id FROM sessions')[0].agent_id, { rungAt: 1 });
+  await until(() => rings() === 2);
+
+  expect(box.attend('send --to api again').out).toMatch(/\. The last wake of api failed[^.]*\.\n$/);
+  expect(box.attend('top').out).toContain('stalled');
+  expect(box.attend('doctor').out).toMatch(/in wake: .*api/);
+  expect((await session.prompt('attend: news has arrived')).text).toContain('hello');
+  await session.stop();
+  expect((await session.prompt('attend: news has arrived')).json.decision).toBe('block');
+  expect(box.json('send --to api more').recipients).toEqual([{ name: 'api', live: true, wakeBudgetSpent: true }]);
+});
