@@ -1,9 +1,14 @@
 import { percentOf, type Usage } from '../../streams/usage.js';
 import type { Session } from '../sessions/sessions.js';
 import { fingerprint } from '../system/files.js';
+import { compactionPoints as claude, LARGE_WINDOW } from './claude/window.js';
+import { compactionPoints as codex } from './codex/window.js';
+import type { CompactionPoints } from './compaction.js';
+import { compactionPoints as gemini } from './gemini/window.js';
 import { harnessNamed } from './index.js';
 
 export interface Context extends Usage {
+  /** The count at which the client compacts. */
   readonly window: number;
   /** Rounded down. */
   readonly percent: number;
@@ -11,8 +16,8 @@ export interface Context extends Usage {
   readonly guessed: boolean;
 }
 
-const USUAL_WINDOW = 200_000;
-const LARGE_WINDOW = 1_000_000;
+// Not part of each harness, since hooks load those and have no use for the parsers of settings files.
+const COMPACTION: Readonly<Record<string, CompactionPoints>> = { claude, codex, gemini };
 
 const lastRead = new Map<number, { readonly version: string; readonly usage: Usage | undefined }>();
 
@@ -20,14 +25,19 @@ const lastRead = new Map<number, { readonly version: string; readonly usage: Usa
 export function contextOf(session: Session, worktree: string): Context | undefined {
   const usage = usageOf(session);
   if (!usage) return undefined;
-  const windowWith = (guess: number): number | undefined =>
-    session.contextWindow ??
-    usage.window ??
-    harnessNamed(session.harness)?.contextWindow?.({ ...session, modelWindow: session.modelWindow ?? guess }, worktree);
-  const largest = windowWith(LARGE_WINDOW);
-  const window = session.modelWindow || usage.tokens > USUAL_WINDOW ? largest : windowWith(USUAL_WINDOW);
+  const window = windowOf(session, usage, worktree);
   if (!window) return undefined;
-  return { ...usage, window, percent: Math.floor(percentOf({ ...usage, window })), guessed: window !== largest };
+  const guessed =
+    !session.modelWindow && window !== windowOf({ ...session, modelWindow: LARGE_WINDOW }, usage, worktree);
+  return { ...usage, window, percent: Math.floor(percentOf({ ...usage, window })), guessed };
+}
+
+function windowOf(session: Session, usage: Usage, worktree: string): number | undefined {
+  if (session.contextWindow) return session.contextWindow;
+  const points = COMPACTION[session.harness]?.(session, usage, worktree) ?? [];
+  if (points.length === 0) return usage.window;
+  // A context that has passed its point is full, and no more than that.
+  return Math.max(usage.tokens, points.find(({ ceiling }) => usage.tokens <= ceiling)?.tokens ?? 0);
 }
 
 function usageOf({ agentId, harness, transcript }: Session): Usage | undefined {

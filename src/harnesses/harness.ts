@@ -29,8 +29,6 @@ export interface Harness {
   status?(session: Session): SessionStatus | undefined;
   readonly doorbell?: Doorbell;
   usage?(transcript: string): Usage | undefined;
-  /** The window that the context counts against, where the transcript does not tell it. */
-  contextWindow?(session: Session, worktree: string): number | undefined;
 }
 
 /** How an idle session is woken: by a command, or else by a hook that waits in the background. */

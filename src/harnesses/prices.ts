@@ -33,9 +33,11 @@ const WAKE_OUTPUT = 50;
 // A write to the 5-minute cache costs 1.25 times the price of input, and one to the 1-hour cache twice.
 const SHORT_WRITE = 1.25 / 2;
 
+export const plainModel = (model: string): string => MODEL.exec(model)?.[0] ?? model;
+
 export function priceOf(model: string, overrides: Readonly<Record<string, Price>> = {}): Price | undefined {
   const given = new Map(Object.entries(overrides));
-  const plain = MODEL.exec(model)?.[0] ?? model;
+  const plain = plainModel(model);
   return given.get(model) ?? given.get(plain) ?? PRICES.get(plain);
 }
 

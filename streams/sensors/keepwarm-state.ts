@@ -3,7 +3,8 @@ import type { Usage } from '../usage.js';
 
 export const WHY_OFF = {
   ended: 'its time ran out',
-  'short-cache': 'this session has a 5-minute cache, so a wake cannot help',
+  'short-cache':
+    'this session has a 5-minute cache, so a wake cannot help. For an hour\'s cache, set "promptCacheTtl": "1h" in Claude Code\'s settings',
   missed: 'the response to the last wake read under half the context from the cache',
   unanswered: 'no response came within 10 minutes of the last wake',
   lapsed: 'the hour had passed before a wake could be sent, as when the machine sleeps',

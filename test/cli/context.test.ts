@@ -5,20 +5,19 @@ import { compaction, response, sessionIn } from '../support/transcripts.js';
 const stateOf = (box, name) => box.json('sensors --agent api').sensors.find((sensor) => sensor.name === name).state;
 
 describe('attend run, in a session', () => {
-  it('teaches the contract, tells 340k on a 1M model once, and again after compaction', async () => {
+  it('teaches the contract, tells 312k on a 1M model once, and again after compaction', async () => {
     const box = sandbox();
     box.config(NO_COOLDOWNS);
     const session = sessionIn(box);
     const run = await box.run('--agent api');
     await until(() => run.out.includes('[attend sensor=disclosure priority=high] attend links you'));
-    session.append(response(340_000));
+    session.append(response(312_000));
     session.hook();
     await until(() => run.out.includes('[attend sensor=context priority=medium] context at 85% — '));
-    expect(session.read().contextWindow).toBe(400_000);
 
     session.append(compaction(3000));
     session.hook({ resetAt: Date.now() });
-    session.append(response(270_000));
+    session.append(response(246_000));
     await until(() => run.out.includes('context at 67% — '));
     expect(occurrences(run.out, 'context at')).toBe(2);
   });
@@ -29,8 +28,7 @@ describe('attend run, in a session', () => {
     const session = sessionIn(box, { modelWindow: null, status: 'working' });
     session.append(response(190_000));
     const run = await box.run('--agent api');
-    expect(session.read().contextWindow).toBeNull();
-    session.append(response(280_000));
+    session.append(response(257_000));
     session.hook({ modelWindow: 1_000_000 });
     await until(() => run.out.includes('context at 70%'));
     expect(occurrences(run.out, 'context at')).toBe(1);

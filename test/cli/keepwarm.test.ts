@@ -61,7 +61,7 @@ Cold writes  1, about $1.59
     sessionIn(box).append(response(100_000, { ttl: '5m' }));
     expect(box.attend('keepwarm on --agent api')).toMatchObject({
       code: 1,
-      err: expect.stringContaining('cannot help'),
+      err: expect.stringMatching(/cannot help.*"promptCacheTtl": "1h"/),
     });
     expect(box.json('keepwarm --agent api')).toMatchObject({ state: 'off', reason: 'short-cache' });
   });

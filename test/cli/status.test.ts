@@ -26,7 +26,7 @@ describe('attend status', () => {
     await box.run('--agent api');
     expect(box.attend('status --agent api').out).toBe(`Agent     api
 Session   Claude Code one, idle
-Context   85% (340k of 400k tokens)
+Context   92% (340k of 367k tokens)
 Unread    1 to you, 0 on channels
 Watcher   running
 Keepwarm  on

@@ -51,7 +51,12 @@ describe("Claude Code's transcript", () => {
   });
 
   it('gives the count after a compaction', () => {
-    expect(usage('claude', response(340_000), compaction(2951, at))).toEqual({ tokens: 2951, at, compacted: true });
+    expect(usage('claude', response(340_000), compaction(2951, at))).toEqual({
+      tokens: 2951,
+      at,
+      compacted: true,
+      model: 'claude-opus-5-6',
+    });
   });
 
   it.each([

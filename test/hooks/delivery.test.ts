@@ -162,7 +162,7 @@ it('drops a context line that the pipeline held across a compaction', async () =
   const session = await clientSession(box).begin('api');
   const fates = () => query(box, "SELECT fate FROM journal WHERE text LIKE 'context at%'").map(({ fate }) => fate);
   await watchersReady(box);
-  for (const [count, tokens] of [132_000, 168_000].entries()) {
+  for (const [count, tokens] of [110_000, 140_000].entries()) {
     appendFileSync(session.transcript, response(tokens));
     await session.tools({ context_window: { context_window_size: 200_000 } });
     await until(() => fates()[count] === ['queued', 'held'][count]);

@@ -7,14 +7,14 @@ import { registered } from './registry.js';
 import { succeeded } from './results.js';
 import { setup } from './settings.js';
 import { usage } from './transcript.js';
-import { contextWindow } from './window.js';
 
 export const claude: Harness = {
   name: 'claude',
   title: 'Claude Code',
   setup,
   moments: MOMENTS,
-  variables: /^(CLAUDE_(PID|CODE_SESSION_ID|PROJECT_DIR|CONFIG_DIR|CODE_AUTO_COMPACT_WINDOW)|CLAUDECODE)$/,
+  variables:
+    /^(CLAUDE_(PID|CODE_SESSION_ID|PROJECT_DIR|CONFIG_DIR|CODE_AUTO_COMPACT_WINDOW|CODE_MAX_OUTPUT_TOKENS|AUTOCOMPACT_PCT_OVERRIDE)|CLAUDECODE|DISABLE_(AUTO_)?COMPACT)$/,
   read,
   answer: commonAnswer,
   marks() {
@@ -31,5 +31,4 @@ export const claude: Harness = {
     pace: { rings: 6, within: 15_000 },
   },
   usage,
-  contextWindow,
 };

@@ -1,7 +1,7 @@
 import { HOUR, MINUTE } from '../../../streams/sensor.js';
 import type { Usage } from '../../../streams/usage.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { type Json, numberOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
+import { type Json, listOf, numberOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 interface Row {
   readonly usage: Usage;
@@ -12,7 +12,11 @@ interface Row {
 const MAX_RESPONSES = 50;
 
 export function usage(transcript: string): Usage | undefined {
-  return usageSince(transcript, Infinity).at(-1);
+  const last = usageSince(transcript, Infinity).at(-1);
+  if (!last?.compacted) return last;
+  // A compaction names no model, and the next one's point depends on it.
+  for (const { usage } of rowsFromEnd(transcript)) if (usage.model) return { ...last, model: usage.model };
+  return last;
 }
 
 /** The responses and compactions after a time, oldest first, led by at least one from before it. At most 50. */
@@ -49,16 +53,30 @@ function rowOf(row: Json): Row | undefined {
   const message = objectOf(row.message);
   if (row.type !== 'assistant' || !message.usage || message.model === '<synthetic>') return undefined;
   const counts = objectOf(message.usage);
+  const calls = callsIn(counts);
+  // The last call saw the whole context, and the first one found the cache warm or cold.
+  const [{ tokens }, { read, written }] = [inputOf(calls.at(-1) ?? counts), inputOf(calls[0] ?? counts)];
+  const [id, model] = [textOf(message.id), textOf(message.model)];
+  return {
+    usage: { tokens, at, id, model, cache: { read, written, lifetime: HOUR } },
+    lifetime: lifetimeOf(objectOf(counts.cache_creation)),
+  };
+}
+
+/** A response that used a tool on the server sums several model calls. Some of those had a context of their own. */
+function callsIn(counts: Json): Json[] {
+  return listOf(counts.iterations)
+    .map(objectOf)
+    .filter((call) => call.type !== 'advisor_message' && call.type !== 'compaction' && inputOf(call).tokens > 0);
+}
+
+function inputOf(counts: Json): { tokens: number; read: number; written: number } {
   const [fresh = 0, written = 0, read = 0] = [
     counts.input_tokens,
     counts.cache_creation_input_tokens,
     counts.cache_read_input_tokens,
   ].map(numberOf);
-  const [id, model] = [textOf(message.id), textOf(message.model)];
-  return {
-    usage: { tokens: fresh + written + read, at, id, model, cache: { read, written, lifetime: HOUR } },
-    lifetime: lifetimeOf(objectOf(counts.cache_creation)),
-  };
+  return { tokens: fresh + written + read, read, written };
 }
 
 function lifetimeOf(written: Json): number | undefined {

@@ -11,7 +11,7 @@ export const gemini: Harness = {
   title: 'Gemini CLI',
   setup,
   moments: MOMENTS,
-  variables: /^GEMINI_CLI(_HOME)?$/,
+  variables: /^GEMINI_(CLI(_HOME|_SYSTEM_(SETTINGS|DEFAULTS)_PATH)?|PROJECT_DIR)$/,
   read,
   answer: commonAnswer,
   marks: () => (process.env.GEMINI_CLI ? {} : undefined),

@@ -3,13 +3,15 @@ import { linesFromEnd } from '../../system/tail.js';
 import { numberOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 const WINDOW = 1_048_576;
+const GEMMA_WINDOW = 256_000;
 
 export function usage(transcript: string): Usage | undefined {
   for (const line of linesFromEnd(transcript, ['"tokens"'])) {
     const row = parseObject(line);
     const tokens = numberOf(objectOf(row.tokens).input);
     if (row.type !== 'gemini' || tokens === undefined) continue;
-    return { tokens, at: timeOf(row.timestamp), model: textOf(row.model), window: WINDOW };
+    const model = textOf(row.model);
+    return { tokens, at: timeOf(row.timestamp), model, window: model?.startsWith('gemma-4') ? GEMMA_WINDOW : WINDOW };
   }
   return undefined;
 }

@@ -14,7 +14,7 @@ export const context: Builtin = {
     const { store, agentId, place, attempt } = workspace;
     const { command, window = null } = sensors.context ?? {};
 
-    /** For other processes, which have neither this config nor the client's environment. */
+    /** For other processes, which do not load this config. */
     function saveWindow(session: Session, contextWindow: number | null): void {
       if (contextWindow !== session.contextWindow) attempt(() => updateSession(store, agentId, { contextWindow }));
     }
@@ -30,9 +30,8 @@ export const context: Builtin = {
           }),
         );
       }
-      const now = settledContext({ ...session, contextWindow: window }, place.worktree);
-      saveWindow(session, now && !now.guessed ? now.window : window);
-      return of(now);
+      saveWindow(session, window);
+      return of(settledContext({ ...session, contextWindow: window }, place.worktree));
     }
 
     return contextSensor({ reading, changes: transcriptChanges(workspace) });
