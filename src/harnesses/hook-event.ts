@@ -23,6 +23,8 @@ export interface HookEvent {
   readonly unheard?: boolean;
   /** Who wrote the prompt. */
   readonly author?: 'human' | 'doorbell' | 'machine';
+  /** The client's process, where the event is applied by another process than its hook. */
+  readonly client?: string;
   readonly modelWindow?: number;
   readonly tools?: readonly ToolUse[];
 }

@@ -26,7 +26,10 @@ const isSessions = (name: string): boolean =>
 export const sessionlessEnvironment = (): NodeJS.ProcessEnv =>
   environmentWithout((name) => isSessions(name) && !/_(HOME|CONFIG_DIR)$/.test(name));
 
-export const environmentOf = (session: Session): NodeJS.ProcessEnv => ({
-  ...environmentWithout(isSessions),
-  ...variablesOf(session),
-});
+/** A sandboxed agent may write the store, so nothing from there chooses a program: neither PATH nor any stray variable. */
+export function environmentOf(session: Session): NodeJS.ProcessEnv {
+  const own = Object.entries(variablesOf(session)).filter(([name]) =>
+    harnessNamed(session.harness)?.variables?.test(name),
+  );
+  return { ...environmentWithout(isSessions), ...Object.fromEntries(own) };
+}

@@ -5,8 +5,10 @@ import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
 import { parseObject } from '../harnesses/json.js';
 import { Store } from '../store/store.js';
+import { BusyStoreError } from '../store/store-error.js';
 import { isFirstFailure, logFailure, loggedFailures } from '../system/failure-log.js';
 import { readStdin } from '../system/input.js';
+import { applyDeferred, defer } from './deferred.js';
 import { end, respond } from './respond.js';
 import { arm, waitInLauncher } from './waiter.js';
 
@@ -24,10 +26,11 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
   const startedAt = Date.now();
   let event: HookEvent | undefined;
   let store: Store | undefined;
-  let answered = waits;
+  let [answered, isApplied] = [waits, false];
   const deadline = (): number => startedAt + (answered ? TIMEOUT_TO_MARK_READ : STORE_TIMEOUT);
 
   function say(answer: Answer): void {
+    isApplied = true;
     const output = JSON.stringify(harness.answer(answer, event));
     if (answered || output === '{}') return;
     answered = true;
@@ -46,10 +49,12 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
     if (!event) return;
     // Nobody waits for a waiter, and it must not give up on a busy store.
     store = new Store(waits ? {} : { deadline });
+    applyDeferred(store);
     if (waits) arm(store, harness, event);
     else if (event.moment === 'end') end(store, harness, event);
     else respond(store, harness, event, say);
   } catch (error) {
+    if (error instanceof BusyStoreError && event && !waits && !isApplied) defer(harness, event, startedAt);
     complain(`${harness.name} ${waits ? 'waiter' : 'hook'}`, event, messageOf(error), say);
   } finally {
     store?.close();

@@ -66,7 +66,7 @@ is_watched() {
 # shellcheck disable=SC3067 # Every sh has -O.
 hand_over() {
   [ ! -s "$state/doorbells/mail" ] && [ -O "$slots" ] && [ ! -h "$slots" ] && [ -f "$state/gates/$agent" ] || return 1
-  read -r events <"$state/gates/$agent" || return 1
+  [ ! -d "$state/deferred" ] && read -r events <"$state/gates/$agent" || return 1
   # A tool's input or output may have a field of that name too.
   case $payload in *'"hook_event_name":"'*'"hook_event_name":"'*) return 1 ;; esac
   for event in $events; do

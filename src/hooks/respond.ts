@@ -58,9 +58,10 @@ export function end(store: Store, harness: Harness, event: HookEvent): void {
   trackEnd(store, harness, event);
 }
 
+/** With HOME, so that the record is never empty. */
 function variablesFor({ variables }: Harness): string {
   return JSON.stringify(
     process.env,
-    Object.keys(process.env).filter((name) => name === 'PATH' || variables?.test(name)),
+    Object.keys(process.env).filter((name) => name === 'HOME' || variables?.test(name)),
   );
 }

@@ -9,6 +9,7 @@ import { type Session, sessionKnownAs, updateSession } from '../sessions/session
 import { afterHook, isOwnHook, sensorsOutdatedBy } from '../sessions/states.js';
 import { tellWaiter } from '../sessions/waiters.js';
 import { ringPresence } from '../store/doorbell.js';
+import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';
@@ -22,18 +23,19 @@ function placeOf({ cwd }: HookEvent): Place {
   return statOf(cwd) ? locate(cwd) : { project: cwd, worktree: cwd };
 }
 
-export const clientOf = (harness: Harness): string => stampOf(harness.marks()?.pid ?? launcherPid());
+export const clientOf = (harness: Harness, { client }: HookEvent): string =>
+  client ?? stampOf(harness.marks()?.pid ?? launcherPid());
 
 /** Whether the hook is a guest's, which changes nothing and is told nothing. */
-export function isFromGuest(store: Store, harness: Harness, { sessionId }: HookEvent): boolean {
-  const client = clientOf(harness);
-  const host = hostOf(store, harness, sessionId, client);
+export function isFromGuest(store: Store, harness: Harness, event: HookEvent): boolean {
+  const client = clientOf(harness, event);
+  const host = hostOf(store, harness, event.sessionId, client);
   if (host) admitGuest(store, host, client);
   return !!host;
 }
 
 export function sessionAt(store: Store, harness: Harness, event: HookEvent): Session {
-  const client = clientOf(harness);
+  const client = clientOf(harness, event);
   return enterSession(store, {
     harness: harness.name,
     sessionId: event.sessionId,
@@ -47,10 +49,12 @@ export function sessionAt(store: Store, harness: Harness, event: HookEvent): Ses
   });
 }
 
-export function trackEnd(store: Store, harness: Harness, { sessionId, cause }: HookEvent): void {
+export function trackEnd(store: Store, harness: Harness, event: HookEvent): void {
+  const { sessionId, cause } = event;
   const session = sessionKnownAs(store, harness.name, sessionId);
   // The goodbye may come late, when the agent has gone on under another id or in another process.
-  const isPresent = session?.sessionId === sessionId && (harness.idleLimit || session.process === clientOf(harness));
+  const isPresent =
+    session?.sessionId === sessionId && (harness.idleLimit || session.process === clientOf(harness, event));
   if (!isPresent || session.endedAt !== null) return;
   updateSession(store, session.agentId, { hookAt: Date.now() });
   if (cause === 'clear') return;
@@ -64,7 +68,9 @@ export function trackEnd(store: Store, harness: Harness, { sessionId, cause }: H
 export function track(store: Store, harness: Harness, event: HookEvent, session: Session, at: number): Session {
   const { agentId } = session;
   const changes = afterHook(session, event, at, harness.idleLimit);
-  const [agent, place, own] = [agentById(store, agentId), placeOf(event), isOwnHook(event, session)];
+  const [place, own] = [placeOf(event), isOwnHook(event, session)];
+  if (place.project !== agentById(store, agentId).project) followRename(store, place);
+  const agent = agentById(store, agentId);
   markSeen(store, agent);
   updateSession(store, agentId, changes);
   const worktree = place.git ? place.worktree : (agent.worktree ?? place.worktree);

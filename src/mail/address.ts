@@ -1,5 +1,6 @@
 import { OPEN } from '../../streams/message.js';
 import { type Agent, agentNamed } from '../sessions/agents.js';
+import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { currentFolder } from '../system/current-folder.js';
 import { InputError } from '../system/errors.js';
@@ -25,7 +26,9 @@ export function resolveAddress(store: Store, { to, channel }: AddressOptions, cw
   const folder = expandPath(to, /^[/~]/.test(to) ? '/' : (cwd ?? currentFolder()));
   if (!statOf(folder)?.isDirectory())
     throw new InputError(`there is no folder ${folder}: give a project's path or an agent's name`);
-  return { project: locate(folder).project };
+  const place = locate(folder);
+  followRename(store, place);
+  return { project: place.project };
 }
 
 export function recipientNamed(store: Store, name: string): Agent {

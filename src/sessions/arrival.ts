@@ -1,4 +1,5 @@
 import { collect } from '../mail/channels.js';
+import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import type { Place } from '../system/place.js';
@@ -13,6 +14,7 @@ import { openSessionOf } from './sessions.js';
  * headless run get a copy, and the mail waits on.
  */
 export function arrive(store: Store, agent: Agent, { project, worktree }: Place, { onlooker = false } = {}): void {
+  followRename(store, { project, worktree });
   const leavesIt = onlooker || openSessionOf(store, agent.id)?.headless === 1;
   const hasCopy = 'EXISTS (SELECT 1 FROM deliveries WHERE agent_id = ?1 AND message_id = messages.id)';
   const waiting = `waiting AND project = ?2 AND sender_id IS NOT ?1 AND NOT ${hasCopy}`;

@@ -205,6 +205,10 @@ export const MIGRATIONS: readonly string[] = [
   CREATE INDEX deeds_by_agent ON deeds (agent_id);
   CREATE INDEX deeds_commands ON deeds (at) WHERE kind = 'command';
   CREATE INDEX deeds_changes ON deeds (worktree, at) WHERE kind != 'read';
+  CREATE TABLE projects (                     -- so that a project's folder is known again after a rename
+    identity TEXT PRIMARY KEY,
+    path     TEXT NOT NULL
+  );
   CREATE TABLE running_sensors (              -- what each view last started; true while its watcher lives
     agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
     worktree TEXT NOT NULL,

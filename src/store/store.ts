@@ -32,6 +32,10 @@ export class Store {
     return statOf(this.path)?.ino !== this.#inode;
   }
 
+  assertPresent(): void {
+    if (this.isGone) throw new StoreError(`${this.path} was removed or replaced: start this again`);
+  }
+
   get<Row>(sql: string, ...values: Value[]): Row | undefined {
     return this.all<Row>(sql, ...values)[0];
   }
@@ -87,8 +91,7 @@ export class Store {
   }
 
   #transaction<T>(work: () => T, end: 'COMMIT' | 'ROLLBACK', begin = 'BEGIN IMMEDIATE'): T {
-    if (begin !== 'BEGIN' && this.isGone)
-      throw new StoreError(`${this.path} was removed or replaced: start this again`);
+    if (begin !== 'BEGIN') this.assertPresent();
     if (this.#deadline) this.#exec(`PRAGMA busy_timeout = ${this.#timeLeft()}`);
     this.#exec(begin);
     try {

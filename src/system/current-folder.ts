@@ -4,7 +4,7 @@ import { locate } from './place.js';
 
 // An agent's shell stays in its worktree after `git worktree remove`, and there Node cannot even resolve a path.
 
-let lost: string | undefined;
+let lost = false;
 
 /** Moves to what is left above a removed folder. Unless that is in a repository, nothing tells where it belonged. */
 export function leaveRemovedFolder(): void {
@@ -15,7 +15,7 @@ export function leaveRemovedFolder(): void {
     let folder = dirname(removed);
     while (!statOf(folder)) folder = dirname(folder);
     process.chdir(folder);
-    if (!locate(folder).git) lost = removed;
+    lost = !locate(folder).git;
   }
 }
 
@@ -23,12 +23,12 @@ export function leaveRemovedFolder(): void {
 export function returnTo(project: string | null): void {
   if (!lost || !project || !statOf(project)) return;
   process.chdir(project);
-  lost = undefined;
+  lost = false;
 }
 
 /** For whatever would do harm in the wrong folder. */
 export function currentFolder(): string {
   leaveRemovedFolder();
-  if (lost) throw new Error(`the current folder has been removed (${lost}): cd to another`);
+  if (lost) throw new Error('the current folder has been removed: cd to another');
   return process.cwd();
 }

@@ -1,7 +1,7 @@
 import { appendFileSync, watch } from 'node:fs';
 import { basename } from 'node:path';
 import { watch as watchDeep } from 'chokidar';
-import { defer, Observable, repeat, takeWhile } from 'rxjs';
+import { defer, Observable, repeat, takeWhile, timer } from 'rxjs';
 import { codeOf } from './errors.js';
 import { statOf } from './files.js';
 
@@ -30,7 +30,10 @@ export function watchFile(path: string, warn: Warn): Observable<unknown> {
     appendFileSync(path, '', { mode: 0o600 });
     const inode = statOf(path)?.ino;
     return watchFolder(path, warn).pipe(takeWhile(() => statOf(path)?.ino === inode));
-  }).pipe(repeat());
+  }).pipe(
+    // Made again at once, it would keep its folder from being removed.
+    repeat({ delay: () => timer(statOf(path) ? 0 : 1000) }),
+  );
 }
 
 /** As `watchFolder`, at any depth. */

@@ -61,6 +61,7 @@ export function whileInPost<T>(workspace: Workspace): MonoTypeOperatorFunction<T
       ringPresence(place.project);
       const heartbeat = workspace.ticks.pipe(tap(() => attempt(() => markSeen(store, agentById(store, agentId)))));
       const replaced = merge(workspace.bell('presence'), heartbeat).pipe(
+        tap(() => store.assertPresent()),
         filter(() => watcherAt(store, workspace)?.id !== id),
         tap(() => workspace.warn('a newer watcher has taken over for this agent and worktree')),
       );

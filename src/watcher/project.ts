@@ -20,6 +20,7 @@ import {
 } from 'rxjs';
 import { messageOf } from '../../streams/format.js';
 import { SECOND } from '../../streams/sensor.js';
+import { applyDeferred } from '../hooks/deferred.js';
 import { ensureWatcher } from '../hooks/launch.js';
 import { markSeen } from '../sessions/agents.js';
 import { isGateOpen } from '../sessions/gates.js';
@@ -53,6 +54,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
   const { attempt, bell, hooks, resting, ticks } = commons;
   const launchers = new Launchers(commons, project);
   let sessions: readonly Hooked[] = [];
+  let slots: string | null = null;
 
   function hookedSessions(): Hooked[] {
     const open = openSessionsIn(store, { project });
@@ -86,8 +88,9 @@ export async function watchProject(store: Store, project: string): Promise<void>
 
   /** Returns whether to go on. */
   function round(): boolean {
-    if (!holdLease(store, project, build, slotFolder)) return false;
+    if (store.isGone || !holdLease(store, project, build, slotFolder)) return false;
     launchers.takePayloads();
+    applyDeferred(store);
     sessions = hookedSessions();
     serveWaiters();
     // Decided under the lock, so that a session which starts now either is seen here or finds no lease.
@@ -145,7 +148,8 @@ export async function watchProject(store: Store, project: string): Promise<void>
         rounds.pipe(
           map(() => attempt(() => leaseOf(store, project)?.slots) ?? null),
           distinctUntilChanged(),
-          switchMap((slots) => launchers.payloads(slots)),
+          tap((folder) => (slots = folder)),
+          switchMap((folder) => launchers.payloads(folder)),
         ),
         bell('wake').pipe(tap(() => attempt(serveWaiters))),
         hooks.pipe(
@@ -160,6 +164,8 @@ export async function watchProject(store: Store, project: string): Promise<void>
     takeUntil(upgrades(commons, build)),
   );
   await untilStopped(work);
+  // With the state folder gone, the next hook or waiter starts afresh.
+  if (store.isGone) return rmSync(slots ?? '', { recursive: true, force: true });
   store.write(leave);
   // An idle session runs no hook that would launch the new build.
   if (installedBuild() !== build && sessions.length > 0) ensureWatcher(store, project);

@@ -1,14 +1,15 @@
 // npm run bench [-- PART…]. Numbers may follow a part's name:
-// fleet:AGENTS:SECONDS, idle:SECONDS_TO_SETTLE:SECONDS, flood:EVENTS, churn:SESSIONS.
+// fleet:AGENTS:SECONDS, idle:SECONDS_TO_SETTLE:SECONDS, flood:EVENTS, churn:SESSIONS, quiet:TURNS.
 import { cpus } from 'node:os';
 import { fleet } from './fleet.ts';
 import { churn, flood } from './growth.ts';
 import { idle } from './idle.ts';
 import { latency } from './latency.ts';
+import { quiet } from './quiet.ts';
 import { scale } from './scale.ts';
 import { startup, transcripts } from './startup.ts';
 
-const PARTS = { startup, transcripts, latency, fleet, idle, flood, churn, scale };
+const PARTS = { startup, transcripts, latency, fleet, quiet, idle, flood, churn, scale };
 
 function parse(argument) {
   const [name, ...words] = argument.split(':');

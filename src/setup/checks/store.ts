@@ -2,6 +2,7 @@ import { messageOf } from '../../../streams/format.js';
 import { isWatched, presences } from '../../sessions/presence.js';
 import { assertHealthy, latestHooks } from '../../store/health.js';
 import { Store } from '../../store/store.js';
+import { isDiskFull } from '../../system/disk.js';
 import { statOf } from '../../system/files.js';
 import { statePath, withTilde } from '../../system/paths.js';
 import { NO_REPOSITORY } from '../../system/place.js';
@@ -21,6 +22,8 @@ export function checkStore(): StoreFindings {
   const path = statePath('attend.db');
   let store: Store | undefined;
   try {
+    if (isDiskFull(statePath()))
+      return { checks: [problem('store', `the disk that holds ${withTilde(path)} is full`, 'free some space')] };
     if (!statOf(path))
       return { checks: [ok('store', `${withTilde(path)} is made on first use`)], latestHooks: new Map() };
     store = new Store({ timeout: TIMEOUT });

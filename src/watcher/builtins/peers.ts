@@ -9,11 +9,12 @@ import { available, claimMessage, newestUnread } from '../../mail/mailbox.js';
 import { askeesOf } from '../../mail/questions.js';
 import { fleet } from '../../sessions/fleet.js';
 import { sessionOf } from '../../sessions/sessions.js';
-import { withTilde } from '../../system/paths.js';
+import { statOf } from '../../system/files.js';
+import { dataPath, withTilde } from '../../system/paths.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 
-// Claude Code registers a session before its first hook, which gives it its name.
+// Claude Code registers a session before its first hook, which gives it its name if init has run.
 const NAMED_WITHIN = 20_000;
 
 export const peers: Builtin = {
@@ -46,7 +47,7 @@ export function newMail({ store, agentId, bell }: Workspace): Observable<unknown
 }
 
 function peersOf({ store, place, attempt }: Workspace): Peer[] {
-  return fleet(store, { namedFor: NAMED_WITHIN }).map(
+  return fleet(store, { namedFor: statOf(dataPath('attend')) ? NAMED_WITHIN : 0 }).map(
     ({ key, agentId, name, harness, project, worktree, status, session }) => ({
       key,
       agentId,

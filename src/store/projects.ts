@@ -1,0 +1,39 @@
+import { statOf } from '../system/files.js';
+import type { Place } from '../system/place.js';
+import type { Store } from './store.js';
+
+const PATHS = {
+  agents: ['project', 'worktree'],
+  messages: ['project'],
+  sensors: ['worktree'],
+  deeds: ['worktree'],
+  journal: ['worktree'],
+};
+
+/** The same after a rename, and another for a new folder that has been given a removed one's inode. */
+function identityOf(folder: string): string | undefined {
+  const stats = statOf(folder);
+  return stats && `${stats.ino} ${stats.birthtimeMs}`;
+}
+
+/** Notes a project's folder. If it is one that had another path, what was stored under that path comes along. */
+export function followRename(store: Store, { project }: Place): void {
+  const identity = identityOf(project);
+  const sql = 'SELECT path FROM projects WHERE identity = ?';
+  const before = identity && store.get<{ path: string }>(sql, identity)?.path;
+  // One folder may have two paths, as with a bind mount. Only a path that has gone was renamed.
+  if (!identity || before === project || (before && identityOf(before) === identity)) return;
+  store.write(() => {
+    store.run('INSERT OR REPLACE INTO projects (identity, path) VALUES (?, ?)', identity, project);
+    for (const [table, columns] of before ? Object.entries(PATHS) : []) {
+      for (const column of columns) {
+        const isInside = `substr(${column} || '/', 1, length(?1) + 1) = ?1 || '/'`;
+        store.run(
+          `UPDATE OR IGNORE ${table} SET ${column} = ?2 || substr(${column}, length(?1) + 1) WHERE ${isInside}`,
+          before ?? '',
+          project,
+        );
+      }
+    }
+  });
+}
