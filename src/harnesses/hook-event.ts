@@ -1,7 +1,7 @@
 import { type Json, textOf } from './json.js';
 
-/** `delegate` comes before a subagent starts. `halt` is a turn that ended in an error, and cannot be continued. */
-export type Moment = 'start' | 'prompt' | 'tools' | 'delegate' | 'permission' | 'stop' | 'halt' | 'end';
+/** `edit` comes before an edit, and `delegate` before a subagent starts. `halt` is a turn that ended in an error, and cannot be continued. */
+export type Moment = 'start' | 'prompt' | 'edit' | 'tools' | 'delegate' | 'permission' | 'stop' | 'halt' | 'end';
 
 export type ToolUse =
   | { readonly kind: 'read' | 'edit'; readonly path: string }
@@ -34,6 +34,8 @@ export interface Answer {
   readonly context?: string;
   /** The prompt is a doorbell with nothing behind it. */
   readonly cancel?: boolean;
+  /** Stops the tool call, and tells the model why. */
+  readonly refusal?: string;
   /** For the user. */
   readonly warning?: string;
 }
@@ -76,7 +78,12 @@ function authorOf(prompt: string): HookEvent['author'] {
 }
 
 /** Codex drops an answer that holds one key too many. */
-export function commonAnswer({ context, cancel, warning }: Answer, event?: HookEvent): Json {
+export function commonAnswer({ context, cancel, refusal, warning }: Answer, event?: HookEvent): Json {
+  if (refusal) {
+    return {
+      hookSpecificOutput: { hookEventName: event?.name, permissionDecision: 'deny', permissionDecisionReason: refusal },
+    };
+  }
   const forUser = warning ? { systemMessage: warning } : {};
   if (cancel) return { decision: 'block', reason: 'attend: nothing is new after all', ...forUser };
   if (!context) return forUser;

@@ -31,6 +31,8 @@ export interface Setup {
 
 export interface HookCommands {
   readonly hook: string;
+  /** Runs before an edit, and may refuse it. */
+  readonly guard: string;
   /** Waits for the doorbell, then exits 2. */
   readonly waiter: string;
 }
@@ -54,6 +56,7 @@ interface Rules {
 export interface PlacedHook {
   readonly event: string;
   readonly path: readonly (string | number)[];
+  readonly matcher?: unknown;
   readonly handler: Json;
 }
 

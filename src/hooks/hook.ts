@@ -9,6 +9,7 @@ import { BusyStoreError } from '../store/store-error.js';
 import { isFirstFailure, logFailure, loggedFailures } from '../system/failure-log.js';
 import { readStdin } from '../system/input.js';
 import { applyDeferred, defer } from './deferred.js';
+import { guard } from './guard.js';
 import { end, respond } from './respond.js';
 import { arm, waitInLauncher } from './waiter.js';
 
@@ -49,12 +50,14 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
     if (!event) return;
     // Nobody waits for a waiter, and it must not give up on a busy store.
     store = new Store(waits ? {} : { deadline });
+    if (event.moment === 'edit') return guard(store, harness, event, say);
     applyDeferred(store);
     if (waits) arm(store, harness, event);
     else if (event.moment === 'end') end(store, harness, event);
     else respond(store, harness, event, say);
   } catch (error) {
-    if (error instanceof BusyStoreError && event && !waits && !isApplied) defer(harness, event, startedAt);
+    if (error instanceof BusyStoreError && event && event.moment !== 'edit' && !waits && !isApplied)
+      defer(harness, event, startedAt);
     complain(`${harness.name} ${waits ? 'waiter' : 'hook'}`, event, messageOf(error), say);
   } finally {
     store?.close();

@@ -62,6 +62,17 @@ is_watched() {
   kill -0 "$watcher" && { [ -d "/proc/$watcher/cwd" ] || [ ! -d /proc/self ]; }
 }
 
+# Whether a tool call may name a file at stake that the agent has not been told of, on this occasion: read or edit.
+names_stake() {
+  list=$state/stakes/$agent.$1
+  [ -f "$list.paths" ] || return 1
+  case $payload in *'"tool_input"'*) ;; *) return 1 ;; esac
+  read -r top <"$state/stakes/$agent.top" || top=
+  case $payload in *"\"cwd\":$top,"*) list=$list.paths ;; *) list=$list.names ;; esac
+  printf %s "$payload" | LC_ALL=C grep -Fwq -f "$list"
+  [ $? != 1 ]
+}
+
 # Leaves the payload in the agent's slot, if its gate is open for this event and the slot is free.
 # shellcheck disable=SC3067 # Every sh has -O.
 hand_over() {
@@ -69,6 +80,7 @@ hand_over() {
   [ ! -d "$state/deferred" ] && read -r events <"$state/gates/$agent" || return 1
   # A tool's input or output may have a field of that name too.
   case $payload in *'"hook_event_name":"'*'"hook_event_name":"'*) return 1 ;; esac
+  ! names_stake read || return 1
   for event in $events; do
     case $payload in *'"hook_event_name":"'"$event"'"'*)
       set -C
@@ -120,13 +132,21 @@ if [ "$3" = --wait ]; then
   wait_for_doorbell
 fi
 
+max_payload=16777217
+
+if [ "$3" = --guard ]; then
+  if command -v timeout >/dev/null; then payload=$(timeout 1 head -c "$max_payload"); else payload=$(cat); fi
+  read_id
+  { is_watched && names_stake edit; } 2>/dev/null && in_node
+  exit 0
+fi
+
 # Without a time limit on the read, a stdin that is never closed would hang the session.
 if ! command -v timeout >/dev/null; then
   launched=unread
   attend_hook
   exit
 fi
-max_payload=16777217
 
 # Claude Code names the session in a variable too. Where its gate is closed, Node can start while the payload is read.
 id=$CLAUDE_CODE_SESSION_ID

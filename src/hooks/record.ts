@@ -1,33 +1,26 @@
 import { realpathSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { gistOf } from '../../streams/shell.js';
 import type { HookEvent, ToolUse } from '../harnesses/hook-event.js';
 import { type NewActivity, recordActivity } from '../sessions/activity.js';
+import type { WorktreeFile } from '../stakes/warning.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { isInside } from '../system/paths.js';
 import { locate } from '../system/place.js';
 
+type FileKind = 'read' | 'edit';
 type Occasion = Pick<NewActivity, 'agentId' | 'worktree' | 'since' | 'at'>;
 type What = Pick<NewActivity, 'kind' | 'subject'> & Partial<NewActivity>;
 
 /** Keeps the files and commands that the agent used, for the sensors that ask who did what. */
 export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasion: Occasion): void {
-  function ofFile(kind: 'read' | 'edit', path: string): What[] {
-    try {
-      const full = resolve(cwd, path);
-      if (kind === 'read' && !statOf(full)?.isFile()) return [];
-      const folder = statOf(dirname(full)) ? realpathSync.native(dirname(full)) : undefined;
-      const file = folder ? join(folder, basename(full)) : full;
-      // An agent may work on another worktree's files, and worktrees may lie inside each other.
-      const place = folder ? locate(folder) : undefined;
-      const worktree = place?.git ? place.worktree : occasion.worktree;
-      return isInside(file, worktree) ? [{ kind, worktree, subject: relative(worktree, file) }] : [];
-    } catch {
-      // A word that is no path, or one that may not be looked at, must not stop the delivery.
-      return [];
-    }
-  }
+  const ofFile = (kind: FileKind, path: string): What[] =>
+    locateFile(kind, resolve(cwd, path), occasion.worktree).map(({ worktree, file }) => ({
+      kind,
+      worktree,
+      subject: file,
+    }));
 
   function ofUse(use: ToolUse): What[] {
     if (use.kind === 'read' || use.kind === 'edit') return ofFile(use.kind, use.path);
@@ -44,4 +37,32 @@ export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasi
   }
 
   for (const what of tools.flatMap(ofUse)) recordActivity(store, { ...occasion, code: null, ...what });
+}
+
+/** The files of any worktree that these tools read, or edit. */
+export function filesUsed({ tools = [], cwd }: HookEvent, kind: FileKind): WorktreeFile[] {
+  return tools
+    .flatMap((use) => {
+      if (use.kind === 'command') return kind === 'read' ? gistOf(use.command).shown : [];
+      return use.kind === kind ? use.path : [];
+    })
+    .flatMap((path) => locateFile(kind, resolve(cwd, path)));
+}
+
+/** `outsideGit` is the worktree to try for a file that is in no repository. */
+function locateFile(kind: FileKind, path: string, outsideGit?: string): WorktreeFile[] {
+  try {
+    if (kind === 'read' && !statOf(path)?.isFile()) return [];
+    // An edit may be about to make the folder, or may have removed it.
+    let nearest = dirname(path);
+    while (!statOf(nearest)) nearest = dirname(nearest);
+    const file = join(realpathSync.native(nearest), relative(nearest, path));
+    // An agent may work on another worktree's files, and worktrees may lie inside each other.
+    const place = locate(nearest);
+    const worktree = place.git ? place.worktree : outsideGit;
+    return worktree && isInside(file, worktree) ? [{ worktree, file: relative(worktree, file) }] : [];
+  } catch {
+    // A word that is no path, or one that may not be looked at, must not stop the delivery.
+    return [];
+  }
 }

@@ -6,9 +6,11 @@ import { deliverableNotices } from '../sessions/notices.js';
 import { decide, listens } from '../sessions/policy.js';
 import { sessionKnownAs, sessionOf, updateSession } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
+import { claimWarning, findStakes } from '../stakes/warning.js';
 import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { ensureWatcher } from './launch.js';
+import { filesUsed } from './record.js';
 import { openGate, takeSlots } from './slots.js';
 import { isFromGuest, sessionAt, track, trackEnd } from './track.js';
 
@@ -18,6 +20,8 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
   const entered = sessionAt(store, harness, event);
   const { agentId } = entered;
   const { project } = agentById(store, agentId);
+  const mayWarn = event.moment === 'tools' && listens(event, entered);
+  const stakes = mayWarn ? findStakes(store, entered, 'read', () => filesUsed(event, 'read')) : [];
   const { delivery, cancel, warning } = store.write(() => {
     // What earlier hooks have left comes first, a peer's too: it may tell who caused a change.
     takeSlots(store, project);
@@ -27,7 +31,12 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
     const { action, changes } = decide(event, before, session, waitingFor(store, agentId, notices), Date.now());
     updateSession(store, agentId, { ...changes, env: event.moment === 'tools' ? undefined : variablesFor(harness) });
     const delivery =
-      action === 'deliver' ? gather(store, session, notices, { quiet: event.moment === 'prompt' }) : undefined;
+      action === 'deliver'
+        ? gather(store, session, notices, {
+            quiet: event.moment === 'prompt',
+            first: claimWarning(store, session, 'read', stakes),
+          })
+        : undefined;
     const warning =
       listens(event, session) && session.warning !== session.warned ? (session.warning ?? undefined) : undefined;
     if (!delivery && !warning) openGate(store, agentId);

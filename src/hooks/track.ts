@@ -8,6 +8,8 @@ import { endSession, enterSession } from '../sessions/session-life.js';
 import { type Session, sessionKnownAs, updateSession } from '../sessions/sessions.js';
 import { afterHook, isOwnHook, sensorsOutdatedBy } from '../sessions/states.js';
 import { tellWaiter } from '../sessions/waiters.js';
+import { listUntold } from '../stakes/stakes.js';
+import { forgetTold } from '../stakes/told.js';
 import { ringPresence } from '../store/doorbell.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
@@ -79,6 +81,10 @@ export function track(store: Store, harness: Harness, event: HookEvent, session:
   if (event.moment === 'tools') recordTools(store, event, { agentId, worktree, since, at });
   // An agent that steps into another project is on an errand; one that steps into another worktree has moved.
   if (own && place.project === agent.project && place.worktree !== agent.worktree) arrive(store, agent, place);
+  if (changes.resetAt) {
+    forgetTold(store, agentId);
+    listUntold(store, agentId);
+  }
   for (const sensor of sensorsOutdatedBy(event)) withdrawNotices(store, agentId, { sensor });
   return { ...session, ...changes };
 }

@@ -33,16 +33,16 @@ const UNLESS_ASKED = ', but a question awaits one: attend reply --re ID TEXT';
 /** As it will stand in the JSON, with its line break. */
 const sizeOf = (line: string): number => Buffer.byteLength(JSON.stringify(line));
 
-/** Call inside a write transaction. */
+/** Call inside a write transaction. `first` is a line about this hook's own tool calls. */
 export function gather(
   store: Store,
   session: Session,
   notices: readonly StoredNotice[],
-  { quiet }: { quiet: boolean },
+  { quiet, first }: { quiet: boolean; first?: Omit<Delivery, 'confirm'> },
 ): Delivery | undefined {
   const { agentId, owesBriefing } = session;
   const agent = agentById(store, agentId);
-  const opening = owesBriefing ? briefing(store, agent) : [];
+  const opening = [...(owesBriefing ? briefing(store, agent) : []), ...(first ? [first.text] : [])];
   let used = opening.reduce((sum, line) => sum + sizeOf(line), sizeOf(FRAME + UNLESS_ASKED));
 
   function take(line: string, room: number): boolean {
@@ -98,6 +98,7 @@ export function gather(
         }
       }),
     release() {
+      first?.release();
       mail.release();
       claimNotices(store, loud, false);
       updateSession(store, agentId, { owesBriefing });

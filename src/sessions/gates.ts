@@ -24,7 +24,7 @@ export function setGate(agentId: number, events: readonly string[]): void {
 
 /** For the small files that the launcher reads. One that is as it should be is left alone. */
 export function putFile(path: string, text: string | undefined): void {
-  const before = readText(path);
+  const before = readText(path, Infinity);
   if (before === text) return;
   // Not truncated, since ext4 flushes a file that is truncated and written again.
   if (before !== undefined) removeFile(path);

@@ -5,7 +5,7 @@ import { statOf } from '../system/files.js';
 import { statePath, withTilde } from '../system/paths.js';
 import type { Place } from '../system/place.js';
 import type { Edit } from './edit.js';
-import { hookCommands } from './launcher.js';
+import { hookCommands, isGuard } from './launcher.js';
 import { isOnPath } from './programs.js';
 import { settingsEdit } from './settings-edit.js';
 import { rulesEdit } from './text-edits.js';
@@ -18,11 +18,16 @@ export function foundClients(): Harness[] {
 }
 
 /** For the user's own settings, or for those of the project at `place`. The hooks come first. */
-export function editsFor({ name, setup }: Harness, place?: Place, { sandbox = true } = {}): [Edit, ...Edit[]] {
+export function editsFor(
+  { name, setup }: Harness,
+  place?: Place,
+  { sandbox = true, guard = true } = {},
+): [Edit, ...Edit[]] {
   const { file, rules, required, allowsComments } = setup;
   const folderIn = (root?: string): string => (root ? join(root, setup.projectFolder) : setup.folder());
   const hooksFolder = folderIn(setup.readsMainWorktree ? place?.project : place?.worktree);
-  const [hooks, permissions] = [setup.hooks(hookCommands(name)), setup.permissions?.(APPROVED) ?? []];
+  const hooks = setup.hooks(hookCommands(name)).filter((hook) => guard || !isGuard(hook));
+  const permissions = setup.permissions?.(APPROVED) ?? [];
   const grants = [
     { list: ['permissions', 'allow'], entries: permissions },
     // Also while the sandbox is off, since one command in the client turns it on.

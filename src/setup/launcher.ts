@@ -3,7 +3,7 @@ import { homedir } from 'node:os';
 import { relative } from 'node:path';
 import { parse, quote } from 'shell-quote';
 import writeFileAtomic from 'write-file-atomic';
-import type { HookCommands } from '../harnesses/setup.js';
+import type { Hook, HookCommands } from '../harnesses/setup.js';
 import { readText, statOf } from '../system/files.js';
 import { entryFile, launcherTemplate } from '../system/installation.js';
 import { dataPath, isInside } from '../system/paths.js';
@@ -49,11 +49,12 @@ export function launched(what: 'entry' | 'node'): string | undefined {
   return typeof path === 'string' ? path : undefined;
 }
 
-/** Both are silent and succeed without the launcher, as on the machine of a teammate who has no attend. */
+/** All are silent and succeed without the launcher, as on the machine of a teammate who has no attend. */
 export function hookCommands(harness: string): HookCommands {
   const launcher = portable(launcherPath());
   return {
     hook: `${launcher} hook ${harness} 2>/dev/null || true`,
+    guard: `${launcher} hook ${harness} --guard 2>/dev/null || true`,
     waiter: `[ -x ${launcher} ] || exit 0; exec ${launcher} hook ${harness} --wait`,
   };
 }
@@ -61,6 +62,8 @@ export function hookCommands(harness: string): HookCommands {
 /** Also true of what an init wrote on another machine, or with another data folder. */
 export const isHookCommand = (command: unknown): boolean =>
   typeof command === 'string' && command.includes('/attend/attend" hook ');
+
+export const isGuard = ({ handler }: Pick<Hook, 'handler'>): boolean => `${handler.command}`.includes(' --guard ');
 
 function portable(path: string): string {
   const escaped = (text: string): string => text.replace(/["$`\\]/g, '\\$&');

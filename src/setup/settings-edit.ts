@@ -4,7 +4,7 @@ import type { Hook, PlacedHook } from '../harnesses/setup.js';
 import { InputError } from '../system/errors.js';
 import type { Edit } from './edit.js';
 import { JsonDocument, type Path } from './json-document.js';
-import { isHookCommand } from './launcher.js';
+import { isGuard, isHookCommand } from './launcher.js';
 
 /** Entries for one list of what the client allows. */
 interface Grant {
@@ -78,6 +78,7 @@ export function ourHandlers(settings: JsonDocument): PlacedHook[] {
         ...listOf(objectOf(item).hooks).map((handler, j) => ({
           event,
           path: ['hooks', event, i, 'hooks', j],
+          matcher: objectOf(item).matcher,
           handler: objectOf(handler),
         })),
       ]),
@@ -94,7 +95,7 @@ function putHooks(settings: JsonDocument, hooks: readonly Hook[]): void {
     ({ event, handler }) => !take((placed) => placed.event === event && isDeepStrictEqual(placed.handler, handler)),
   );
   for (const { event, handler, group } of missing) {
-    const old = take((placed) => placed.event === event);
+    const old = take((placed) => placed.event === event && isGuard(placed) === isGuard({ handler }));
     if (old) settings.set(old.path, handler);
     else push(settings, ['hooks', event], group ? { ...group, hooks: [handler] } : handler);
   }

@@ -215,5 +215,14 @@ export const MIGRATIONS: readonly string[] = [
     sensors  TEXT NOT NULL,                   -- JSON
     PRIMARY KEY (agent_id, worktree)
   );
+  CREATE TABLE stakes_told (                  -- what an agent has heard before an edit; see Stake
+    agent_id  INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    worktree  TEXT NOT NULL,
+    file      TEXT NOT NULL,
+    party     TEXT NOT NULL,
+    occasion  TEXT NOT NULL,
+    warned_at INTEGER,
+    PRIMARY KEY (agent_id, worktree, file, party)
+  ) WITHOUT ROWID;
   `,
 ];

@@ -7,6 +7,7 @@ import { openGate } from '../hooks/slots.js';
 import { queueNotices } from '../sessions/notices.js';
 import { type Session, updateSession } from '../sessions/sessions.js';
 import { wakeIfDue } from '../sessions/wakes.js';
+import { dropStakes } from '../stakes/stakes.js';
 import { leavePost, takePost } from '../store/watchers.js';
 import { type PlannedSensor, wakesAt } from './plan.js';
 import { view } from './view.js';
@@ -43,10 +44,13 @@ export function hookedView(workspace: Workspace): Observable<unknown> {
     },
     onPlan(planned, { wake }) {
       plans = planned;
+      // The sensors start afresh, and those that are still on put them back.
+      attempt(() => dropStakes(agentId));
       attempt(() => change({ wakeLimit: { ...DEFAULTS.wake, ...wake }.max_per_hour }));
     },
   }).pipe(
     concatMap((batch) => defer(() => of(change({}, batch))).pipe(retry({ delay: later }))),
+    finalize(() => attempt(() => dropStakes(agentId))),
     finalize(() => attempt(() => leavePost(store, post))),
   );
 }

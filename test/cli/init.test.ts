@@ -200,14 +200,14 @@ describe('an installed hook', () => {
     const odd = `it's a "$USER" \`id\` !`;
     installCopy(box, odd, { XDG_DATA_HOME: join(box.home, `data ${odd}`) });
     const outputs = commandsIn(box.home).map((command) => shell(box, command, { PATH: '/nowhere' }).out.trim());
-    expect(outputs).toEqual(['hook,claude', '', 'hook,codex', 'hook,gemini', 'hook,cursor']);
+    expect(outputs).toEqual(['hook,claude', '', '', 'hook,codex', '', 'hook,gemini', '', 'hook,cursor']);
   });
 
   it("takes the PATH's Node when its own has gone, and never passes on its exit 2", () => {
     const box = sandbox();
     box.write(installCopy(box, 'copy'), 'console.log("ran"); process.exit(2)');
     box.write(launcherOf(box), read(launcherOf(box)).replace(/^node=.*/m, 'node=/gone/node'));
-    expect(commandsIn(box.home).map((command) => shell(box, command).code)).toEqual([0, 0, 0, 0, 0]);
+    expect(commandsIn(box.home).map((command) => shell(box, command).code)).toEqual(Array(8).fill(0));
     expect(shell(box, commandsIn(box.home)[0]).out).toMatch(/^ran\n/);
   });
 

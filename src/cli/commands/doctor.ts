@@ -1,5 +1,6 @@
 import { oneLine } from '../../../operators/text.js';
 import { plural } from '../../../streams/format.js';
+import { loadConfig } from '../../config/load.js';
 import { type Check, warning } from '../../setup/checks/check.js';
 import { checkClient } from '../../setup/checks/client.js';
 import { checkConfig, checkFailures, checkLauncher, checkPath } from '../../setup/checks/own.js';
@@ -19,8 +20,10 @@ export default async function doctor(_args: string[], options: CommonOptions): P
   const place = locate(process.cwd());
   const clients = foundClients();
   const store = checkStore();
+  // An invalid file is left out here, and has a check of its own.
+  const { config } = await loadConfig(place, new Map());
   const checks = [
-    ...clients.flatMap((client) => checkClient(client, place, store.latestHooks)),
+    ...clients.flatMap((client) => checkClient(client, place, store.latestHooks, config.sensors.overlap?.guard)),
     clients.length > 0
       ? checkLauncher()
       : warning('clients', 'found none that has hooks', 'for any other, run attend init agents-md'),

@@ -5,6 +5,7 @@ import { ranToEnd } from './results.js';
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
   UserPromptSubmit: 'prompt',
+  PreToolUse: 'edit',
   PostToolBatch: 'tools',
   PostToolUse: 'tools',
   Notification: 'permission',
@@ -12,6 +13,8 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
   StopFailure: 'halt',
   SessionEnd: 'end',
 };
+
+export const EDIT_TOOLS = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'];
 
 export function read(payload: Json): HookEvent | undefined {
   // Cursor and Copilot CLI also run the hooks in Claude Code's settings, with payloads of their own.
@@ -41,11 +44,12 @@ function toolUse(call: Json): ToolUse {
   if (name === 'Bash') return { kind: 'command', command: textOf(input.command) ?? '', ...outcomeOf(call) };
   if (response.startsWith('<tool_use_error>') || REFUSED.test(response)) return { kind: 'other' };
   if (name === 'Read') return fileUse('read', input.file_path);
-  const edits = ['Edit', 'MultiEdit', 'Write', 'NotebookEdit'].includes(textOf(name) ?? '');
+  const edits = EDIT_TOOLS.includes(textOf(name) ?? '');
   return edits ? fileUse('edit', input.file_path ?? input.notebook_path) : { kind: 'other' };
 }
 
-const REFUSED = /^(The user doesn't want|Permission (to|for) |Claude requested permissions|PreToolUse:\w+ hook )/;
+const REFUSED =
+  /^(The user doesn't want|Permission (to|for) |Claude requested permissions|PreToolUse:\w+ hook |\[attend )/;
 
 /** A refusal may be worded in any way, so a text with no code in it proves nothing. PostToolUse has the result itself. */
 function outcomeOf({ tool_input, tool_response, tool_use_id, hook_event_name }: Json): {

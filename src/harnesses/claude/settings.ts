@@ -1,5 +1,6 @@
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { checks } from './checks.js';
+import { EDIT_TOOLS } from './payload.js';
 import { claudeFolder } from './registry.js';
 import { WRITABLE_FOLDERS } from './sandbox.js';
 
@@ -15,13 +16,18 @@ export const setup: Setup = {
   folder: () => claudeFolder(),
   projectFolder: '.claude',
   file: 'settings.json',
-  hooks: ({ hook, waiter }) => [
+  hooks: ({ hook, guard, waiter }) => [
     ...EVENTS.map((event) => ({
       event,
       group: event === 'Notification' ? { matcher: 'permission_prompt' } : {},
       handler: { type: 'command', command: hook, timeout: TIMEOUT_SECONDS },
     })),
     ...WAITER_EVENTS.map((event) => ({ event, group: {}, handler: { type: 'command', command: waiter, ...WAITER } })),
+    {
+      event: 'PreToolUse',
+      group: { matcher: EDIT_TOOLS.join('|') },
+      handler: { type: 'command', command: guard, timeout: TIMEOUT_SECONDS },
+    },
   ],
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
   writableFolders: WRITABLE_FOLDERS,

@@ -39,8 +39,8 @@ function stateOf(states: Json, file: string, { event, path: [, , group, , handle
 }
 
 /** Codex hashes compact JSON with sorted keys and its defaults filled in. */
-function trustHash({ event, handler }: PlacedHook): string {
+function trustHash({ event, matcher, handler }: PlacedHook): string {
   const fields = Object.entries({ async: false, timeout: 600, ...handler }).sort(([a], [b]) => (a < b ? -1 : 1));
-  const identity = JSON.stringify({ event_name: snakeCase(event), hooks: [Object.fromEntries(fields)] });
+  const identity = JSON.stringify({ event_name: snakeCase(event), hooks: [Object.fromEntries(fields)], matcher });
   return `sha256:${process.getBuiltinModule('node:crypto').createHash('sha256').update(identity).digest('hex')}`;
 }

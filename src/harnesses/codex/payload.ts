@@ -4,6 +4,7 @@ import { type Json, objectOf, textOf } from '../json.js';
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',
   UserPromptSubmit: 'prompt',
+  PreToolUse: 'edit',
   PostToolUse: 'tools',
   Stop: 'stop',
   SessionEnd: 'end',

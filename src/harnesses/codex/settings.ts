@@ -13,8 +13,8 @@ export const setup: Setup = {
   readsMainWorktree: true,
   rejectsByteOrderMark: true,
   // Any change to these makes every user trust them again.
-  hooks: ({ hook }) =>
-    EVENTS.map((event) => ({
+  hooks: ({ hook, guard }) => [
+    ...EVENTS.map((event) => ({
       event,
       group: {},
       handler: {
@@ -23,6 +23,12 @@ export const setup: Setup = {
         timeout: event === 'SessionEnd' ? LONGEST_SESSION_END : TIMEOUT_SECONDS,
       },
     })),
+    {
+      event: 'PreToolUse',
+      group: { matcher: 'apply_patch' },
+      handler: { type: 'command', command: guard, timeout: TIMEOUT_SECONDS },
+    },
+  ],
   // An allowed command also leaves the sandbox, from which the store cannot be opened.
   rules: {
     file: 'rules/attend.rules',

@@ -13,7 +13,8 @@ export const gemini: Harness = {
   moments: MOMENTS,
   variables: /^GEMINI_(CLI(_HOME|_SYSTEM_(SETTINGS|DEFAULTS)_PATH)?|PROJECT_DIR)$/,
   read,
-  answer: commonAnswer,
+  answer: (answer, event) =>
+    answer.refusal ? { decision: 'deny', reason: answer.refusal } : commonAnswer(answer, event),
   marks: () => (process.env.GEMINI_CLI ? {} : undefined),
   isHeadless: (pid) => isHeadless(commandLineOf(pid), isRedirected(pid)),
   usage,

@@ -13,9 +13,14 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
 /** A subagent's payloads look like its parent's, so they are told by when they come: during a call of this tool. */
 export const SUBAGENT_TOOL = 'invoke_agent';
 
+export const EDIT_TOOLS = ['write_file', 'replace'];
+
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);
-  if (event?.moment === 'delegate' && payload.tool_name !== SUBAGENT_TOOL) return undefined;
+  if (event?.moment === 'delegate' && payload.tool_name !== SUBAGENT_TOOL) {
+    const use = toolUse(payload);
+    return use.kind === 'edit' ? { ...event, moment: 'edit', tools: [use] } : undefined;
+  }
   // Gemini throws the context away at the start that follows /clear, and after a tool that Esc has cancelled.
   const unheard = event?.cause === 'clear' || wasCancelled(objectOf(payload.tool_response));
   return event && { ...event, unheard, tools: payload.tool_name ? [toolUse(payload)] : [] };
@@ -37,7 +42,7 @@ function toolUse({ tool_name: name, tool_input, tool_response }: Json): ToolUse 
   }
   if (response.error) return { kind: 'other' };
   if (name === 'read_file') return fileUse('read', input.file_path);
-  return name === 'write_file' || name === 'replace' ? fileUse('edit', input.file_path) : { kind: 'other' };
+  return EDIT_TOOLS.includes(textOf(name) ?? '') ? fileUse('edit', input.file_path) : { kind: 'other' };
 }
 
 /** The code follows the output, and only if it is not 0. */

@@ -2,7 +2,7 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { checks } from './checks.js';
-import { SUBAGENT_TOOL } from './payload.js';
+import { EDIT_TOOLS, SUBAGENT_TOOL } from './payload.js';
 
 const EVENTS = ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd'];
 
@@ -12,12 +12,18 @@ export const setup: Setup = {
   file: 'settings.json',
   allowsComments: true,
   rejectsByteOrderMark: true,
-  hooks: ({ hook }) =>
-    EVENTS.map((event) => ({
+  hooks: ({ hook, guard }) => [
+    ...EVENTS.map((event) => ({
       event,
       group: event === 'BeforeTool' ? { matcher: SUBAGENT_TOOL } : {},
       handler: { name: 'attend', type: 'command', command: hook, timeout: TIMEOUT_SECONDS * 1000 },
     })),
+    {
+      event: 'BeforeTool',
+      group: { matcher: `^(${EDIT_TOOLS.join('|')})$` },
+      handler: { name: 'attend-guard', type: 'command', command: guard, timeout: TIMEOUT_SECONDS * 1000 },
+    },
+  ],
   rules: {
     file: 'policies/attend.toml',
     userOnly: true,

@@ -10,8 +10,9 @@ import { withTilde } from '../../system/paths.js';
 import type { Place } from '../../system/place.js';
 import { readExactly } from '../changes.js';
 import { editsFor } from '../clients.js';
+import type { Edit } from '../edit.js';
 import { JsonDocument } from '../json-document.js';
-import { launcherPath } from '../launcher.js';
+import { hookCommands, isGuard, launcherPath } from '../launcher.js';
 import { ourHandlers } from '../settings-edit.js';
 import { type Check, ok, problem, warning } from './check.js';
 
@@ -29,16 +30,23 @@ const REMEMBERED = 7 * 24 * HOUR;
 // A session's first hooks come a moment before its transcript does.
 const HEAD_START = MINUTE;
 
-/** `latestHooks` is missing when the store cannot tell. */
-export function checkClient(harness: Harness, place: Place, latestHooks?: ReadonlyMap<string, number>): Check[] {
+/** `latestHooks` is missing when the store cannot tell. `guard` says that the config turns the guard on. */
+export function checkClient(
+  harness: Harness,
+  place: Place,
+  latestHooks?: ReadonlyMap<string, number>,
+  guard = false,
+): Check[] {
   const { name, setup } = harness;
   try {
     const files = installationsOf(harness, place);
     if (files.length === 0) return [problem(name, 'the hooks are not installed', `attend init ${name}`)];
-    const checks = setup.checks?.({ folder: setup.folder(), worktree: place.worktree, files, setting }) ?? [];
+    const needed = files.map((file) => ({ ...file, hooks: file.hooks.filter((hook) => guard || !isGuard(hook)) }));
+    const checks = setup.checks?.({ folder: setup.folder(), worktree: place.worktree, files: needed, setting }) ?? [];
     const isBlocked = checks.some(({ status }) => status === 'problem');
     return [
       ...files.map((file) => checkInstallation(harness, file)),
+      ...(guard ? checkGuard(harness, files) : []),
       ...checks.map((finding) => ({ subject: name, fix: null, ...finding })),
       ...(latestHooks && !isBlocked ? [checkFiring(harness, files, latestHooks.get(name))] : []),
     ];
@@ -49,8 +57,8 @@ export function checkClient(harness: Harness, place: Place, latestHooks?: Readon
 
 function installationsOf(harness: Harness, place: Place): Installation[] {
   // A sandbox that is off needs nothing, and one that is on has a check of its own.
-  const hooksOnly = { sandbox: false };
-  const [user, project] = [editsFor(harness, undefined, hooksOnly), editsFor(harness, place, hooksOnly)];
+  const editsAt = (at?: Place, guard = true): [Edit, ...Edit[]] => editsFor(harness, at, { sandbox: false, guard });
+  const [user, project] = [editsAt(), editsAt(place)];
   // In the home folder the two are one.
   const isHome = statOf(user[0].path)?.ino === statOf(project[0].path)?.ino;
   return (isHome ? [user] : [user, project]).flatMap((edits) => {
@@ -59,7 +67,9 @@ function installationsOf(harness: Harness, place: Place): Installation[] {
       text?.trim() ? ourHandlers(new JsonDocument(text, harness.setup.allowsComments)) : [],
     );
     if (hooks.length === 0) return [];
-    const outdated = edits.filter((edit) => reading(edit.path, (text) => edit.add(text) !== text));
+    // An older init did not add the guard's hook, which is missed only where the guard is on.
+    const wanted = editsAt(edits === user ? undefined : place, hooks.some(isGuard));
+    const outdated = wanted.filter((edit) => reading(edit.path, (text) => edit.add(text) !== text));
     return [{ path, isUsers: edits === user, hooks, outdated: outdated.map((edit) => edit.path) }];
   });
 }
@@ -72,6 +82,14 @@ function checkInstallation({ name, title, setup }: Harness, { path, isUsers, out
   if (outdated.length === 0) return ok(name, `installed in ${withTilde(path)}`);
   const detail = `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`;
   return problem(name, detail, `attend init ${name}${isUsers ? '' : ' --project'}`);
+}
+
+function checkGuard({ name, title, setup }: Harness, files: readonly Installation[]): Check[] {
+  if (files.some(({ hooks }) => hooks.some(isGuard))) return [];
+  if (!setup.hooks(hookCommands(name)).some(isGuard))
+    return [ok(name, `sensors.overlap.guard has no effect in ${title}`)];
+  const fix = `attend init ${name}${files.some(({ isUsers }) => isUsers) ? '' : ' --project'}`;
+  return [problem(name, 'sensors.overlap.guard is on, but its hook is not installed', fix)];
 }
 
 function checkFiring({ name, title, setup }: Harness, files: readonly Installation[], hookAt?: number): Check {

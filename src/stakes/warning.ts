@@ -1,0 +1,98 @@
+import { relative } from 'node:path';
+import { linePrefix } from '../../operators/lines.js';
+import { oneLine, shorten } from '../../operators/text.js';
+import type { Session } from '../sessions/sessions.js';
+import { addEntry } from '../store/journal.js';
+import type { Store } from '../store/store.js';
+import { type Deed, missingChange } from './missing-change.js';
+import { listUntold, stakesOf } from './stakes.js';
+import { knowsOfConflict, markTold, type Occasion, type Subject, takeBack, toldTo, warningsSince } from './told.js';
+
+export type WorktreeFile = Pick<Subject, 'worktree' | 'file'>;
+
+/** One party's stake in one file. It has no deed where the agent knows of a conflict there. */
+export interface Finding extends Subject {
+  readonly who: string;
+  readonly deed?: Deed;
+}
+
+export interface Warning {
+  readonly text: string;
+  /** For one that could not be written. */
+  release(): void;
+}
+
+const MAX_A_TURN = 3;
+const MAX_NAMED = 6;
+const MAX_LENGTH = 600;
+const TIME_FOR_LINES = 400;
+
+/** What the agent has yet to hear of these files. It runs git, so call it outside the write lock. */
+export function findStakes(
+  store: Store,
+  session: Session,
+  occasion: Occasion,
+  filesOf: () => readonly WorktreeFile[],
+): Finding[] {
+  const { agentId, resetAt } = session;
+  const all = stakesOf(agentId);
+  if (!all || (occasion === 'edit' ? !all.guard : warningsThisTurn(store, session).length >= MAX_A_TURN)) return [];
+  const [isTold, deadline] = [toldTo(store, agentId), Date.now() + TIME_FOR_LINES];
+  const files = new Map(filesOf().map((one) => [`${one.worktree}/${one.file}`, one]));
+  return [...files.values()].flatMap(({ worktree, file }) =>
+    all.stakes.flatMap(({ party, who, worktrees, files, reason }): Finding | [] => {
+      const subject = { worktree, file, party };
+      if (!worktrees.includes(worktree) || !files.includes(file) || isTold(occasion, subject)) return [];
+      if (knowsOfConflict(store, agentId, file, resetAt)) return { ...subject, who };
+      const deed = missingChange(worktree, file, reason, deadline);
+      const folder = worktree === all.worktree ? '' : `${relative(all.worktree, worktree)}/`;
+      return deed ? { ...subject, who, deed: { ...deed, place: folder + deed.place } } : [];
+    }),
+  );
+}
+
+const warningsThisTurn = (store: Store, { agentId, turnAt }: Session): number[] =>
+  warningsSince(store, agentId, turnAt ?? 0);
+
+/** One line for them all, which from now on counts as told. Call under the write lock: hooks may run side by side. */
+export function claimWarning(
+  store: Store,
+  session: Session,
+  occasion: Occasion,
+  findings: readonly Finding[],
+): Warning | undefined {
+  if (findings.length === 0) return undefined;
+  const { agentId } = session;
+  const [isTold, earlier] = [toldTo(store, agentId), warningsThisTurn(store, session)];
+  const news = findings.filter((finding) => finding.deed && !isTold(occasion, finding));
+  const named = occasion === 'read' && earlier.length >= MAX_A_TURN ? [] : news.slice(0, MAX_NAMED);
+  const at = Math.max(Date.now(), ...earlier.map((time) => time + 1));
+  const known = findings.filter(({ deed }) => !deed);
+  markTold(store, agentId, 'edit', known);
+  // An edit of many files must go through the second time, even if the line could not name them all.
+  if (occasion === 'edit') markTold(store, agentId, occasion, news);
+  else markTold(store, agentId, occasion, named, at);
+  listUntold(store, agentId);
+  if (!named[0]) return undefined;
+  const text = `${occasion === 'edit' ? 'edit refused once' : 'before you edit'}: ${sentence(named, news.length)}`;
+  addEntry(store, { agentId, worktree: named[0].worktree }, 'overlap', { magnitude: 3, text }, 'printed');
+  return {
+    text: linePrefix('overlap', 'medium') + text + (occasion === 'edit' ? '. Repeat the edit to go ahead.' : ''),
+    release: () =>
+      store.write(() => {
+        takeBack(store, agentId, at);
+        listUntold(store, agentId);
+      }),
+  };
+}
+
+function sentence(named: readonly Finding[], count: number): string {
+  const places = new Map<string, string[]>();
+  for (const { who, deed } of named) {
+    const start = `${who} ${deed?.verb}`;
+    places.set(start, [...(places.get(start) ?? []), deed?.place ?? '']);
+  }
+  const clauses = [...places].map(([start, all]) => `${start} ${all.join(' and ')}`);
+  const more = count > named.length ? ` (and ${count - named.length} more)` : '';
+  return `${shorten(oneLine(clauses.join('; ')), MAX_LENGTH)}${more}, which your copy does not have yet`;
+}
