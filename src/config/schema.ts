@@ -62,7 +62,7 @@ const particular = {
   processes: { watch: words, scope: oneOf('project', 'user') },
   disclosure: {},
   keepwarm: { auto_arm: toggle, prices: z.record(z.string(), price, 'one key for each model') },
-  overlap: { guard: toggle, ignore: words },
+  overlap: { guard: toggle, ignore: words, trunk: text },
 };
 
 export const settingsSchema = section({

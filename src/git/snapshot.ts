@@ -3,7 +3,8 @@ import { catchError, concatMap, defer, map, type Observable, of } from 'rxjs';
 import type { GitSnapshot } from '../../streams/sensors/git-changes.js';
 import { fingerprint, modifiedAt, readText, statOf } from '../system/files.js';
 import { locate, NO_REPOSITORY, type Place } from '../system/place.js';
-import { type GitStatus, git, gitStatus } from './git.js';
+import { git } from './git.js';
+import { type GitStatus, gitStatus } from './status.js';
 
 type GitFolders = NonNullable<Place['git']>;
 
@@ -31,7 +32,7 @@ export function gitSnapshot(cwd: string, retries = 2): Observable<GitSnapshot> {
   });
 }
 
-function describe({ renamedFrom: _, ...status }: GitStatus, { dir }: GitFolders): GitSnapshot {
+function describe({ uncommitted: _, ...status }: GitStatus, { dir }: GitFolders): GitSnapshot {
   const [marker, operation] = OPERATIONS.find(([file]) => statOf(join(dir, file))) ?? [];
   const branch = modifiedAt(join(dir, 'HEAD'));
   const changedAt = {

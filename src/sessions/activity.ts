@@ -68,3 +68,17 @@ export function unsettledCommands(
 export function settleCommand(store: Store, id: number, code: number | null): void {
   store.run('UPDATE deeds SET code = ?, call_id = NULL WHERE id = ?', code, id);
 }
+
+/** When a hook of that agent last reported something that may have changed a file; 0 if none has. */
+export function lastChangeBy(store: Store, agentId: number): number {
+  return store.count("SELECT at FROM deeds WHERE agent_id = ? AND kind != 'read' ORDER BY id DESC LIMIT 1", agentId);
+}
+
+/** Who has edited files in which worktree, after the activity with that id. */
+export function editorsAfter(store: Store, id: number): (Post & { readonly id: number })[] {
+  return store.all(
+    `SELECT agent_id AS agentId, worktree, max(id) AS id FROM deeds NOT INDEXED
+     WHERE id > ? AND kind = 'edit' GROUP BY agent_id, worktree ORDER BY 3`,
+    id,
+  );
+}

@@ -67,7 +67,6 @@ export function setFocus(store: Store, agentId: number, words: readonly string[]
 }
 
 /** The last seen first. */
-export function agentsSeenIn(store: Store, project: string, since: number): Agent[] {
-  const sql = `SELECT ${AGENT} FROM agents WHERE project = ? AND seen_at > ? ORDER BY seen_at DESC`;
-  return store.all<Agent>(sql, project, since);
+export function agentsSeenSince(store: Store, since: number): Agent[] {
+  return store.all<Agent>(`SELECT ${AGENT} FROM agents WHERE seen_at > ? ORDER BY seen_at DESC`, since);
 }

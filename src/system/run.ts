@@ -7,6 +7,7 @@ export interface RunOptions {
   readonly cwd?: string;
   /** The whole environment. By default this process's. */
   readonly env?: NodeJS.ProcessEnv;
+  readonly input?: string;
   /** For other people's code, which may never end by itself: it dies with this process, even by SIGKILL. */
   readonly tied?: boolean;
   /** Output past this many bytes fails the run. */
@@ -29,16 +30,19 @@ const LIFELINE = '(read -r _ <&3; kill -KILL 0) >/dev/null 2>&1 4>&- & exec "$@"
 export function spawnGroup(
   file: string,
   args: readonly string[],
-  { cwd, env, tied }: RunOptions,
+  { cwd, env, tied, input }: RunOptions,
   ipc = false,
 ): ChildProcess {
   const options = { cwd, env, detached: true };
+  const stdin = input === undefined ? 'ignore' : 'pipe';
   const child = tied
     ? spawn('/bin/sh', ['-c', LIFELINE, 'sh', file, ...args], {
         ...options,
-        stdio: ['ignore', 'pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore'],
+        stdio: [stdin, 'pipe', 'pipe', 'pipe', ipc ? 'ipc' : 'ignore'],
       })
-    : spawn(file, args, { ...options, stdio: ['ignore', 'pipe', 'pipe'] });
+    : spawn(file, args, { ...options, stdio: [stdin, 'pipe', 'pipe'] });
+  // If it ends without reading, its exit code tells why.
+  child.stdin?.on('error', () => {}).end(input);
   // So that a grandchild can neither hold the pipes open nor stay behind.
   return child.once('exit', () => killGroup(child.pid));
 }

@@ -11,11 +11,13 @@ export interface FileChange {
   readonly path: string;
 }
 
-/** A file that two worktrees have both changed since their merge base. */
+/** A file that two sides have both changed since their merge base. */
 export interface FileOverlap {
-  /** Its name at the merge base. */
+  /** Its name as git lists the conflict, or else at the merge base. */
   readonly file: string;
   readonly conflict: boolean;
+  /** Git could not be asked whether it merges. */
+  readonly unchecked?: boolean;
   /** The lines in conflict, as our side has them. */
   readonly lines: readonly (readonly [first: number, last: number])[];
   readonly ours: FileChange;
@@ -23,7 +25,9 @@ export interface FileOverlap {
 }
 
 export interface PeerOverlap extends FileOverlap {
+  /** For the trunk, who landed the change, if that is known. */
   readonly peer: string;
+  readonly trunk?: boolean;
   /** Relative to ours. */
   readonly worktree: string;
   readonly branch: string | null;
@@ -74,6 +78,7 @@ const KINDS = {
     rest: 'more files that conflict with yours: run attend overlap',
   },
   clean: { weight: { magnitude: 2, ambient: true }, rest: 'more of your files (they merge cleanly)' },
+  unchecked: { weight: { magnitude: 3 }, rest: 'more of your files (not checked)' },
   stale: { weight: { magnitude: 3 }, rest: 'more files that you have read or edited' },
 } as const;
 
@@ -97,7 +102,7 @@ export function overlapSensor<Survey>(port: OverlapPort<Survey>): Sensor {
         step(said, survey, now) {
           const after = port.lastChange();
           if (stale?.after !== after || stale.facts.length > 0) stale = { after, facts: staleFacts(port, now) };
-          return step(said, [...port.overlapsIn(survey).map(overlapFact), ...stale.facts], survey.partial);
+          return step(said, [...port.overlapsIn(survey).flatMap(overlapFacts), ...stale.facts], survey.partial);
         },
         triggers: port.changes.pipe(throttle(() => timer(rest, scheduler), { trailing: true })),
         resume: true,
@@ -135,14 +140,20 @@ function linesOf(facts: readonly Fact[]): Observation[] {
   });
 }
 
-function overlapFact(overlap: PeerOverlap): Fact {
-  const { peer, worktree, branch, file, conflict, ours, theirs } = overlap;
-  const kind = conflict ? 'conflict' : 'clean';
-  const where = `worktree ${worktree}${branch ? `, branch ${branch}` : ''}`;
+function overlapFacts(overlap: PeerOverlap): Fact[] {
+  const { worktree, branch, trunk, file, conflict, unchecked, ours, theirs } = overlap;
+  const kind = conflict ? 'conflict' : unchecked ? 'unchecked' : 'clean';
+  // The trunk moves all day, and what merges cleanly with it asks nothing of the reader.
+  if (trunk && kind === 'clean') return [];
+  const peer = trunk ? `${branch}` : overlap.peer;
+  const origin = trunk
+    ? overlap.peer && ` (landed by ${overlap.peer})`
+    : ` (worktree ${worktree}${branch ? `, branch ${branch}` : ''})`;
+  const outcome = unchecked ? 'not checked' : 'merges cleanly';
   const text = conflict
-    ? `conflict ahead: ${peer} (${where}) ${clash(overlap)}`
-    : `${peer} ${theirs.verb === ours.verb ? 'also ' : ''}${theirs.verb} ${file}${newName(theirs)} (merges cleanly)`;
-  return { key: `${kind} ${worktree} ${file}`, peer, kind, text };
+    ? `conflict ahead: ${peer}${origin} ${clash(overlap)}`
+    : `${peer} ${theirs.verb === ours.verb ? 'also ' : ''}${theirs.verb} ${file}${newName(theirs)} (${outcome})`;
+  return [{ key: `${kind} ${trunk ? 'trunk' : worktree} ${file}`, peer, kind, text }];
 }
 
 const newName = ({ verb, path }: FileChange): string => (verb === 'renamed' ? ` to ${path}` : '');
@@ -159,7 +170,16 @@ function clash(overlap: FileOverlap): string {
     return `changed ${placeOf(overlap)}${theirs.path === ours.path ? '' : ` (there ${theirs.path})`}, which you also changed`;
   }
   const also = ours.verb === theirs.verb ? 'also ' : '';
-  return `${theirs.verb} ${placeOf(overlap)}${newName(theirs)}, which you ${also}${ours.verb}${newName(ours)}`;
+  const place = placeOf(overlap);
+  if (theirs.path.endsWith('/')) return `created a folder ${theirs.path}, where you have a file`;
+  if (ours.path.endsWith('/')) return `${theirs.verb} a file ${place}, where you have a folder`;
+  if (ours.verb === 'created' && theirs.verb === 'renamed' && ours.path !== overlap.file)
+    return `moved the folder of your new ${ours.path}, which would go to ${overlap.file}`;
+  if (theirs.verb === 'created' && ours.verb === 'renamed' && theirs.path !== overlap.file)
+    return `created ${theirs.path} in a folder that you moved`;
+  const isNewName = theirs.verb === 'renamed' && theirs.path === place;
+  const subject = isNewName ? (ours.verb === 'deleted' ? ours.path : 'a file') : place;
+  return `${theirs.verb} ${subject}${newName(theirs)}, which you ${also}${ours.verb}${newName(ours)}`;
 }
 
 /** The files that a peer in this worktree has changed since the agent last had them before it. */

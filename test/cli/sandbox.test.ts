@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { firstValueFrom } from 'rxjs';
 import { describe, expect, it } from 'vitest';
-import { gitStatus } from '../../src/git/git.js';
+import { gitStatus } from '../../src/git/status.js';
 import { sandbox } from '../support/index.js';
 
 const STATE = '~/.local/state/attend';

@@ -2,8 +2,8 @@ import { join } from 'node:path';
 import fc from 'fast-check';
 import { firstValueFrom } from 'rxjs';
 import { describe, expect, it } from 'vitest';
-import { parseStatus } from '../../src/git/git.js';
 import { gitSnapshot } from '../../src/git/snapshot.js';
+import { parseStatus } from '../../src/git/status.js';
 import { locate, worktreesOf } from '../../src/system/place.js';
 import { sandbox } from '../support/index.js';
 
@@ -57,7 +57,10 @@ describe('git snapshot', () => {
     fc.assert(
       fc.property(path, path, path, (a, b, old) => {
         const output = `2 R. N... 1 1 1 h h R100 ${a}\0${old}\0? ${b}\0`;
-        expect(parseStatus(output)).toMatchObject({ dirty: [a, b], renamedFrom: [old] });
+        expect(parseStatus(output)).toMatchObject({
+          dirty: [a, b],
+          uncommitted: [a, old, b].map((path) => ({ path })),
+        });
       }),
     );
   });

@@ -1,36 +1,46 @@
-import { writeFileSync } from 'node:fs';
-import fc from 'fast-check';
+import { readdirSync, writeFileSync } from 'node:fs';
 import { firstValueFrom } from 'rxjs';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { asking } from '../../src/git/asking.js';
-import { Comparer, see } from '../../src/git/comparer.js';
-import { conflictingLines } from '../../src/git/three-way.js';
+import { Comparer } from '../../src/git/merge/comparer.js';
+import { statusSince } from '../../src/git/status.js';
 import { sandbox } from '../support/index.js';
 
 const edit = (line, word, file = 'db.ts') => `awk 'NR == ${line} { $0 = "${word}" } 1' ${file} > ~/t && cp ~/t ${file}`;
 const COMMIT = 'git add -A && git commit -qm work';
+const onMain = (script) => `(cd ../shop; ${script})`;
 
 function worktrees(ignore) {
   const box = sandbox();
   box.sh(`seq 60 > db.ts; seq 9 > package-lock.json; printf 'a\\0b' > logo.png; seq 200000 > big.txt; ${COMMIT}`);
   const [ours, theirs] = [box.worktree('web'), box.worktree('api')];
-  const comparer = new Comparer(ignore);
+  vi.stubEnv('HOME', box.home);
+  const comparer = new Comparer(`${box.repo}/.git`, { ignore });
+  onTestFinished(() => comparer.close());
   const compare = (deadline = Infinity) =>
     firstValueFrom(
-      asking(async (ask) =>
-        comparer.compare(await see(ours, Infinity, ask), await see(theirs, Infinity, ask), { ask, deadline }),
-      ),
+      asking(async (ask) => {
+        const seen = [ours, theirs].map(async (worktree) => ({
+          worktree,
+          ...(await statusSince(worktree, Infinity, ask)),
+        }));
+        return comparer.compare(await Promise.all(seen), { ask, deadline, wants: (worktree) => worktree === ours });
+      }),
     );
-  const brief = ({ file, conflict, lines, ours, theirs }) =>
-    `${conflict ? 'conflict' : 'clean'} ${file} ${ours.verb}/${theirs.verb} ${lines.join(' ')}`.trim();
+  const brief = ({ file, conflict, lines, ours, theirs, pair, landedFrom }) => {
+    const trunk = pair.theirs.worktree
+      ? ''
+      : `${[pair.theirs.branch, ...landedFrom.map((tree) => tree.split('/').at(-1))].join(' from ')}: `;
+    return `${trunk}${conflict ? 'conflict' : 'clean'} ${file} ${ours.verb}/${theirs.verb} ${lines.join(' ')}`.trim();
+  };
   return {
     box,
     ours,
-    compare,
+    comparer,
     async after(inOurs, inTheirs) {
       box.sh(inOurs, { cwd: ours });
       box.sh(inTheirs, { cwd: theirs });
-      return (await compare()).overlaps.map(brief);
+      return (await compare()).findings.map(brief);
     },
   };
 }
@@ -62,10 +72,15 @@ describe('two worktrees', () => {
       'a plain mv with an edit',
       edit(40, 'a'),
       `mv db.ts s.ts; ${edit(40, 'b', 's.ts')}`,
-      ['conflict db.ts changed/renamed 40,40'],
+      ['conflict s.ts changed/renamed 40,40'],
     ],
-    ['two renames', `git mv db.ts a.ts; ${COMMIT}`, `git mv db.ts b.ts; ${COMMIT}`, ['conflict db.ts renamed/renamed']],
-    ['a rename and a deletion', 'mv db.ts a.ts', 'rm db.ts', ['conflict db.ts renamed/deleted']],
+    [
+      'two renames',
+      `git mv db.ts a.ts; ${COMMIT}`,
+      `git mv db.ts b.ts; ${COMMIT}`,
+      ['a.ts', 'b.ts', 'db.ts'].map((file) => `conflict ${file} renamed/renamed`),
+    ],
+    ['a rename and a deletion', 'mv db.ts a.ts', 'rm db.ts', ['conflict a.ts renamed/deleted']],
     [
       'new files of one name',
       'mkdir d; echo a > "d/新 a.ts"',
@@ -73,35 +88,83 @@ describe('two worktrees', () => {
       ['conflict d/新 a.ts created/created 1,1'],
     ],
     [
-      'a file saved with CRLF',
-      `${edit(5, 'a')}; awk '{ print $0 "\\r" }' ~/t > db.ts`,
+      'a file saved with CRLF, which git converts',
+      `git config core.autocrlf input; ${edit(5, 'a')}; sed 's/$/\\r/' ~/t > db.ts`,
       edit(50, 'b'),
       ['clean db.ts changed/changed'],
     ],
     [
       'lockfiles, binaries and large files',
       ...['a', 'b'].map((word) => `echo ${word} | tee -a package-lock.json logo.png big.txt`),
-      [],
+      ['conflict big.txt changed/changed 200001,200001', 'conflict logo.png changed/changed'],
+    ],
+    ['large untracked files', ...['a', 'b'].map((word) => `yes ${word} | head -c 5000000 > dump`), []],
+    ['a file and a folder', 'echo a > util', 'mkdir util; echo b > util/x', ['conflict util created/created']],
+    [
+      'a new file in a moved folder',
+      `${onMain(`mkdir d; seq 9 > d/x; ${COMMIT}`)}; git merge -q main; echo a > d/new`,
+      'git merge -q main; mv d e',
+      ['conflict e/new created/renamed'],
+    ],
+    ['a branch on top of the other', `${edit(5, 'a')}; ${COMMIT}`, 'git merge -q web; echo b > other', []],
+    [
+      'a change that the peer only pulled',
+      edit(40, 'a'),
+      `${onMain(`${edit(40, 'b')}; ${COMMIT}`)}; git merge -q main; ${edit(5, 'b')}`,
+      ['main: conflict db.ts changed/changed 40,40'],
     ],
     [
-      'a newer trunk on one side',
+      'a change that the peer is pulling',
       edit(40, 'a'),
-      `cd ../shop; ${edit(40, 'b')}; ${COMMIT}; cd ../api; git merge -q main`,
-      [],
+      `touch x; ${COMMIT}; ${onMain(`${edit(40, 'b')}; ${COMMIT}`)}; git merge -q --no-commit main`,
+      ['main: conflict db.ts changed/changed 40,40'],
+    ],
+    ...Object.entries({
+      merged: 'git merge -q api',
+      squashed: `git merge -q --squash api; ${COMMIT}`,
+      rebased: `touch x; ${COMMIT}; git cherry-pick main..api`,
+    }).flatMap(([how, landing]) => [
+      [
+        `a peer's work ${how} into the trunk`,
+        edit(40, 'a'),
+        `${edit(40, 'b')}; ${COMMIT}; ${edit(40, 'c')}; ${COMMIT}; ${onMain(landing)}`,
+        ['main from api: conflict db.ts changed/changed 40,40'],
+      ],
+      [
+        `our own work ${how} and then improved`,
+        `${edit(40, 'a')}; ${COMMIT}; ${onMain(`${landing.replace('api', 'web')}; ${edit(40, 'b')}; ${COMMIT}`)}`,
+        `git merge -q main; ${edit(40, 'c')}`,
+        [],
+      ],
+    ]),
+    [
+      'a trunk that only the remote names',
+      `git clone -qb api . ~/far; (cd ~/far; git switch -qc next; ${edit(40, 'b')}; ${COMMIT}); git remote add -f -m next origin ~/far; ${edit(40, 'a')}`,
+      'true',
+      ['origin/next: conflict db.ts changed/changed 40,40'],
+    ],
+    [
+      'a trunk that only the main worktree names',
+      edit(40, 'a'),
+      onMain(`git branch -m line; ${edit(40, 'b')}; ${COMMIT}`),
+      ['line: conflict db.ts changed/changed 40,40'],
     ],
   ])('with %s', async (_, inOurs, inTheirs, expected) => {
     expect(await worktrees().after(inOurs, inTheirs)).toEqual(expected);
   });
 
   it('are compared again as each side changes, and nothing in the repository is touched', async () => {
-    const { box, after, compare } = worktrees();
+    const { box, after, comparer } = worktrees();
     expect(await after(edit(40, 'a'), 'true')).toEqual([]);
     expect(await after('true', edit(5, 'b'))).toEqual(['clean db.ts changed/changed']);
-    box.sh(`cd ../api; ${edit(40, 'b')}; touch README.md; touch ~/mark`);
-    expect(await compare(0)).toMatchObject({ partial: true, overlaps: [{ conflict: false }] });
+    box.sh(`cd ../api; ${edit(40, 'b')}; touch README.md`);
+    const contents = () => box.sh('find .git -type f | sort | xargs cksum');
+    const before = contents();
     expect(await after('true', 'true')).toEqual(['conflict db.ts changed/changed 40,40']);
-    expect(box.sh('find .git -cnewer ~/mark')).toBe('');
+    expect(contents()).toBe(before);
     expect(await after('true', 'git checkout -q db.ts')).toEqual([]);
+    comparer.close();
+    expect(readdirSync(`${box.state}/merges`)).toEqual([]);
   });
 
   it('skip the given globs instead of lockfiles', async () => {
@@ -111,24 +174,10 @@ describe('two worktrees', () => {
     ]);
   });
 
-  it('with a symbolic link or an unrelated history have no overlap', async () => {
+  it('conflict over a symbolic link, and not if their histories are unrelated', async () => {
     const { after, ours } = worktrees();
     writeFileSync(`${ours}/db.ts`, 'a');
-    expect(await after('true', 'ln -sf /dev/zero db.ts')).toEqual([]);
+    expect(await after('true', 'ln -sf /dev/zero db.ts')).toEqual(['conflict db.ts changed/changed']);
     expect(await after('true', `rm db.ts; git checkout -q --orphan o; echo b > db.ts; ${COMMIT}`)).toEqual([]);
   });
-});
-
-it('gives conflicts as lines that exist in our file, whatever the texts', async () => {
-  const text = fc
-    .array(fc.constantFrom('a', 'b', 'c', '', '=======', '<<<<<<< ours', 'é\r'), { maxLength: 12 })
-    .map((lines) => lines.join('\n'));
-  await fc.assert(
-    fc.asyncProperty(text, text, text, async (ours, base, theirs) => {
-      const ranges = await firstValueFrom(conflictingLines(ours, base, theirs));
-      const count = ours.split('\n').length;
-      expect(ranges.filter(([first, last]) => first < 1 || last < first || last > count)).toEqual([]);
-    }),
-    { numRuns: 80 },
-  );
 });

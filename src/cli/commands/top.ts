@@ -20,7 +20,8 @@ export default function top(_args: string[], options: CommonOptions): Promise<vo
 }
 
 async function once(store: Store, options: CommonOptions): Promise<void> {
-  const conflicts = await firstValueFrom(presentConflicts(store));
+  const present = presentConflicts(store);
+  const conflicts = await firstValueFrom(present.conflicts).finally(present.close);
   const now = overview(store);
   const screen = {
     columns: process.stdout.columns || Number(process.env.COLUMNS) || 80,
@@ -35,7 +36,8 @@ function live(store: Store): Promise<void> {
   // The clock redraws every second, so the view does without file watching too.
   const bell = doorbells(() => {});
   const triggers = merge(bell('presence'), interval(10 * SECOND));
-  const conflicts = presentConflicts(store).pipe(
+  const surveys = presentConflicts(store);
+  const conflicts = surveys.conflicts.pipe(
     adaptivePoll({
       ...OVERLAP,
       changed: (now, before) => now.length !== before.length,
@@ -52,5 +54,5 @@ function live(store: Store): Promise<void> {
     combineLatest([overviews, conflicts]).pipe(
       fullScreen(([now, present], screen) => frame(now, present, screen, Date.now())),
     ),
-  );
+  ).finally(surveys.close);
 }

@@ -1,30 +1,29 @@
 import { catchError, concatMap, defer, EMPTY, from, map, mergeMap, type Observable, toArray } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
-import { Comparer } from '../../git/comparer.js';
 import { presences } from '../../sessions/presence.js';
 import type { Store } from '../../store/store.js';
 import { locate } from '../../system/place.js';
-import { type Overlap, survey } from '../../watcher/overlap-survey.js';
+import { type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
 
 const TIMEOUT = 1500;
 
-/** Each subscription looks once at every project that has a live agent. */
-export function presentConflicts(store: Store): Observable<Overlap[]> {
-  const comparers = new Map<string, Comparer>();
+/** Each subscription to `conflicts` looks once at every project that has a live agent. Call `close` when done. */
+export function presentConflicts(store: Store): { conflicts: Observable<Overlap[]>; close(): void } {
+  const surveyors = new Map<string, Surveyor>();
 
-  async function comparerOf(project: string): Promise<Comparer> {
-    const known = comparers.get(project);
+  async function surveyorOf(project: string): Promise<Surveyor> {
+    const known = surveyors.get(project);
     if (known) return known;
     const { config } = await loadConfig(locate(project), new Map());
-    const comparer = new Comparer(config.sensors.overlap?.ignore);
-    comparers.set(project, comparer);
-    return comparer;
+    const surveyor = new Surveyor(store, project, config.sensors.overlap);
+    surveyors.set(project, surveyor);
+    return surveyor;
   }
 
-  return defer(() => new Set(presences(store).map(({ project }) => project))).pipe(
+  const conflicts = defer(() => new Set(presences(store).map(({ project }) => project))).pipe(
     concatMap((project) =>
-      from(comparerOf(project)).pipe(
-        mergeMap((comparer) => survey(store, comparer, { project, timeout: TIMEOUT })),
+      from(surveyorOf(project)).pipe(
+        mergeMap((surveyor) => surveyor.survey({ timeout: TIMEOUT })),
         // That project's watchers report the failure; the others' conflicts are still worth showing.
         catchError(() => EMPTY),
       ),
@@ -32,4 +31,5 @@ export function presentConflicts(store: Store): Observable<Overlap[]> {
     toArray(),
     map((surveys) => surveys.flatMap(({ overlaps }) => overlaps.filter(({ conflict }) => conflict))),
   );
+  return { conflicts, close: () => surveyors.forEach((surveyor) => void surveyor.close()) };
 }

@@ -4,7 +4,7 @@ import wrapAnsi from 'wrap-ansi';
 import { oneLine } from '../../../operators/text.js';
 import { age, plural } from '../../../streams/format.js';
 import { MINUTE } from '../../../streams/sensor.js';
-import type { Overlap } from '../../watcher/overlap-survey.js';
+import type { Overlap } from '../../watcher/overlap/survey.js';
 import { paint, type Style } from '../colour.js';
 import { overlapCells } from '../overlap-text.js';
 import { fitted } from '../table.js';

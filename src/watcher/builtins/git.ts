@@ -3,6 +3,7 @@ import {
   auditTime,
   concat,
   defer,
+  EMPTY,
   filter,
   ignoreElements,
   map,
@@ -24,7 +25,7 @@ import type { Builtin } from './builtin.js';
 import { workingSessions } from './outcomes.js';
 
 // One git command writes the index, a ref and HEAD within moments: poll after the last of them.
-const SETTLE = 40;
+export const SETTLE = 40;
 const STATE_FILE = /^(HEAD|index|packed-refs|rebase-\w+|(MERGE|CHERRY_PICK|REVERT)_HEAD)$/;
 
 export const git: Builtin = {
@@ -51,31 +52,44 @@ export const git: Builtin = {
 };
 
 function repositoryChanges(workspace: Workspace, upstream: () => string): Observable<unknown> {
-  const { cwd, warn, shared } = workspace;
+  const { cwd, warn } = workspace;
   return defer(() => {
     const place = locate(cwd);
     if (!place.git) return concat(untilRepository(cwd, warn), repositoryChanges(workspace, upstream));
-    const { dir, commonDir } = place.git;
+    const { dir } = place.git;
     // Worktrees share their refs, and a commit in one must not start a status in all the others.
     const isOurRef = (name: string): boolean =>
       name === 'tables.list' || `${branchOf(place)}/${upstream()}`.split('/').includes(name);
-    const refFolders = [join(commonDir, 'refs'), join(commonDir, 'reftable'), join(dir, 'reftable')];
-    const only = (matches: (name: string) => boolean, names: Observable<string | undefined>): Observable<unknown> =>
-      names.pipe(filter((name) => name === undefined || matches(name)));
     return merge(
       only((name) => STATE_FILE.test(name), watchFolder(dir, warn)),
-      only(
-        (name) => name === 'packed-refs',
-        shared(commonDir, () => watchFolder(commonDir, warn)),
-      ),
-      ...refFolders.filter(statOf).map((folder) =>
-        only(
-          isOurRef,
-          shared(folder, () => watchTree(folder, warn)),
-        ),
-      ),
+      refChanges({ ...workspace, place }, isOurRef),
     );
   });
+}
+
+const only = (matches: (name: string) => boolean, names: Observable<string | undefined>): Observable<unknown> =>
+  names.pipe(filter((name) => name === undefined || matches(name)));
+
+/** Emits when the refs are packed, or a file of that name changes among them. */
+export function refChanges(
+  { place, warn, shared }: Workspace,
+  matches: (name: string) => boolean,
+): Observable<unknown> {
+  if (!place.git) return EMPTY;
+  const { dir, commonDir } = place.git;
+  const folders = [join(commonDir, 'refs'), join(commonDir, 'reftable'), join(dir, 'reftable')].filter(statOf);
+  return merge(
+    only(
+      (name) => name === 'packed-refs',
+      shared(commonDir, () => watchFolder(commonDir, warn)),
+    ),
+    ...folders.map((folder) =>
+      only(
+        matches,
+        shared(folder, () => watchTree(folder, warn)),
+      ),
+    ),
+  );
 }
 
 function untilRepository(cwd: string, warn: (message: string) => void): Observable<unknown> {

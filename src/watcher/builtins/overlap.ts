@@ -1,15 +1,15 @@
 import { join, relative } from 'node:path';
-import { filter, merge, type Observable } from 'rxjs';
+import { auditTime, filter, merge, type Observable, switchMap } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
-import { SECOND } from '../../../streams/sensor.js';
-import { OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
-import { Comparer } from '../../git/comparer.js';
-import { activitySince, lastChangeIn } from '../../sessions/activity.js';
+import { SECOND, type Sensor } from '../../../streams/sensor.js';
+import { type FileChange, OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
+import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
 import { agentById } from '../../sessions/agents.js';
 import { changedAt } from '../../system/files.js';
-import { isOurs, type Overlap, survey } from '../overlap-survey.js';
+import { isOurs, type Overlap, Surveyor } from '../overlap/survey.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
+import { refChanges, SETTLE } from './git.js';
 
 // What has been found by then is told, and the next poll goes on from there.
 const TIMEOUT = 1.5 * SECOND;
@@ -19,45 +19,64 @@ const MAX_AGE = 45 * SECOND;
 export const overlap: Builtin = {
   settings: OVERLAP,
   create(workspace, { sensors }) {
-    const { store, agentId, place, worktree, detached } = workspace;
-    const comparer = new Comparer(sensors.overlap?.ignore);
-    const withPeer = ({ us: _, them, ...overlap }: Overlap): PeerOverlap => ({
-      ...overlap,
-      peer: someOf(them.agents.map(({ name }) => name)),
-      worktree: relative(worktree, them.worktree),
-      branch: them.branch,
+    const { store, place } = workspace;
+    const key = JSON.stringify(['overlap', place.project, sensors.overlap]);
+    const surveyors = workspace.shared(key, () => Surveyor.open(store, place.project, sensors.overlap), {
+      replay: true,
     });
-    return overlapSensor({
-      shared: JSON.stringify([place.project, sensors.overlap]),
-      worktree,
-      survey: (of) =>
-        survey(store, comparer, {
-          ...{ project: place.project, of, timeout: TIMEOUT },
-          ...(detached
-            ? { maxAge: MAX_AGE * (workspace.resting.value ? 4 : 1) }
-            : { visitor: { agent: agentById(store, agentId), worktree } }),
-        }),
-      overlapsIn: ({ overlaps }) => overlaps.filter((one) => isOurs(one, workspace)).map(withPeer),
-      lastChange: () => lastChangeIn(store, worktree),
-      activity: (since) => activitySince(store, workspace, since),
-      fileChangedAt: (file) => changedAt(join(worktree, file)),
-      changes: merge(changesInProject(workspace), workspace.bell('presence')),
-    });
+    return {
+      ...OVERLAP,
+      observe: (context) =>
+        surveyors.pipe(switchMap((surveyor) => sensorOn(workspace, surveyor, key).observe(context))),
+    };
   },
 };
 
+function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string): Sensor {
+  const { store, agentId, worktree, detached } = workspace;
+  return overlapSensor({
+    shared,
+    worktree,
+    survey: (of) =>
+      surveyor.survey({
+        ...{ of, timeout: TIMEOUT },
+        ...(detached
+          ? { maxAge: MAX_AGE * (workspace.resting.value ? 4 : 1) }
+          : { visitor: { ...agentById(store, agentId), home: worktree } }),
+      }),
+    overlapsIn: ({ overlaps }) =>
+      overlaps.filter((one) => isOurs(one, workspace)).map((one) => seenFrom(worktree, one)),
+    lastChange: () => lastChangeIn(store, worktree),
+    activity: (since) => activitySince(store, workspace, since),
+    fileChangedAt: (file) => changedAt(join(worktree, file)),
+    changes: merge(
+      changesInProject(workspace),
+      workspace.bell('presence'),
+      refChanges(workspace, (name) => !name.endsWith('.lock')).pipe(auditTime(SETTLE)),
+    ),
+  });
+}
+
+/** Paths lead from the reader's worktree, which may not be the one that holds its edit. */
+function seenFrom(home: string, { us, them, hunks: _, ...overlap }: Overlap): PeerOverlap {
+  const fromHome = (path: string): string => join(relative(home, us.worktree), path);
+  const change = ({ verb, path }: FileChange): FileChange => ({ verb, path: fromHome(path) });
+  return {
+    ...overlap,
+    ...{ file: fromHome(overlap.file), ours: change(overlap.ours), theirs: change(overlap.theirs) },
+    peer: someOf(them.agents.map(({ name }) => name)),
+    worktree: relative(home, them.worktree) || '.',
+    branch: them.branch,
+    trunk: them.trunk,
+  };
+}
+
 function changesInProject({ store, hooks, attempt }: Workspace): Observable<unknown> {
-  const known = new Map<string, number | undefined>();
-  function hasChanged({ worktree }: { worktree: string }): boolean {
-    const before = known.get(worktree);
-    return (
-      known
-        .set(
-          worktree,
-          attempt(() => lastChangeIn(store, worktree)),
-        )
-        .get(worktree) !== before
-    );
+  const known = new Map<number, number | undefined>();
+  function hasChanged({ agentId }: { agentId: number }): boolean {
+    const [before, now] = [known.get(agentId), attempt(() => lastChangeBy(store, agentId))];
+    known.set(agentId, now);
+    return now !== before;
   }
   return hooks.pipe(filter((posts) => posts.filter(hasChanged).length > 0));
 }

@@ -1,0 +1,90 @@
+import type { FileChange } from '../../../streams/sensors/overlap.js';
+import { fieldsOf, YES_OR_NO } from '../git.js';
+import type { Desk } from './scratch.js';
+
+/** The paths that a line of work has touched. */
+export class Footprint {
+  readonly files: ReadonlySet<string>;
+  readonly #folders: ReadonlySet<string>;
+
+  /** `emptied` are the folders that are gone, which git may take for renamed. */
+  constructor(
+    files: Iterable<string> = [],
+    readonly emptied: ReadonlySet<string> = new Set(),
+  ) {
+    this.files = new Set(files);
+    this.#folders = new Set([...this.files].flatMap(foldersAbove));
+  }
+
+  /** Whether a change at that path could clash with this work. */
+  touches(path: string): boolean {
+    return (
+      this.files.has(path) ||
+      this.#folders.has(path) ||
+      foldersAbove(path).some((folder) => this.files.has(folder) || this.emptied.has(folder))
+    );
+  }
+
+  /** The files of either that the other touches. */
+  meeting(other: Footprint): string[] {
+    const [small, large] = this.files.size <= other.files.size ? [this, other] : [other, this];
+    // Only an emptied folder reaches further one way than the other.
+    const back = small.emptied.size > 0 ? [...large.files].filter((file) => small.touches(file)) : [];
+    return [...[...small.files].filter((file) => large.touches(file)), ...back];
+  }
+
+  with({ files, emptied }: Footprint): Footprint {
+    return new Footprint([...this.files, ...files], new Set([...this.emptied, ...emptied]));
+  }
+}
+
+function foldersAbove(path: string): string[] {
+  const folders: string[] = [];
+  for (let end = path.indexOf('/'); end > 0; end = path.indexOf('/', end + 1)) folders.push(path.slice(0, end));
+  return folders;
+}
+
+const FOLDER_MODE = '040000';
+
+/** Reads no file's content, so it works in a partial clone too. */
+export function footprintBetween(desk: Desk, base: string, commit: string): Promise<Footprint> {
+  return desk.remember(['footprint', base, commit], async () => {
+    if (base === commit) return new Footprint();
+    const fields = fieldsOf(await desk.git(['diff-tree', '-r', '-t', '-z', '--no-renames', base, commit])).values();
+    const [files, emptied] = [new Set<string>(), new Set<string>()];
+    for (const field of fields) {
+      const [before, after] = field.slice(1).split(' ');
+      const path = fields.next().value ?? '';
+      if (before !== FOLDER_MODE && after !== FOLDER_MODE) files.add(path);
+      else if (field.endsWith('D')) emptied.add(path);
+    }
+    return new Footprint(files, emptied);
+  });
+}
+
+export interface Change extends FileChange {
+  /** Its name at the merge base. */
+  readonly origin: string;
+}
+
+const VERBS: Readonly<Record<string, FileChange['verb']>> = { A: 'created', D: 'deleted', R: 'renamed' };
+
+export function changesBetween(desk: Desk, base: string, commit: string): Promise<Change[]> {
+  return desk.remember(['changes', base, commit], async () => {
+    const fields = fieldsOf(await desk.git(['diff-tree', '-r', '-z', '-M', '--name-status', base, commit])).values();
+    const changes: Change[] = [];
+    for (const code of fields) {
+      const [verb = 'changed', origin = ''] = [VERBS[code.charAt(0)], fields.next().value];
+      changes.push({ verb, origin, path: verb === 'renamed' ? (fields.next().value ?? '') : origin });
+    }
+    return changes;
+  });
+}
+
+/** The best common ancestors of a commit and of the others taken together. None if they are unrelated. */
+export async function mergeBases(desk: Desk, commit: string, ...others: readonly string[]): Promise<string[]> {
+  if (others.includes(commit)) return [commit];
+  return desk.remember(['bases', commit, others], async () =>
+    fieldsOf(await desk.git(['merge-base', '--all', commit, ...others], YES_OR_NO), '\n'),
+  );
+}

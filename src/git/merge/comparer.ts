@@ -1,0 +1,202 @@
+import type { Ask } from '../asking.js';
+import { fieldsOf, gitVersion, YES_OR_NO } from '../git.js';
+import { gitSettings } from '../settings.js';
+import { type Footprint, footprintBetween, mergeBases } from './changes.js';
+import { commitsChanging, commitsMadeIn } from './history.js';
+import { ignoring } from './ignored.js';
+import { type Desk, Scratch } from './scratch.js';
+import { type Seen, type Side, sideOf, type WorktreeSide } from './side.js';
+import { type Trunk, trunksOf } from './trunks.js';
+import { turned, unchecked, type Verdict, verdictsOn } from './verdict.js';
+
+export interface ComparerOptions {
+  readonly ignore?: readonly string[];
+  readonly trunk?: string;
+}
+
+/** A worktree, and another or a trunk. */
+export interface Pair {
+  readonly ours: WorktreeSide;
+  readonly theirs: Side;
+  /** A commit that both have. */
+  readonly base: string;
+  /** What they have changed, less the ignored files. */
+  readonly theirFiles: readonly string[];
+}
+
+export interface Finding extends Verdict {
+  readonly pair: Pair;
+  /** For a trunk, the worktrees from which its change came. */
+  readonly landedFrom: readonly string[];
+}
+
+export interface Comparison {
+  readonly pairs: readonly Pair[];
+  readonly findings: readonly Finding[];
+  /** The deadline passed, so some pairs have their last verdicts or none. */
+  readonly partial: boolean;
+}
+
+interface Round {
+  readonly ask: Ask;
+  readonly deadline: number;
+  /** The worktrees whose side is wanted. */
+  wants(worktree: string): boolean;
+}
+
+const idOf = ({ ours, theirs }: Pair): string => `${ours.worktree}\0${theirs.worktree ?? theirs.branch}`;
+
+/** Asks git how the worktrees of one repository would merge, with each other and with the trunk. Call `close` when done. */
+export class Comparer {
+  readonly #scratch: Scratch;
+  readonly #isIgnored: (file: string) => boolean;
+  readonly #counted = new WeakMap<Footprint, readonly string[]>();
+  #last = new Map<string, { readonly at: number; readonly verdicts: readonly Verdict[] }>();
+  #canMerge?: boolean;
+
+  constructor(
+    readonly commonDir: string,
+    readonly options: ComparerOptions = {},
+  ) {
+    this.#scratch = new Scratch(commonDir);
+    this.#isIgnored = ignoring(options.ignore);
+  }
+
+  close(): void {
+    this.#scratch.remove();
+  }
+
+  async compare(worktrees: readonly Seen[], { ask, deadline, wants }: Round): Promise<Comparison> {
+    const seen = worktrees.flatMap(({ head, ...rest }) => (head ? { ...rest, head } : []));
+    if (!seen[0]) return { pairs: [], findings: [], partial: false };
+    const desk = this.#scratch.desk(await ask(gitSettings(seen[0].worktree)), ask);
+    const trunks = await trunksOf(desk, this.commonDir, this.options.trunk);
+    const shared = trunks.length > 0 ? trunks.map(({ commit }) => commit) : await commonAncestors(desk, seen);
+    const sides: WorktreeSide[] = [];
+    const pairs: Pair[] = [];
+    for (const one of seen) {
+      // One worktree that cannot be read must not end the others' warnings.
+      const side = await sideOf(desk, one, shared).catch(() => undefined);
+      if (side) sides.push(side);
+      if (side && wants(one.worktree)) pairs.push(...(await this.#trunkPairs(desk, one, side, trunks)));
+    }
+    for (const ours of sides.filter(({ worktree }) => wants(worktree))) {
+      for (const theirs of sides.filter((side) => side !== ours && side.footprint.files.size > 0)) {
+        const base = await baseOf(desk, ours, theirs);
+        if (base) pairs.push({ ours, theirs, base, theirFiles: this.#filesOf(theirs) });
+      }
+    }
+
+    const partial = await this.#judgeAll(desk, pairs, deadline);
+    const findings: Finding[] = [];
+    for (const pair of pairs) {
+      for (const verdict of this.#last.get(idOf(pair))?.verdicts ?? []) {
+        const isNamed = verdict.conflict && !pair.theirs.worktree && findings.length < MAX_ATTRIBUTED;
+        findings.push({ ...verdict, pair, landedFrom: isNamed ? await originsOf(desk, pair, verdict, sides) : [] });
+      }
+    }
+    return { pairs, findings, partial };
+  }
+
+  async #trunkPairs(
+    desk: Desk,
+    seen: Seen & { head: string },
+    side: WorktreeSide,
+    trunks: readonly Trunk[],
+  ): Promise<Pair[]> {
+    const others = trunks.filter(({ name }) => name !== side.branch);
+    // A local trunk's unpushed commits are its worktree's to bring together with the remote's.
+    const hasParted = others.length > 0 && others.length < trunks.length;
+    const ours = hasParted
+      ? await sideOf(
+          desk,
+          seen,
+          others.map(({ commit }) => commit),
+        )
+      : side;
+    const pairs: Pair[] = [];
+    for (const { name, commit } of others) {
+      const [base] = await mergeBases(desk, ours.head, commit);
+      if (!base || base === commit) continue;
+      const footprint = await footprintBetween(desk, base, commit);
+      const theirs = { branch: name, head: commit, footprint, commit: async () => commit };
+      pairs.push({ ours, theirs, base, theirFiles: this.#filesOf(theirs) });
+    }
+    return pairs;
+  }
+
+  #filesOf({ footprint }: Side): readonly string[] {
+    const files = this.#counted.get(footprint) ?? [...footprint.files].filter((file) => !this.#isIgnored(file));
+    this.#counted.set(footprint, files);
+    return files;
+  }
+
+  /** The pairs that have waited longest come first. Returns whether time ran out. */
+  async #judgeAll(desk: Desk, pairs: readonly Pair[], deadline: number): Promise<boolean> {
+    const [before, now] = [this.#last, new Map<string, { at: number; verdicts: readonly Verdict[] }>()];
+    const judgedAt = (pair: Pair): number => before.get(idOf(pair))?.at ?? 0;
+    let partial = false;
+    for (const pair of pairs.toSorted((a, b) => judgedAt(a) - judgedAt(b))) {
+      const met = pair.ours.footprint.meeting(pair.theirs.footprint).filter((file) => !this.#isIgnored(file));
+      if (met.length === 0) continue;
+      partial ||= now.size > 0 && Date.now() > deadline;
+      const judged = partial
+        ? before.get(idOf(pair))
+        : { verdicts: await this.#judge(desk, pair, met), at: Date.now() };
+      if (judged) now.set(idOf(pair), judged);
+    }
+    this.#last = now;
+    return partial;
+  }
+
+  async #judge(desk: Desk, { ours, theirs }: Pair, met: readonly string[]): Promise<readonly Verdict[]> {
+    this.#canMerge ??= (await desk.ask(gitVersion())).merges;
+    const notChecked = (): Verdict[] =>
+      [...new Set(met)]
+        .filter((file) => [ours, theirs].every(({ footprint }) => footprint.files.has(file)))
+        .map(unchecked);
+    if (!this.#canMerge) return notChecked();
+    // One merge serves both sides, unless their attributes may differ.
+    const isTurned = isWorktree(theirs) && theirs.worktree < ours.worktree && ![ours, theirs].some(changesAttributes);
+    const verdicts = isTurned
+      ? verdictsOn(desk, theirs, ours).then((all) => all.map(turned))
+      : verdictsOn(desk, ours, theirs);
+    // It fails where a partial clone lacks a file's content.
+    return verdicts.then((all) => all.filter(({ file }) => !this.#isIgnored(file)), notChecked);
+  }
+}
+
+const MAX_ATTRIBUTED = 20;
+
+const isWorktree = (side: Side): side is WorktreeSide => side.worktree !== undefined;
+
+const changesAttributes = ({ footprint }: Side): boolean =>
+  [...footprint.files].some((file) => file.endsWith('.gitattributes'));
+
+/** With no trunk, what all worktrees have is nobody's work. */
+function commonAncestors(desk: Desk, seen: readonly { head: string }[]): Promise<string[]> {
+  const heads = [...new Set(seen.map(({ head }) => head))];
+  return desk.remember(['common', heads], async () =>
+    fieldsOf(await desk.git(['merge-base', '--octopus', ...heads], YES_OR_NO), '\n'),
+  );
+}
+
+/** Worktrees that share none of their own commits meet on the trunk, where many have the same commit. */
+async function baseOf(desk: Desk, ours: WorktreeSide, theirs: WorktreeSide): Promise<string | undefined> {
+  const isStacked = [...ours.history.commits].some((commit) => theirs.history.commits.has(commit));
+  const startOf = ({ head, history }: WorktreeSide): string => (isStacked ? head : (history.pulled ?? head));
+  return (await mergeBases(desk, startOf(ours), startOf(theirs)))[0];
+}
+
+/** The worktrees in which the trunk's change to a file was made. One that is on the trunk may only have merged it. */
+async function originsOf(desk: Desk, pair: Pair, verdict: Verdict, sides: readonly WorktreeSide[]): Promise<string[]> {
+  const files = [verdict.file, verdict.theirs.path];
+  const commits = await commitsChanging(desk, files, pair.theirs.head, pair.ours.head);
+  const origins: string[] = [];
+  for (const { worktree, branch, head, history } of sides) {
+    if (worktree === pair.ours.worktree || `/${pair.theirs.branch}`.endsWith(`/${branch}`)) continue;
+    const made = await commitsMadeIn(desk, worktree, head);
+    if (commits.some((commit) => made.has(commit) || commit === history.landedAs)) origins.push(worktree);
+  }
+  return origins;
+}

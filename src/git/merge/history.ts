@@ -1,0 +1,89 @@
+import { fieldsOf, git } from '../git.js';
+import { Footprint, footprintBetween, mergeBases } from './changes.js';
+import { merge } from './merge.js';
+import type { Desk } from './scratch.js';
+
+/** A worktree's commits that no trunk has. */
+export interface History {
+  readonly commits: ReadonlySet<string>;
+  /** Nothing once the work has landed. */
+  readonly footprint: Footprint;
+  /** The newest commit that it has from the trunks. */
+  readonly pulled?: string;
+  /** The trunk's commit with which the work landed as a squash or a rebase. */
+  readonly landedAs?: string;
+}
+
+const MAX_COMMITS = 1000;
+const MAX_LANDINGS_TRIED = 20;
+const NAMES = ['-z', '--name-only', '--no-renames', `-${MAX_COMMITS}`];
+
+export function historyOf(desk: Desk, worktree: string, head: string, trunks: readonly string[]): Promise<History> {
+  return desk.remember(['history', head, trunks], async () => {
+    const bases = trunks.length > 0 ? await mergeBases(desk, head, ...trunks) : [];
+    const [pulled] = bases;
+    if (pulled === head) return { commits: new Set(), footprint: new Footprint(), pulled };
+    // With -c, a merge counts for the files in which it differs from all of its parents.
+    const own = await desk.remember(['own', head, bases], () => logOf(desk, ['-c', head, '--not', ...bases]));
+    const commits = new Set(own.map(({ commit }) => commit));
+    const touched = new Footprint(own.flatMap(({ files }) => files));
+    if (!pulled) return { commits, footprint: touched };
+    const net = await footprintBetween(desk, pulled, head);
+    const landedAs = await landingOf(desk, worktree, head, trunks, net);
+    if (landedAs) return { commits, footprint: new Footprint(), pulled, landedAs };
+    // Of several bases, each lacks some of what was merely pulled.
+    return { commits, footprint: touched.with(bases.length > 1 ? new Footprint([], net.emptied) : net), pulled };
+  });
+}
+
+async function logOf(desk: Desk, args: readonly string[]): Promise<{ commit: string; files: string[] }[]> {
+  const { text } = await desk.git(['log', '--format=%x00/%H', ...NAMES, ...args, '--']);
+  // No path starts with a slash.
+  return text
+    .split('\0/')
+    .slice(1)
+    .map((entry) => {
+      const [commit = '', ...files] = entry.replace('\0\n', '\0').split('\0');
+      return { commit, files: files.filter(Boolean) };
+    });
+}
+
+/** The first commit of a trunk to which merging this work would add nothing. */
+async function landingOf(
+  desk: Desk,
+  worktree: string,
+  head: string,
+  trunks: readonly string[],
+  work: Footprint,
+): Promise<string | undefined> {
+  const missing = new Set(work.files);
+  let tried = 0;
+  for (const { commit, files } of await logOf(desk, ['--reverse', '--topo-order', ...trunks, '--not', head])) {
+    for (const file of files) missing.delete(file);
+    if (missing.size > 0 || !files.some((file) => work.files.has(file))) continue;
+    // Where git cannot merge, nothing is known to have landed.
+    const merged = await merge(desk, worktree, commit, head).catch(() => undefined);
+    const isSame =
+      merged?.conflicts.length === 0 && (await footprintBetween(desk, commit, merged.tree)).files.size === 0;
+    if (isSame) return commit;
+    if (++tried === MAX_LANDINGS_TRIED) break;
+  }
+  return undefined;
+}
+
+/** The commits of a trunk, missing from `head`, that changed any of these files. */
+export function commitsChanging(desk: Desk, files: readonly string[], trunk: string, head: string): Promise<string[]> {
+  return desk.remember(['changing', trunk, head, files], async () =>
+    fieldsOf(await desk.git(['rev-list', `-${MAX_COMMITS}`, trunk, '--not', head, '--', ...files]), '\n'),
+  );
+}
+
+/** The commits that were made in a worktree, as far as its reflog tells. */
+export function commitsMadeIn(desk: Desk, worktree: string, head: string): Promise<Set<string>> {
+  return desk.remember(['made', worktree, head], async () => {
+    const args = ['log', '--walk-reflogs', '--no-show-signature', '--format=%H %gs', `-${MAX_COMMITS}`, 'HEAD', '--'];
+    const entries = fieldsOf(await desk.ask(git(worktree, args, { accept: () => true })), '\n');
+    const made = /^(\w+) (commit|cherry-pick|revert|[^:]*\((pick|reword|squash|fixup|continue)\))/;
+    return new Set(entries.flatMap((entry) => made.exec(entry)?.[1] ?? []));
+  });
+}

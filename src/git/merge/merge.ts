@@ -1,0 +1,89 @@
+import { YES_OR_NO } from '../git.js';
+import { type Hunk, hunksIn } from './hunks.js';
+import type { Desk } from './scratch.js';
+
+export interface Conflict {
+  /** As `git merge` lists it. */
+  readonly file: string;
+  /** With the other paths that git names in the same breath, such as those of a rename. */
+  readonly paths: readonly string[];
+  /** The blobs that differ in their lines. */
+  readonly blobs?: readonly [ours: string, theirs: string];
+}
+
+export interface Merge {
+  readonly tree: string;
+  readonly conflicts: readonly Conflict[];
+}
+
+const MAX_FILES_WITH_HUNKS = 200;
+// About what a merge's trees take on disk.
+const OVERHEAD = 32 * 1024;
+
+/** What `git merge theirs` would do in that worktree, whose attributes count. */
+export function merge(desk: Desk, worktree: string, ours: string, theirs: string): Promise<Merge> {
+  return desk.remember(['merge', ours, theirs], async () => {
+    const args = ['merge-tree', '--write-tree', '-z', '--messages', ours, theirs];
+    const { text, stderr } = await desk.git(args, { ...YES_OR_NO, worktree });
+    if (!text) throw new Error(`git could not merge: ${stderr.trim()}`);
+    desk.wrote(OVERHEAD);
+    return parseMerge(text, ours, theirs);
+  });
+}
+
+function parseMerge(output: string, ours: string, theirs: string): Merge {
+  // A file that is in a folder's way is moved to a name that ends in its side's.
+  const suffix = new RegExp(`~(${ours}|${theirs})(_\\d+)?$`);
+  const [tree = '', ...fields] = output.split('\0');
+  const endOfFiles = fields.indexOf('');
+  const stages = new Map<string, string[]>();
+  for (const field of fields.slice(0, endOfFiles)) {
+    const [, mode = '', id = '', stage, path = ''] = /^(\d+) (\w+) (\d)\t(.*)$/s.exec(field) ?? [];
+    const file = path.replace(suffix, '');
+    const blobs = stages.get(file) ?? [];
+    if (mode.startsWith('100') && file === path) blobs[Number(stage)] = id;
+    stages.set(file, blobs);
+  }
+  const messages = new Map<string, { readonly paths: string[]; readonly kind: string }[]>();
+  for (let at = endOfFiles + 1; Number(fields[at]) > 0; at += Number(fields[at]) + 3) {
+    const end = at + 1 + Number(fields[at]);
+    const message = {
+      paths: fields.slice(at + 1, end).map((path) => path.replace(suffix, '')),
+      kind: `${fields[end]}`,
+    };
+    for (const path of message.paths) messages.set(path, [...(messages.get(path) ?? []), message]);
+  }
+  const conflicts = [...stages].map(([file, [, , ourBlob, theirBlob]]): Conflict => {
+    const about = messages.get(file) ?? [];
+    const isText = ourBlob && theirBlob && !about.some(({ kind }) => kind.includes('binary'));
+    const paths = [...new Set([file, ...about.flatMap((message) => message.paths)])];
+    return { file, paths, blobs: isText ? [ourBlob, theirBlob] : undefined };
+  });
+  return { tree, conflicts };
+}
+
+/** By file. */
+export function hunksOf(desk: Desk, { tree, conflicts }: Merge): Promise<ReadonlyMap<string, readonly Hunk[]>> {
+  const texts = conflicts.filter(({ file, blobs }) => blobs && !file.includes('\n')).slice(0, MAX_FILES_WITH_HUNKS);
+  return desk.remember(['hunks', tree], async () => {
+    const contents = await contentsOf(
+      desk,
+      texts.flatMap(({ file, blobs = [] }) => [`${tree}:${file}`, ...blobs]),
+    );
+    const next = (): string => contents.shift() ?? '';
+    return new Map(texts.map(({ file }) => [file, hunksIn(next(), next(), next())]));
+  });
+}
+
+async function contentsOf(desk: Desk, names: readonly string[]): Promise<string[]> {
+  if (names.length === 0) return [];
+  const input = names.map((name) => `${name}\n`).join('');
+  const { bytes } = await desk.git(['cat-file', '--batch=%(objectsize)'], { input, maxBytes: 256 * 1024 * 1024 });
+  let at = 0;
+  return names.map(() => {
+    const start = bytes.indexOf('\n', at) + 1;
+    const size = Number(bytes.toString('latin1', at, start));
+    at = Number.isNaN(size) ? start : start + size + 1;
+    return bytes.toString('utf8', start, start + (size || 0));
+  });
+}

@@ -1,0 +1,129 @@
+import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { defer, type Observable } from 'rxjs';
+import { HOUR } from '../../../streams/sensor.js';
+import { listFolder, modifiedAt, readText } from '../../system/files.js';
+import { statePath } from '../../system/paths.js';
+import { isAlive, stampOf } from '../../system/process-identity.js';
+import type { Output, RunOptions } from '../../system/run.js';
+import type { Ask } from '../asking.js';
+import { git } from '../git.js';
+import type { GitSettings } from '../settings.js';
+import { MARKER_SIZE } from './hunks.js';
+
+export type ScratchOptions = RunOptions & {
+  /** Where files and their attributes are read. */
+  readonly worktree?: string;
+};
+
+/** What one survey works with. */
+export interface Desk {
+  readonly ask: Ask;
+  /** Runs in the scratch repository, which has every commit and no ref. */
+  git(args: readonly string[], options?: ScratchOptions): Promise<Output>;
+  /** Works a thing out once, for as long as surveys keep asking for it. */
+  remember<T>(key: readonly unknown[], work: () => Promise<T>): Promise<T>;
+  /** Counts bytes written to the scratch repository. */
+  wrote(bytes: number): void;
+}
+
+// Those that change a merge's result and name no program.
+const COPIED =
+  /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|attributesfile)|(diff|merge)\.rename(s|limit)|merge\.(directoryrenames|renormalize))$/;
+const MAX_BYTES = 64 * 1024 * 1024;
+const FORGOTTEN_AFTER_SURVEYS = 10;
+
+/**
+ * A private repository that borrows a project's objects. It has none of the project's hooks, filters, merge drivers or
+ * remotes, so nothing of those can run. It holds uncommitted content: it is owner-only, and emptied as it grows.
+ */
+export class Scratch {
+  #folder?: string;
+  #setUp = '';
+  #written = 0;
+  #surveys = 0;
+  readonly #known = new Map<string, { readonly value: unknown; usedIn: number }>();
+
+  constructor(readonly commonDir: string) {}
+
+  /** Call at the start of each survey. */
+  desk(settings: GitSettings, ask: Ask): Desk {
+    const flags = [...settings]
+      .filter(([key, value]) => COPIED.test(key) || (/^merge\..+\.driver$/.test(key) && value === 'true'))
+      .flatMap(([key, value]) => ['-c', `${key}=${value}`]);
+    const attributes = readText(join(this.commonDir, 'info/attributes')) ?? '';
+    const setUp = JSON.stringify([flags, attributes]);
+    const isLost = this.#folder !== undefined && modifiedAt(this.#folder) === 0;
+    if (setUp !== this.#setUp || this.#written > MAX_BYTES || isLost) this.remove();
+    this.#setUp = setUp;
+    this.#surveys++;
+    for (const [key, { usedIn }] of this.#known)
+      if (this.#surveys - usedIn > FORGOTTEN_AFTER_SURVEYS) this.#known.delete(key);
+    return {
+      ask,
+      // Deferred, so that a survey which has been stopped makes no new folder.
+      git: (args, options = {}) =>
+        ask(
+          defer(() => {
+            this.#folder ??= create(this.commonDir, settings.get('extensions.objectformat'), attributes);
+            return gitIn(this.#folder, [...flags, ...args], options);
+          }),
+        ),
+      remember: (key, work) => this.#remember(key.join('\0'), work),
+      wrote: (bytes) => {
+        this.#written += bytes;
+      },
+    };
+  }
+
+  remove(): void {
+    if (this.#folder) rmSync(this.#folder, { recursive: true, force: true, maxRetries: 3 });
+    [this.#folder, this.#written] = [undefined, 0];
+    this.#known.clear();
+  }
+
+  async #remember<T>(key: string, work: () => Promise<T>): Promise<T> {
+    const entry = this.#known.get(key) ?? { value: await work(), usedIn: 0 };
+    entry.usedIn = this.#surveys;
+    this.#known.set(key, entry);
+    return entry.value as T;
+  }
+}
+
+function gitIn(folder: string, args: readonly string[], { worktree, ...options }: ScratchOptions): Observable<Output> {
+  const env = {
+    ...{ GIT_DIR: folder, GIT_WORK_TREE: worktree, GIT_LITERAL_PATHSPECS: '1', LC_ALL: 'C' },
+    ...{ GIT_CONFIG_GLOBAL: '/dev/null', GIT_CONFIG_NOSYSTEM: '1' },
+    ...{ GIT_CONFIG_COUNT: undefined, GIT_CONFIG_PARAMETERS: undefined },
+    ...options.env,
+  };
+  return git(worktree ?? folder, args, { ...options, env });
+}
+
+function create(commonDir: string, objectFormat: string | undefined, attributes: string): string {
+  const all = statePath('merges');
+  mkdirSync(all, { recursive: true, mode: 0o700 });
+  removeAbandoned(all);
+  const folder = mkdtempSync(`${all}/`);
+  const extensions = objectFormat ? `repositoryformatversion = 1\n[extensions]\nobjectformat = ${objectFormat}\n` : '';
+  for (const name of ['refs', 'info', 'objects/info']) mkdirSync(join(folder, name), { recursive: true });
+  for (const [name, text] of Object.entries({
+    owner: stampOf(process.pid),
+    HEAD: 'ref: refs/heads/none\n',
+    config: `[core]\nfsync = none\nlooseCompression = 1\nsafecrlf = false\n${extensions}`,
+    'info/attributes': `${attributes}\n* conflict-marker-size=${MARKER_SIZE}\n`,
+    'objects/info/alternates': `${join(commonDir, 'objects')}\n`,
+  }))
+    writeFileSync(join(folder, name), text);
+  symlinkSync(join(commonDir, 'shallow'), join(folder, 'shallow'));
+  return folder;
+}
+
+/** Those of processes that were killed. */
+function removeAbandoned(all: string): void {
+  for (const folder of listFolder(all).map((name) => join(all, name))) {
+    const owner = readText(join(folder, 'owner'));
+    const isUsed = (owner ? isAlive(owner) : undefined) ?? Date.now() - modifiedAt(folder) < HOUR;
+    if (!isUsed) rmSync(folder, { recursive: true, force: true });
+  }
+}

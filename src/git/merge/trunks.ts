@@ -1,0 +1,62 @@
+import { fieldsOf, git } from '../git.js';
+import type { Desk } from './scratch.js';
+
+export interface Trunk {
+  /** Such as `main` or `origin/main`. */
+  readonly name: string;
+  readonly commit: string;
+}
+
+const USUAL_NAMES = ['main', 'master', 'trunk', 'develop'];
+const REMOTES = ['upstream', 'origin'];
+
+const refsNamed = (name: string): string[] => [
+  `refs/heads/${name}`,
+  ...REMOTES.map((remote) => `refs/remotes/${remote}/${name}`),
+];
+
+/** The branches that work lands on, as last fetched. One that another contains is left out. */
+export async function trunksOf(desk: Desk, commonDir: string, chosen?: string): Promise<Trunk[]> {
+  const gitOnRefs = async (...args: string[]): Promise<string[]> =>
+    fieldsOf(await desk.ask(git(commonDir, ['--git-dir=.', ...args], { accept: (code) => code <= 1 })), '\n');
+
+  async function list(refs: readonly string[]): Promise<(Trunk & { ref: string; target: string; isMain: boolean })[]> {
+    const lines = await gitOnRefs('for-each-ref', '--format=%(refname) %(objectname) %(symref) %(HEAD)', ...refs);
+    const rows = lines.map((line) => line.split(' '));
+    return refs.flatMap((wanted) =>
+      rows
+        .filter(([ref]) => ref === wanted)
+        .map(([ref = '', commit = '', target = '', mark]) => {
+          return { ref, name: ref.replace(/^refs\/\w+\//, ''), commit, target, isMain: mark === '*' };
+        }),
+    );
+  }
+
+  async function candidates(): Promise<Trunk[]> {
+    if (chosen) return list([...refsNamed(chosen), `refs/remotes/${chosen}`]);
+    const found = await list(['HEAD', ...USUAL_NAMES].flatMap(refsNamed));
+    const usual = found.filter(({ target }) => !target);
+    const declared = found.flatMap(({ target }) => /^refs\/remotes\/[^/]+\/(.+)/.exec(target)?.[1] ?? []);
+    if (declared.length === 0 && usual.length > 0) return usual;
+    // The main worktree may be on anybody's branch, so that counts only by a usual name or as the last resort.
+    const names =
+      declared.length > 0
+        ? [...usual.filter(({ isMain }) => isMain).map(({ name }) => name), ...declared]
+        : (await gitOnRefs('symbolic-ref', '-q', 'HEAD')).map((ref) => ref.replace('refs/heads/', ''));
+    const refs = [...new Set(names)].flatMap(refsNamed);
+    if (names.every((name) => USUAL_NAMES.includes(name))) return usual.filter(({ ref }) => refs.includes(ref));
+    return list(refs);
+  }
+
+  const all = await candidates();
+  const commits = [...new Set(all.map(({ commit }) => commit))];
+  const tips =
+    commits.length < 2
+      ? commits
+      : await desk.remember(['tips', commits], async () =>
+          fieldsOf(await desk.git(['merge-base', '--independent', ...commits]), '\n'),
+        );
+  return commits
+    .filter((tip) => tips.includes(tip))
+    .map((commit) => ({ commit, name: all.find((trunk) => trunk.commit === commit)?.name ?? '' }));
+}

@@ -1,0 +1,96 @@
+import type { FileChange, FileOverlap } from '../../../streams/sensors/overlap.js';
+import { type Change, changesBetween, mergeBases } from './changes.js';
+import type { Hunk } from './hunks.js';
+import { type Conflict, hunksOf, merge } from './merge.js';
+import type { Desk } from './scratch.js';
+import type { Side, WorktreeSide } from './side.js';
+
+export interface Verdict extends FileOverlap {
+  readonly hunks: readonly Hunk[];
+}
+
+const linesOf = (hunks: readonly Hunk[]): Verdict['lines'] => hunks.map(({ ours }) => ours.lines);
+
+/** As the other side sees it. */
+export function turned(verdict: Verdict): Verdict {
+  const hunks = verdict.hunks.map(({ ours, theirs }) => ({ ours: theirs, theirs: ours }));
+  return { ...verdict, hunks, lines: linesOf(hunks), ours: verdict.theirs, theirs: verdict.ours };
+}
+
+/** Where git cannot be asked. */
+export function unchecked(file: string): Verdict {
+  const change = { verb: 'changed', path: file } as const;
+  return { file, conflict: false, unchecked: true, lines: [], hunks: [], ours: change, theirs: change };
+}
+
+/** What git's merge makes of each file that is the work of both sides. */
+export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): Promise<Verdict[]> {
+  const [base] = await mergeBases(desk, ours.head, theirs.head);
+  if (!base) return [];
+  const [ourCommit, theirCommit] = [await ours.commit(), await theirs.commit()];
+  const pulled = [ours.history.pulled, theirs.history?.pulled];
+  const key = ['verdicts', ourCommit, theirCommit, ...pulled, ours.footprint.files.size, theirs.footprint.files.size];
+
+  return desk.remember(key, async () => {
+    const merged = await merge(desk, ours.worktree, ourCommit, theirCommit);
+    const hunks = await hunksOf(desk, merged);
+    const ourChanges = byPath(await changesBetween(desk, base, ourCommit));
+    const theirChanges = byPath(await changesBetween(desk, base, theirCommit));
+    const inherited = merged.conflicts.length > 0 && theirs.history && pulled[0] !== pulled[1];
+    const trunkHunks = inherited ? await hunksOfPulled(desk, ours, theirs) : new Set();
+    const namesOf = (path: string): string[] =>
+      [ourChanges, theirChanges].flatMap((changes) => [
+        changes.get(path)?.origin ?? path,
+        changes.get(path)?.path ?? path,
+      ]);
+    const inConflict = new Set<string>();
+
+    const conflicts = merged.conflicts.flatMap(({ file, paths }: Conflict): Verdict[] => {
+      const names = [...new Set(paths.flatMap(namesOf).flatMap(namesOf))];
+      for (const name of names) inConflict.add(name);
+      const all = hunks.get(file) ?? [];
+      const own = all.filter((hunk) => !trunkHunks.has(identityOf(hunk)));
+      const isWorkOf = ({ footprint }: Side): boolean => names.some((name) => footprint.touches(name));
+      if (!isWorkOf(ours) || !isWorkOf(theirs) || (all.length > 0 && own.length === 0)) return [];
+      const [our, their] = [changeAt(ourChanges, file, names), changeAt(theirChanges, file, names)];
+      return [{ file, conflict: true, lines: linesOf(own), hunks: own, ours: our, theirs: their }];
+    });
+
+    const clean = [...new Set(ourChanges.values())].flatMap((our): Verdict[] => {
+      const [file, their] = [our.origin, theirChanges.get(our.origin)];
+      if (!their || inConflict.has(file) || ![ours, theirs].every(({ footprint }) => footprint.files.has(file)))
+        return [];
+      return [{ file, conflict: false, lines: [], hunks: [], ours: plain(our), theirs: plain(their) }];
+    });
+    return [...conflicts, ...clean];
+  });
+}
+
+const plain = ({ verb, path }: FileChange): FileChange => ({ verb, path });
+
+function byPath(changes: readonly Change[]): Map<string, Change> {
+  return new Map(changes.flatMap((change) => [change.origin, change.path].map((path) => [path, change] as const)));
+}
+
+/** A side with no change of its own to the file has made a folder of that name, or has moved the file's folder. */
+function changeAt(changes: ReadonlyMap<string, Change>, file: string, names: readonly string[]): FileChange {
+  const direct = [file, ...names].map((name) => changes.get(name)).find(Boolean);
+  if (direct) return plain(direct);
+  if ([...changes.keys()].some((path) => path.startsWith(`${file}/`))) return { verb: 'created', path: `${file}/` };
+  return { verb: 'renamed', path: file };
+}
+
+const identityOf = ({ ours, theirs }: Hunk): string => JSON.stringify([ours.text, theirs.text]);
+
+/** The hunks in which one side only stands for what it pulled. Those are the other's conflict with the trunk. */
+async function hunksOfPulled(desk: Desk, ours: WorktreeSide, theirs: Side): Promise<Set<string>> {
+  const identities = new Set<string>();
+  for (const [our, their] of [
+    [await ours.commit(), theirs.history?.pulled],
+    [ours.history.pulled, await theirs.commit()],
+  ]) {
+    const hunks = our && their ? await hunksOf(desk, await merge(desk, ours.worktree, our, their)) : [];
+    for (const hunk of [...hunks.values()].flat()) identities.add(identityOf(hunk));
+  }
+  return identities;
+}

@@ -1,0 +1,102 @@
+import { join } from 'node:path';
+import { concatMap, defer, map, type Observable } from 'rxjs';
+import { changedAt, modifiedAt } from '../system/files.js';
+import { locate } from '../system/place.js';
+import { type Ask, breathe } from './asking.js';
+import { git } from './git.js';
+import { isPlaceholder } from './placeholders.js';
+import { gitSettings, withoutFilters } from './settings.js';
+
+/** A path that differs from HEAD. */
+export type Uncommitted = { readonly path: string } & (
+  | { readonly state: 'deleted' | 'modified' | 'untracked' }
+  /** The index has it as it is now. */
+  | { readonly state: 'staged'; readonly mode: string; readonly id: string }
+);
+
+export interface GitStatus {
+  readonly branch?: string;
+  readonly head?: string;
+  readonly upstream?: { readonly name: string; readonly ahead: number; readonly behind: number };
+  readonly dirty: readonly string[];
+  readonly conflicts: readonly string[];
+  /** Both of those, and the old names of staged renames. */
+  readonly uncommitted: readonly Uncommitted[];
+}
+
+const STATUS = ['status', '--porcelain=v2', '--branch', '--untracked-files=all', '--ignore-submodules=dirty', '-z'];
+const REMEMBERED = 180_000;
+// File times come from a coarser clock than ours.
+const CLOCK_SLACK = 20;
+const FILES_PER_BREATH = 200;
+
+const statuses = new Map<string, GitStatus & { readonly takenAt: number }>();
+
+/** `git diff` would rewrite the index even without optional locks; `git status` does not. */
+export function gitStatus(worktree: string): Observable<GitStatus> {
+  return defer(() => {
+    const takenAt = Date.now();
+    return gitSettings(worktree).pipe(
+      concatMap((settings) => git(worktree, [...withoutFilters(settings), ...STATUS])),
+      map(({ text }) => {
+        for (const [other, status] of statuses) if (takenAt - status.takenAt > REMEMBERED) statuses.delete(other);
+        const status = parseStatus(text, (path) => isPlaceholder(worktree, path));
+        statuses.set(worktree, { ...status, takenAt });
+        return status;
+      }),
+    );
+  });
+}
+
+/** Another sensor's status from after `since` still holds if git's own files and the changed ones are older than it. */
+export async function statusSince(worktree: string, since: number, ask: Ask): Promise<GitStatus> {
+  const last = statuses.get(worktree);
+  const holds = last && last.takenAt > since && !(await touchedSince(worktree, last.dirty, last.takenAt - CLOCK_SLACK));
+  return holds ? last : ask(gitStatus(worktree));
+}
+
+async function touchedSince(worktree: string, files: readonly string[], time: number): Promise<boolean> {
+  const dir = locate(worktree).git?.dir ?? worktree;
+  if (['HEAD', 'logs/HEAD', 'index', 'reftable'].some((file) => modifiedAt(join(dir, file)) >= time)) return true;
+  for (const [i, file] of files.entries()) {
+    if (i % FILES_PER_BREATH === FILES_PER_BREATH - 1) await breathe();
+    if (changedAt(join(worktree, file)) >= time) return true;
+  }
+  return false;
+}
+
+const FIELDS_BEFORE_PATH: Readonly<Record<string, number>> = { '1': 8, '2': 9, u: 10, '?': 1 };
+
+export function parseStatus(output: string, isIgnored: (untracked: string) => boolean = () => false): GitStatus {
+  const headers = new Map<string, string>();
+  const [dirty, conflicts, uncommitted]: [string[], string[], Uncommitted[]] = [[], [], []];
+  const records = output.split('\0').values();
+  for (const record of records) {
+    const fields = record.split(' ');
+    const [kind = '', name = ''] = fields;
+    if (kind === '#') headers.set(name, fields.slice(2).join(' '));
+    if (!Object.hasOwn(FIELDS_BEFORE_PATH, kind) || (kind === '?' && isIgnored(record.slice(2)))) continue;
+    const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(' ');
+    (kind === 'u' ? conflicts : dirty).push(path);
+    uncommitted.push(uncommittedOf(path, fields));
+    const oldName = kind === '2' ? records.next().value : undefined;
+    if (oldName && name.includes('R')) uncommitted.push({ path: oldName, state: 'deleted' });
+  }
+  const [branch, head, name] = ['head', 'oid', 'upstream'].map((key) => headers.get(`branch.${key}`));
+  const [, ahead, behind] = /^\+(\d+) -(\d+)$/.exec(headers.get('branch.ab') ?? '') ?? [];
+  return {
+    branch: branch === '(detached)' ? undefined : branch,
+    head: head === '(initial)' ? undefined : head,
+    upstream: name && ahead ? { name, ahead: Number(ahead), behind: Number(behind) } : undefined,
+    dirty,
+    conflicts,
+    uncommitted,
+  };
+}
+
+function uncommittedOf(path: string, [kind, codes = '', , , mode = '', , , id = '']: readonly string[]): Uncommitted {
+  if (kind === '?') return { path, state: 'untracked' };
+  if (kind === 'u') return { path, state: 'modified' };
+  if (codes.includes('D')) return { path, state: 'deleted' };
+  return codes.endsWith('.') ? { path, state: 'staged', mode, id } : { path, state: 'modified' };
+}

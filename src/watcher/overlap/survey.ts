@@ -1,0 +1,185 @@
+import { Observable } from 'rxjs';
+import type { Activity } from '../../../streams/activity.js';
+import { type Ask, asking } from '../../git/asking.js';
+import { Comparer, type ComparerOptions, type Comparison, type Finding } from '../../git/merge/comparer.js';
+import type { Seen, Side } from '../../git/merge/side.js';
+import type { Verdict } from '../../git/merge/verdict.js';
+import { statusSince } from '../../git/status.js';
+import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
+import type { Post } from '../../sessions/agents.js';
+import type { Store } from '../../store/store.js';
+import { statOf } from '../../system/files.js';
+import { locate, type Place, worktreesOf } from '../../system/place.js';
+import { authorsAmong, Occupancy, type Occupant } from './occupants.js';
+
+/** One side of an overlap: a worktree and those whose change it is, or a trunk and those who landed the change. */
+export interface Party {
+  /** For a trunk, the project. */
+  readonly worktree: string;
+  readonly branch: string | null;
+  /** Its HEAD, or the trunk's tip. */
+  readonly commit: string;
+  readonly agents: readonly Occupant[];
+  readonly trunk: boolean;
+}
+
+export interface Overlap extends Verdict {
+  readonly us: Party;
+  readonly them: Party;
+}
+
+/** Files that another side has changed since `base`, and that a worktree may not have. */
+export interface Stake {
+  readonly worktree: string;
+  readonly by: Party;
+  readonly base: string;
+  readonly files: readonly string[];
+}
+
+export interface Survey {
+  readonly overlaps: readonly Overlap[];
+  readonly stakes: readonly Stake[];
+  readonly partial: boolean;
+}
+
+interface SurveyOptions {
+  /**
+   * Only the overlaps of those whose sessions are in these worktrees, each from their side, wherever they have edited.
+   * By default each of the project's once.
+   */
+  readonly of?: readonly string[];
+  /** A folder of the project, whose worktrees then count even without an agent. */
+  readonly all?: string;
+  /** One who asks from a worktree without being live there. */
+  readonly visitor?: Occupant;
+  /** How old a status may be, where no hook has reported a change since. */
+  readonly maxAge?: number;
+  /** The milliseconds after which no further pair is merged. */
+  readonly timeout?: number;
+}
+
+type Occupants = ReadonlyMap<string, readonly Occupant[]>;
+type Repository = Required<Place>;
+
+/** Finds a project's overlaps, and remembers what it can between surveys. Call `close` when done. */
+export class Surveyor {
+  readonly #comparers = new Map<string, Comparer>();
+  readonly #occupancy: Occupancy;
+
+  constructor(
+    readonly store: Store,
+    readonly project: string,
+    readonly options: ComparerOptions = {},
+  ) {
+    this.#occupancy = new Occupancy(store);
+  }
+
+  /** One for each subscription, closed when that ends. */
+  static open(...args: ConstructorParameters<typeof Surveyor>): Observable<Surveyor> {
+    return new Observable((subscriber) => {
+      const surveyor = new Surveyor(...args);
+      subscriber.next(surveyor);
+      return () => surveyor.close();
+    });
+  }
+
+  close(): void {
+    for (const comparer of this.#comparers.values()) comparer.close();
+  }
+
+  survey({ of, all, visitor, maxAge = 0, timeout = Infinity }: SurveyOptions = {}): Observable<Survey> {
+    return asking(async (ask) => {
+      const occupants = this.#occupancy.byWorktree(visitor);
+      const places = [...occupants.keys()].flatMap(repositoryAt);
+      if (all) places.push(...worktreesOf(locate(all)).flatMap(repositoryAt));
+      const wants = ({ project, worktree }: Repository): boolean =>
+        of ? !!occupants.get(worktree)?.some(({ home }) => of.includes(home)) : project === this.project;
+      const surveys: Survey[] = [];
+      for (const { project, git } of new Map(places.filter(wants).map((place) => [place.project, place])).values()) {
+        const here = places.filter((place) => place.project === project);
+        const worktrees = [...new Set(here.map(({ worktree }) => worktree))].sort();
+        const seen = await this.#see(worktrees, occupants, Date.now() - maxAge, ask);
+        const wanted = new Set(here.filter(wants).map(({ worktree }) => worktree));
+        const round = { ask, deadline: Date.now() + timeout, wants: (worktree: string) => wanted.has(worktree) };
+        const comparison = await this.#comparerOf(project, git.commonDir).compare(seen, round);
+        surveys.push(this.#attribute(comparison, project, occupants));
+      }
+      const overlaps = surveys
+        .flatMap((one) => one.overlaps)
+        .filter(({ us, them }) => of || them.trunk || us.worktree < them.worktree);
+      return {
+        overlaps: overlaps.sort((a, b) => Number(b.conflict) - Number(a.conflict)),
+        stakes: surveys.flatMap(({ stakes }) => stakes),
+        partial: surveys.some(({ partial }) => partial),
+      };
+    });
+  }
+
+  #comparerOf(project: string, commonDir: string): Comparer {
+    const options = project === this.project ? this.options : { ignore: this.options.ignore };
+    const comparer = this.#comparers.get(commonDir) ?? new Comparer(commonDir, options);
+    this.#comparers.set(commonDir, comparer);
+    return comparer;
+  }
+
+  async #see(worktrees: readonly string[], occupants: Occupants, oldest: number, ask: Ask): Promise<Seen[]> {
+    const seen: Seen[] = [];
+    for (const worktree of worktrees) {
+      const guests = occupants.get(worktree)?.filter(({ home }) => home !== worktree) ?? [];
+      const changes = [lastChangeIn(this.store, worktree), ...guests.map(({ id }) => lastChangeBy(this.store, id))];
+      // A damaged worktree is its own git sensor's to report, and must not end the others' warnings.
+      const status = await statusSince(worktree, Math.max(oldest, ...changes), ask).catch(() => undefined);
+      if (status) seen.push({ ...status, worktree });
+    }
+    return seen;
+  }
+
+  #attribute({ pairs, findings, partial }: Comparison, project: string, occupants: Occupants): Survey {
+    const activity = new Map<string, readonly Activity[]>();
+    const authors = (worktree: string, file?: string): readonly Occupant[] => {
+      const agents = occupants.get(worktree) ?? [];
+      if (agents.length < 2 || file === undefined) return agents;
+      if (!activity.has(worktree)) activity.set(worktree, activitySince(this.store, { agentId: 0, worktree }, 0));
+      return authorsAmong(agents, activity.get(worktree) ?? [], file, worktree);
+    };
+    const party = ({ worktree, branch, head }: Side, file?: string, landedFrom: readonly string[] = []): Party => ({
+      ...{ worktree: worktree ?? project, branch: branch ?? null, commit: head, trunk: !worktree },
+      agents: (worktree ? [worktree] : landedFrom).flatMap((each) => authors(each, file)),
+    });
+    const overlaps = oncePerTrunkFile(findings).map(({ pair, landedFrom, ...verdict }) => ({
+      ...verdict,
+      us: party(pair.ours, verdict.ours.path),
+      them: party(pair.theirs, verdict.theirs.path, landedFrom),
+    }));
+    const stakes = pairs
+      .filter(({ theirFiles }) => theirFiles.length > 0)
+      .map(({ ours, theirs, base, theirFiles: files }) => ({
+        worktree: ours.worktree,
+        by: party(theirs),
+        base,
+        files,
+      }));
+    return { overlaps, stakes, partial };
+  }
+}
+
+function repositoryAt(worktree: string): Repository[] {
+  const { git, ...place } = statOf(worktree) ? locate(worktree) : { git: undefined, project: '', worktree: '' };
+  return git && place.worktree === worktree ? [{ ...place, git }] : [];
+}
+
+/** A local trunk and a remote one that have parted may both have the same change. */
+function oncePerTrunkFile(findings: readonly Finding[]): Finding[] {
+  const keyOf = ({ pair, file, conflict }: Finding): string =>
+    [pair.ours.worktree, pair.theirs.worktree, file, conflict].join('\0');
+  const known = new Set<string>();
+  return findings.filter((finding) => !known.has(keyOf(finding)) && known.add(keyOf(finding)));
+}
+
+export function isOurs({ us, them, conflict }: Overlap, { agentId, worktree }: Post): boolean {
+  const isMe = ({ id, home }: Occupant): boolean => id === agentId && home === worktree;
+  if (!us.agents.some(isMe)) return false;
+  if (them.trunk || them.agents.length === 0 || !them.agents.every(isMe)) return true;
+  // Between two worktrees that it edits itself, only a conflict is news, and from one side.
+  return conflict && (us.worktree === worktree || (them.worktree !== worktree && us.worktree < them.worktree));
+}
