@@ -95,7 +95,8 @@ describe("a session's watcher", () => {
 
     session.cwd = box.worktree('auth');
     await session.tools();
-    await expect.poll(() => query(box, 'SELECT worktree FROM watchers')).toEqual([{ worktree: session.cwd }]);
+    const posts = () => query(box, 'SELECT worktree FROM watchers WHERE process LIKE ?', `${second}|%`);
+    await expect.poll(posts).toEqual([{ worktree: session.cwd }]);
     expect(watcherPids(box)).toEqual([second]);
     expect(box.json('peers').peers).toMatchObject([{ name: 'api', worktree: session.cwd }]);
   });

@@ -41,7 +41,7 @@ describe('a repository that is renamed', () => {
   it('keeps its waiting mail through two moves, and gives none to a copy', async () => {
     const box = sandbox();
     box.attend('send --to . handover');
-    box.sh('cp -a shop copy; mv shop store; mkdir work; mv store work', { cwd: box.home });
+    box.sh('cp -a shop copy; mv shop store; mkdir shop work; mv store work', { cwd: box.home });
     const startIn = async (folder) =>
       (await clientSession(box, 'claude', { cwd: join(box.home, folder) }).start()).text;
     expect(await startIn('copy')).not.toContain('handover');

@@ -79,7 +79,7 @@ describe.runIf(hasMemory)('no file holds a payload', () => {
     const [watcher] = watcherPids(box);
     await session.prompt(SECRET);
     await session.tools(claudeCall('Write', { file_path: 'a', content: SECRET }, SECRET));
-    await session.shell(`echo ${SECRET}`);
+    await session.tools(claudeCall('Bash', { command: `echo ${SECRET}` }, SECRET));
     await session.end();
     await until(() => !isRunning(watcher));
     expect([holders(), existsSync(slots)]).toEqual([[], false]);

@@ -26,6 +26,18 @@ function run(entries, { activity = [], changedAt = 0, changes = () => timeline(e
 }
 
 describe('overlap sensor', () => {
+  it('warns anew when the peer lands, and not of a trunk that merges cleanly or changes its name', () => {
+    const landed = { ...conflict, trunk: true, branch: 'main' };
+    const said = run([
+      [0, [conflict]],
+      [2000, [landed, { ...landed, ...clean, trunk: true, file: 'other' }]],
+      [4000, [{ ...landed, branch: 'origin/main' }]],
+    ]);
+    expect(said.filter(([time, magnitude]) => time > 0 && magnitude !== 'withdrawn')).toEqual([
+      [2000, 4, 'conflict ahead: main (landed by api) changed src/db.ts:40-52, which you also changed', 'message'],
+    ]);
+  });
+
   it('says each once, on its trigger, withdraws it when it has cleared, and only then says it again', () => {
     const line = [4, `${AHEAD} changed src/db.ts:40-52, which you also changed`, 'message'];
     const grown = { ...conflict, lines: [[40, 60]] };
