@@ -1,7 +1,13 @@
 import { basename } from 'node:path';
+import { oneLine, safeLines } from '../../operators/text.js';
 import { someOf } from '../../streams/format.js';
 import { placeOf } from '../../streams/sensors/overlap.js';
+import type { Passage } from '../git/merge/hunks.js';
 import type { Overlap, Party } from '../watcher/overlap/survey.js';
+import { paint } from './colour.js';
+
+export const outcomeOf = ({ conflict, unchecked }: Overlap): string =>
+  conflict ? 'conflict' : unchecked ? 'not checked' : 'clean';
 
 /** The file with its lines, and who did what to it. */
 export function overlapCells(overlap: Overlap): [place: string, ours: string, theirs: string] {
@@ -15,6 +21,48 @@ export function overlapCells(overlap: Overlap): [place: string, ours: string, th
     return `${trunk ? branch : names || basename(worktree)} (${[...notes, ...(verb === 'changed' ? [] : [verb])].join(', ')})`;
   }
   return [placeOf(overlap), side(us, ours.verb), side(them, theirs.verb)];
+}
+
+/** What each side has at each place where the merge stops. */
+export function hunkLines(overlap: Overlap): string[] {
+  const { file, conflict, unchecked, binary, hunks, ours, theirs } = overlap;
+  const [, us, them] = overlapCells(overlap);
+  if (!conflict) {
+    const outcome = unchecked ? 'git could not check the merge' : 'it merges cleanly';
+    return [oneLine(`${us} and ${them} both changed ${file}, and ${outcome}.`)];
+  }
+  const heading = paint('bold', oneLine(`Conflict in ${file} between ${us} and ${them}`));
+  if (hunks.length === 0) {
+    const names = ours.path === theirs.path ? '' : ` The first has it as ${ours.path}, the second as ${theirs.path}.`;
+    return [
+      heading,
+      oneLine(`${binary ? 'It is binary, so there' : 'There'} are no conflicting lines to show.${names}`),
+    ];
+  }
+  return [
+    heading,
+    ...hunks.flatMap((hunk) => [
+      '',
+      ...passageLines(us, ours.path, hunk.ours),
+      ...passageLines(them, theirs.path, hunk.theirs),
+    ]),
+  ];
+}
+
+function passageLines(side: string, path: string, { lines: [first, last], text }: Passage): string[] {
+  const range = first === last ? `${first}` : `${first}-${last}`;
+  const numbered = text.map(
+    (line, i) => `${paint('dim', `${first + i}`.padStart(6))}  ${safeLines(line.replace(/\r$/, '')).join(' ⏎ ')}`,
+  );
+  return [
+    paint('cyan', oneLine(`${side}, ${path}:${range}`)),
+    ...(text.length > 0 ? numbered : ['        (no lines)']),
+  ];
+}
+
+export function overlapDataWithHunks(overlap: Overlap): object {
+  const hunks = overlap.hunks.map(({ ours, theirs }) => ({ sides: [ours, theirs] }));
+  return { ...overlapData(overlap), binary: overlap.binary ?? false, hunks };
 }
 
 export function overlapData({ file, conflict, unchecked, lines, ours, theirs, us, them }: Overlap): object {

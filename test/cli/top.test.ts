@@ -1,9 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, it } from 'vitest';
 import { frame } from '../../src/cli/top/frame.js';
-import { clientSession, query, sandbox, until } from '../support/index.js';
+import { clientSession, query, ROOT, sandbox, until } from '../support/index.js';
 
 describe('attend top', () => {
   it('prints one frame when piped, with those who need the person first', async () => {
@@ -81,7 +81,9 @@ describe('attend demo', () => {
     const box = sandbox();
     const demo = start(box);
     expect(await demo.exited).toBe(0);
-    expect(demo.out.match(/(?<=sensor=)\w+/g)).toEqual(['git', 'processes', 'peers', 'overlap', 'overlap']);
+    expect(demo.out.match(/(?<=sensor=)\w+/g)).toEqual(['git', 'processes', 'peers', 'overlap', 'overlap', 'overlap']);
+    const promised = readFileSync(`${ROOT}/README.md`, 'utf8').match(/^\[attend .*/gm);
+    expect(demo.out.match(/(?<=web is told: ).*/g)).toEqual(promised);
     expect(demo.out).toContain('shortened');
     expect(leftBehind(box)).toEqual([]);
   });

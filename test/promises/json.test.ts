@@ -87,6 +87,7 @@ const SCENES = {
     for (const args of ['peers', 'top', 'overlap', 'log --all', 'keepwarm on --agent web', 'status --agent web']) {
       sample(args);
     }
+    sample('overlap README.md');
     writeFileSync(web.transcript, response(100_000, { ttl: '5m' }));
     sample('keepwarm --agent web');
   },

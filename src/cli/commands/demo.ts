@@ -47,6 +47,11 @@ const SCENES: readonly Scene[] = [
       ['api', 'conflict ahead'],
     ],
   },
+  {
+    title: 'api lands its change on main, and the warning stays',
+    commands: [['api', 'git commit -qam "Grow the pool" && git push -q . auth:main']],
+    told: [['web', 'main (landed by api)']],
+  },
 ];
 
 const say = (text: string): Promise<void> => writeOut(`${text}\n`);

@@ -3,6 +3,7 @@ import { plural } from '../../../streams/format.js';
 import { loadConfig } from '../../config/load.js';
 import { type Check, warning } from '../../setup/checks/check.js';
 import { checkClient } from '../../setup/checks/client.js';
+import { checkGit } from '../../setup/checks/git.js';
 import { checkConfig, checkFailures, checkLauncher, checkPath } from '../../setup/checks/own.js';
 import { checkStore } from '../../setup/checks/store.js';
 import { foundClients } from '../../setup/clients.js';
@@ -30,6 +31,7 @@ export default async function doctor(_args: string[], options: CommonOptions): P
     checkPath(),
     ...store.checks,
     ...(await checkConfig(place)),
+    ...(await checkGit(place, config.sensors.overlap?.trunk)),
     checkFailures(),
   ];
   const problems = checks.filter(({ status }) => status === 'problem').length;

@@ -1,36 +1,100 @@
+import { realpathSync } from 'node:fs';
+import { dirname, join, relative, resolve } from 'node:path';
 import { firstValueFrom, switchMap } from 'rxjs';
+import { plural } from '../../../streams/format.js';
 import { loadConfig } from '../../config/load.js';
+import type { Agent } from '../../sessions/agents.js';
 import { isPerson } from '../../sessions/identity.js';
+import { trunkProblem } from '../../setup/checks/git.js';
+import type { Store } from '../../store/store.js';
 import { currentFolder } from '../../system/current-folder.js';
-import { locate, NO_REPOSITORY } from '../../system/place.js';
-import { isOurs, Surveyor } from '../../watcher/overlap/survey.js';
+import { InputError } from '../../system/errors.js';
+import { statOf } from '../../system/files.js';
+import { diagnose } from '../../system/output.js';
+import { locate, NO_REPOSITORY, type Place } from '../../system/place.js';
+import { isOurs, type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
 import type { CommonOptions } from '../options.js';
-import { overlapCells, overlapData } from '../overlap-text.js';
-import { report } from '../report.js';
+import { hunkLines, outcomeOf, overlapCells, overlapData, overlapDataWithHunks } from '../overlap-text.js';
+import { report, safe } from '../report.js';
 import { table } from '../table.js';
-import { withAgent } from '../with-agent.js';
+import { withAgent, withStore } from '../with-agent.js';
 
-export default async function overlap(_args: string[], options: CommonOptions): Promise<void> {
+const CONFLICT = 3;
+
+export default async function overlap(
+  [typed]: string[],
+  options: CommonOptions & { check?: boolean },
+): Promise<number> {
   const place = locate(currentFolder());
   if (!place.git) throw new Error(`${place.worktree} ${NO_REPOSITORY}, so there are no worktrees to compare`);
+  const file = typed === undefined ? undefined : nameInRepository(typed, place);
   const { config } = await loadConfig(place);
-  return withAgent(options, async (store, me) => {
+  const problem = await trunkProblem(place, config.sensors.overlap?.trunk);
+  if (problem) diagnose(problem);
+
+  async function show(store: Store, agent?: Agent): Promise<number> {
     const { project, worktree } = place;
-    const of = isPerson(me) ? undefined : { of: [worktree], visitor: { ...me, home: worktree } };
+    const scope = agent ? { of: [worktree], visitor: { ...agent, home: worktree } } : { all: worktree };
     const found = await firstValueFrom(
-      Surveyor.open(store, project, config.sensors.overlap).pipe(
-        switchMap((surveyor) => surveyor.survey(of ?? { all: worktree })),
-      ),
+      Surveyor.open(store, project, config.sensors.overlap).pipe(switchMap((surveyor) => surveyor.survey(scope))),
     );
-    const overlaps = found.overlaps.filter((one) => !of || isOurs(one, { agentId: me.id, worktree }));
-    const rows = overlaps.map((one) => [
-      one.conflict ? 'conflict' : one.unchecked ? 'not checked' : 'clean',
-      ...overlapCells(one),
-    ]);
-    return report(options, { overlaps: overlaps.map(overlapData) }, () =>
-      rows.length > 0
-        ? table(['Merge', 'File', 'Between', 'And'], rows)
-        : `No two agents' worktrees have changed the same file${of ? ' of yours' : ''}.`,
-    );
-  });
+    const overlaps = found.overlaps
+      .filter((one) => !agent || isOurs(one, { agentId: agent.id, worktree }))
+      .filter((one) => file === undefined || [one.file, one.ours.path, one.theirs.path, one.origin].includes(file));
+    if (typed !== undefined && overlaps.length === 0) assertIsFile(typed);
+    const conflicts = overlaps.filter(({ conflict }) => conflict);
+    if (options.check) for (const one of overlaps.filter(({ unchecked }) => unchecked)) diagnoseUnchecked(one);
+
+    await report(options, { overlaps: overlaps.map(file === undefined ? overlapData : overlapDataWithHunks) }, () => {
+      if (file !== undefined) return fileLines(file, overlaps, agent !== undefined);
+      if (options.check)
+        return conflicts.length > 0 ? [tableOf(conflicts), '', hintFor(conflicts)] : 'No conflicts found.';
+      if (overlaps.length > 0) return tableOf(overlaps);
+      return `No two agents' worktrees have changed the same file${agent ? ' of yours' : ''}.`;
+    });
+    return options.check && conflicts.length > 0 ? CONFLICT : 0;
+  }
+
+  // A check gives the same answer whoever runs it.
+  if (options.check) return withStore(show);
+  return withAgent(options, (store, me) => show(store, isPerson(me) ? undefined : me));
+}
+
+function tableOf(overlaps: readonly Overlap[]): string {
+  return table(
+    ['Merge', 'File', 'Between', 'And'],
+    overlaps.map((one) => [outcomeOf(one), ...overlapCells(one)]),
+  );
+}
+
+const hintFor = (conflicts: readonly Overlap[]): string =>
+  `${plural(conflicts.length, 'conflict')}. attend overlap FILE shows both sides.`;
+
+function fileLines(file: string, overlaps: readonly Overlap[], isAgent: boolean): string[] {
+  if (overlaps.length > 0) return overlaps.flatMap((one, i) => [...(i > 0 ? [''] : []), ...hunkLines(one)]);
+  return safe(`No conflict${isAgent ? ' of yours' : ''} in ${file}.`);
+}
+
+function diagnoseUnchecked(overlap: Overlap): void {
+  const [file, us, them] = overlapCells(overlap);
+  diagnose(`not checked: ${us} and ${them} both changed ${file}; that needs git 2.38 and the file's content`);
+}
+
+/** The path may lead into any worktree of the project, and to a file or folder that only another side has. */
+function nameInRepository(typed: string, { project }: Place): string {
+  const path = resolve(typed);
+  let folder = dirname(path);
+  while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
+  const there = locate(folder);
+  if (there.git && there.project === project) {
+    return relative(there.worktree, join(realpathSync.native(folder), relative(folder, path)));
+  }
+  assertIsFile(typed);
+  throw new InputError(`${typed} is not in a worktree of ${project}`);
+}
+
+function assertIsFile(typed: string): void {
+  const stats = statOf(resolve(typed));
+  if (!stats) throw new InputError(`there is no file ${typed} here, and no overlap by that name`);
+  if (stats.isDirectory()) throw new InputError(`${typed || '.'} is a folder: expected a file`);
 }

@@ -18,9 +18,12 @@ export const AGENTS: readonly CommandSpec[] = [
     load: () => import('../commands/top.js'),
   },
   {
-    usage: 'overlap',
-    summary: 'list the files that two worktrees have both changed',
-    details: 'An agent sees its own overlaps. A person sees all of the project.',
+    usage: 'overlap [file]',
+    summary: 'list the files that two worktrees, or one and the trunk, have both changed',
+    options: { '--check': 'exit 3 if any worktree conflicts with another or with the trunk' },
+    details: `An agent sees its own overlaps. A person sees all of the project, and so does --check whoever runs it.
+With a file, shows both sides of each conflicting hunk in it.
+For a pre-push hook: exec attend overlap --check`,
     load: () => import('../commands/overlap.js'),
   },
   {

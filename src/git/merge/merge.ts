@@ -9,6 +9,7 @@ export interface Conflict {
   readonly paths: readonly string[];
   /** The blobs that differ in their lines. */
   readonly blobs?: readonly [ours: string, theirs: string];
+  readonly binary: boolean;
 }
 
 export interface Merge {
@@ -55,9 +56,10 @@ function parseMerge(output: string, ours: string, theirs: string): Merge {
   }
   const conflicts = [...stages].map(([file, [, , ourBlob, theirBlob]]): Conflict => {
     const about = messages.get(file) ?? [];
-    const isText = ourBlob && theirBlob && !about.some(({ kind }) => kind.includes('binary'));
+    const binary = about.some(({ kind }) => kind.includes('binary'));
+    const isText = ourBlob && theirBlob && !binary;
     const paths = [...new Set([file, ...about.flatMap((message) => message.paths)])];
-    return { file, paths, blobs: isText ? [ourBlob, theirBlob] : undefined };
+    return { file, paths, binary, blobs: isText ? [ourBlob, theirBlob] : undefined };
   });
   return { tree, conflicts };
 }

@@ -1,3 +1,4 @@
+import { map, type Observable } from 'rxjs';
 import { fieldsOf, git } from '../git.js';
 import type { Desk } from './scratch.js';
 
@@ -14,6 +15,16 @@ const refsNamed = (name: string): string[] => [
   `refs/heads/${name}`,
   ...REMOTES.map((remote) => `refs/remotes/${remote}/${name}`),
 ];
+
+const refsChosen = (name: string): string[] => [...refsNamed(name), `refs/remotes/${name}`];
+
+/** Whether that name would find a trunk. */
+export function isBranch(commonDir: string, name: string): Observable<boolean> {
+  const refs = refsChosen(name);
+  return git(commonDir, ['--git-dir=.', 'for-each-ref', '--format=%(refname)', ...refs]).pipe(
+    map((output) => fieldsOf(output, '\n').some((ref) => refs.includes(ref))),
+  );
+}
 
 /** The branches that work lands on, as last fetched. One that another contains is left out. */
 export async function trunksOf(desk: Desk, commonDir: string, chosen?: string): Promise<Trunk[]> {
@@ -33,7 +44,7 @@ export async function trunksOf(desk: Desk, commonDir: string, chosen?: string): 
   }
 
   async function candidates(): Promise<Trunk[]> {
-    if (chosen) return list([...refsNamed(chosen), `refs/remotes/${chosen}`]);
+    if (chosen) return list(refsChosen(chosen));
     const found = await list(['HEAD', ...USUAL_NAMES].flatMap(refsNamed));
     const usual = found.filter(({ target }) => !target);
     const declared = found.flatMap(({ target }) => /^refs\/remotes\/[^/]+\/(.+)/.exec(target)?.[1] ?? []);

@@ -7,6 +7,9 @@ import type { Side, WorktreeSide } from './side.js';
 
 export interface Verdict extends FileOverlap {
   readonly hunks: readonly Hunk[];
+  /** For a conflict, the file's name at the merge base. */
+  readonly origin?: string;
+  readonly binary?: boolean;
 }
 
 const linesOf = (hunks: readonly Hunk[]): Verdict['lines'] => hunks.map(({ ours }) => ours.lines);
@@ -45,7 +48,7 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
       ]);
     const inConflict = new Set<string>();
 
-    const conflicts = merged.conflicts.flatMap(({ file, paths }: Conflict): Verdict[] => {
+    const conflicts = merged.conflicts.flatMap(({ file, paths, binary }: Conflict): Verdict[] => {
       const names = [...new Set(paths.flatMap(namesOf).flatMap(namesOf))];
       for (const name of names) inConflict.add(name);
       const all = hunks.get(file) ?? [];
@@ -53,7 +56,8 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
       const isWorkOf = ({ footprint }: Side): boolean => names.some((name) => footprint.touches(name));
       if (!isWorkOf(ours) || !isWorkOf(theirs) || (all.length > 0 && own.length === 0)) return [];
       const [our, their] = [changeAt(ourChanges, file, names), changeAt(theirChanges, file, names)];
-      return [{ file, conflict: true, lines: linesOf(own), hunks: own, ours: our, theirs: their }];
+      const origin = ourChanges.get(our.path)?.origin;
+      return [{ file, origin, binary, conflict: true, lines: linesOf(own), hunks: own, ours: our, theirs: their }];
     });
 
     const clean = [...new Set(ourChanges.values())].flatMap((our): Verdict[] => {
