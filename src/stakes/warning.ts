@@ -43,9 +43,9 @@ export function findStakes(
     all.stakes.flatMap(({ party, who, worktrees, files, reason }): Finding | [] => {
       const subject = { worktree, file, party };
       if (!worktrees.includes(worktree) || !files.includes(file) || isTold(occasion, subject)) return [];
-      if (knowsOfConflict(store, agentId, file, resetAt)) return { ...subject, who };
-      const deed = missingChange(worktree, file, reason, deadline);
       const folder = worktree === all.worktree ? '' : `${relative(all.worktree, worktree)}/`;
+      if (knowsOfConflict(store, agentId, folder + file, resetAt)) return { ...subject, who };
+      const deed = missingChange(worktree, file, reason, deadline);
       return deed ? { ...subject, who, deed: { ...deed, place: folder + deed.place } } : [];
     }),
   );

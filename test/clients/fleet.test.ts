@@ -34,7 +34,8 @@ describe('agents in worktrees of their own', () => {
     await one.prompt(change(5, 'early'));
     await two.prompt(change(55, 'late'));
     await one.prompt([...change(40, 'ours'), () => sleep(QUIET_WINDOW), read('README.md')]);
-    expect([one, two].flatMap((agent) => agent.told('sensor=overlap'))).toEqual([]);
+    expect([one, two].flatMap((agent) => agent.told('conflict ahead'))).toEqual([]);
+    expect(one.told(`before you edit: ${names[1]} (worktree ../cart, branch cart) changed db.ts:55`)).toHaveLength(1);
 
     const repository = () =>
       rig.sh('find .git/objects .git/refs .git/index .git/worktrees/*/index -type f -exec cksum {} + | sort');

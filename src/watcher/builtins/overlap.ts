@@ -5,7 +5,9 @@ import { SECOND, type Sensor } from '../../../streams/sensor.js';
 import { type FileChange, OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
 import { agentById } from '../../sessions/agents.js';
+import { putStakes } from '../../stakes/stakes.js';
 import { changedAt } from '../../system/files.js';
+import { stakesFor } from '../overlap/agent-stakes.js';
 import { isOurs, type Overlap, Surveyor } from '../overlap/survey.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
@@ -27,12 +29,14 @@ export const overlap: Builtin = {
     return {
       ...OVERLAP,
       observe: (context) =>
-        surveyors.pipe(switchMap((surveyor) => sensorOn(workspace, surveyor, key).observe(context))),
+        surveyors.pipe(
+          switchMap((surveyor) => sensorOn(workspace, surveyor, key, !!sensors.overlap?.guard).observe(context)),
+        ),
     };
   },
 };
 
-function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string): Sensor {
+function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, guard: boolean): Sensor {
   const { store, agentId, worktree, detached } = workspace;
   return overlapSensor({
     shared,
@@ -44,8 +48,12 @@ function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string): Sen
           ? { maxAge: MAX_AGE * (workspace.resting.value ? 4 : 1) }
           : { visitor: { ...agentById(store, agentId), home: worktree } }),
       }),
-    overlapsIn: ({ overlaps }) =>
-      overlaps.filter((one) => isOurs(one, workspace)).map((one) => seenFrom(worktree, one)),
+    overlapsIn({ overlaps, stakes }) {
+      // Only hooks use them.
+      if (detached)
+        workspace.attempt(() => putStakes(store, agentId, { worktree, guard, stakes: stakesFor(workspace, stakes) }));
+      return overlaps.filter((one) => isOurs(one, workspace)).map((one) => seenFrom(worktree, one));
+    },
     lastChange: () => lastChangeIn(store, worktree),
     activity: (since) => activitySince(store, workspace, since),
     fileChangedAt: (file) => changedAt(join(worktree, file)),
