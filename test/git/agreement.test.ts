@@ -28,7 +28,9 @@ function conflictsByGit(worktree, branch) {
   const { status } = spawnSync('git', ['merge', '--no-ff', '--no-commit', branch], { cwd: worktree });
   const unmerged = git(worktree, 'ls-files', '-uz').split('\0').filter(Boolean);
   execFileSync('sh', ['-c', 'rm -f "$(git rev-parse --git-path index.lock)"; git reset -q --hard'], { cwd: worktree });
-  const files = unmerged.map((entry) => entry.slice(entry.indexOf('\t') + 1).replace(/~(HEAD|web|api|main)(_\d+)?$/, ''));
+  const files = unmerged.map((entry) =>
+    entry.slice(entry.indexOf('\t') + 1).replace(/~(HEAD|web|api|main)(_\d+)?$/, ''),
+  );
   return status === 0 || status === 1 ? [...new Set(files)].sort() : undefined;
 }
 

@@ -1,8 +1,9 @@
 import { readdirSync, writeFileSync } from 'node:fs';
-import { firstValueFrom } from 'rxjs';
+import { firstValueFrom, NEVER } from 'rxjs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
-import { asking } from '../../src/git/asking.js';
+import { asking, breathe } from '../../src/git/asking.js';
 import { Comparer } from '../../src/git/merge/comparer.js';
+import { Scratch } from '../../src/git/merge/scratch.js';
 import { statusSince } from '../../src/git/status.js';
 import { sandbox } from '../support/index.js';
 
@@ -44,6 +45,16 @@ function worktrees(ignore) {
     },
   };
 }
+
+it('remembers nothing that a stopped survey went on to work out', async () => {
+  const scratch = new Scratch('/nowhere');
+  const answer = (work) => asking((ask) => scratch.desk(new Map(), ask).remember(['question'], () => work(ask)));
+  answer((ask) => ask(NEVER).catch(() => 'wrong'))
+    .subscribe()
+    .unsubscribe();
+  await breathe();
+  expect(await firstValueFrom(answer(async () => 'right'))).toBe('right');
+});
 
 describe('two worktrees', () => {
   it.each([
@@ -106,6 +117,24 @@ describe('two worktrees', () => {
       'git merge -q main; mv d e',
       ['conflict e/new created/renamed'],
     ],
+    [
+      'a new file in a moved folder that the trunk never had',
+      `mkdir d; seq 9 > d/x; ${COMMIT}; echo a > d/new`,
+      `git merge -q web; mv d e; ${COMMIT}`,
+      ['conflict e/new created/renamed'],
+    ],
+    [
+      'criss-cross merges with the trunk, in which each kept its own line',
+      `${edit(40, 'a')}; ${COMMIT}; ${onMain(`${edit(40, 'b')}; ${COMMIT}; git merge -qs ours web`)}; git merge -qs ours main^`,
+      'true',
+      [expect.stringMatching(/^main.*: conflict db.ts .* 40,40/)],
+    ],
+    [
+      'more renames than a diff looks for',
+      `git config diff.renameLimit 1; git config merge.renameLimit 9; ${edit(40, 'a')}`,
+      `mv db.ts s.ts; mv README.md r; echo x >> r; ${edit(40, 'b', 's.ts')}`,
+      expect.arrayContaining([expect.stringMatching(/^conflict s.ts .* 40,40/)]),
+    ],
     ['a branch on top of the other', `${edit(5, 'a')}; ${COMMIT}`, 'git merge -q web; echo b > other', []],
     [
       'a change that the peer only pulled',
@@ -165,6 +194,13 @@ describe('two worktrees', () => {
     expect(await after('true', 'git checkout -q db.ts')).toEqual([]);
     comparer.close();
     expect(readdirSync(`${box.state}/merges`)).toEqual([]);
+  });
+
+  it('are compared again after a git was killed while it held its lock', async () => {
+    const { box, after } = worktrees();
+    await after(edit(40, 'a'), edit(5, 'b'));
+    box.sh(`cd ${box.state}/merges/*; touch index.lock`);
+    expect(await after('true', edit(40, 'b'))).toEqual(['conflict db.ts changed/changed 40,40']);
   });
 
   it('skip the given globs instead of lockfiles', async () => {

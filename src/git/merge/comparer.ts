@@ -4,6 +4,7 @@ import { gitSettings } from '../settings.js';
 import { type Footprint, footprintBetween, mergeBases } from './changes.js';
 import { commitsChanging, commitsMadeIn } from './history.js';
 import { ignoring } from './ignored.js';
+import { areStacked, meetingOf } from './meeting.js';
 import { type Desk, Scratch } from './scratch.js';
 import { type Seen, type Side, sideOf, type WorktreeSide } from './side.js';
 import { type Trunk, trunksOf } from './trunks.js';
@@ -137,7 +138,7 @@ export class Comparer {
     const judgedAt = (pair: Pair): number => before.get(idOf(pair))?.at ?? 0;
     let partial = false;
     for (const pair of pairs.toSorted((a, b) => judgedAt(a) - judgedAt(b))) {
-      const met = pair.ours.footprint.meeting(pair.theirs.footprint).filter((file) => !this.#isIgnored(file));
+      const met = (await meetingOf(desk, pair.ours, pair.theirs)).filter((file) => !this.#isIgnored(file));
       if (met.length === 0) continue;
       partial ||= now.size > 0 && Date.now() > deadline;
       const judged = partial
@@ -183,7 +184,7 @@ function commonAncestors(desk: Desk, seen: readonly { head: string }[]): Promise
 
 /** Worktrees that share none of their own commits meet on the trunk, where many have the same commit. */
 async function baseOf(desk: Desk, ours: WorktreeSide, theirs: WorktreeSide): Promise<string | undefined> {
-  const isStacked = [...ours.history.commits].some((commit) => theirs.history.commits.has(commit));
+  const isStacked = areStacked(ours, theirs);
   const startOf = ({ head, history }: WorktreeSide): string => (isStacked ? head : (history.pulled ?? head));
   return (await mergeBases(desk, startOf(ours), startOf(theirs)))[0];
 }

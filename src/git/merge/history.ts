@@ -10,11 +10,13 @@ export interface History {
   readonly footprint: Footprint;
   /** The newest commit that it has from the trunks. */
   readonly pulled?: string;
+  /** That one, and after criss-cross merges the others that are as new. */
+  readonly bases: readonly string[];
   /** The trunk's commit with which the work landed as a squash or a rebase. */
   readonly landedAs?: string;
 }
 
-const MAX_COMMITS = 1000;
+export const MAX_COMMITS = 1000;
 const MAX_LANDINGS_TRIED = 20;
 const NAMES = ['-z', '--name-only', '--no-renames', `-${MAX_COMMITS}`];
 
@@ -22,17 +24,17 @@ export function historyOf(desk: Desk, worktree: string, head: string, trunks: re
   return desk.remember(['history', head, trunks], async () => {
     const bases = trunks.length > 0 ? await mergeBases(desk, head, ...trunks) : [];
     const [pulled] = bases;
-    if (pulled === head) return { commits: new Set(), footprint: new Footprint(), pulled };
+    if (pulled === head) return { commits: new Set(), footprint: new Footprint(), bases, pulled };
     // With -c, a merge counts for the files in which it differs from all of its parents.
     const own = await desk.remember(['own', head, bases], () => logOf(desk, ['-c', head, '--not', ...bases]));
     const commits = new Set(own.map(({ commit }) => commit));
     const touched = new Footprint(own.flatMap(({ files }) => files));
-    if (!pulled) return { commits, footprint: touched };
+    if (!pulled) return { commits, footprint: touched, bases };
     const net = await footprintBetween(desk, pulled, head);
     const landedAs = await landingOf(desk, worktree, head, trunks, net);
-    if (landedAs) return { commits, footprint: new Footprint(), pulled, landedAs };
+    if (landedAs) return { commits, footprint: new Footprint(), bases, pulled, landedAs };
     // Of several bases, each lacks some of what was merely pulled.
-    return { commits, footprint: touched.with(bases.length > 1 ? new Footprint([], net.emptied) : net), pulled };
+    return { commits, footprint: touched.with(bases.length > 1 ? new Footprint([], net.emptied) : net), bases, pulled };
   });
 }
 

@@ -1,6 +1,6 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { defer, type Observable } from 'rxjs';
+import { defer, type Observable, of } from 'rxjs';
 import { HOUR } from '../../../streams/sensor.js';
 import { listFolder, modifiedAt, readText } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
@@ -56,6 +56,8 @@ export class Scratch {
     const isLost = this.#folder !== undefined && modifiedAt(this.#folder) === 0;
     if (setUp !== this.#setUp || this.#written > MAX_BYTES || isLost) this.remove();
     this.#setUp = setUp;
+    // Left by a git that was killed with the last survey.
+    if (this.#folder) rmSync(join(this.#folder, 'index.lock'), { force: true });
     this.#surveys++;
     for (const [key, { usedIn }] of this.#known)
       if (this.#surveys - usedIn > FORGOTTEN_AFTER_SURVEYS) this.#known.delete(key);
@@ -69,7 +71,8 @@ export class Scratch {
             return gitIn(this.#folder, [...flags, ...args], options);
           }),
         ),
-      remember: (key, work) => this.#remember(key.join('\0'), work),
+      // Asking fails once the survey has been stopped, when work may have taken a killed git for an answer.
+      remember: (key, work) => this.#remember(key.join('\0'), async () => ask(of(await work()))),
       wrote: (bytes) => {
         this.#written += bytes;
       },

@@ -1,6 +1,7 @@
 import type { FileChange, FileOverlap } from '../../../streams/sensors/overlap.js';
 import { type Change, changesBetween, mergeBases } from './changes.js';
 import type { Hunk } from './hunks.js';
+import { bringsOnlyItsOwn } from './meeting.js';
 import { type Conflict, hunksOf, merge } from './merge.js';
 import type { Desk } from './scratch.js';
 import type { Side, WorktreeSide } from './side.js';
@@ -46,6 +47,10 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
         changes.get(path)?.origin ?? path,
         changes.get(path)?.path ?? path,
       ]);
+    const isAllOwn = new Map([
+      [ours, await bringsOnlyItsOwn(desk, ours, theirs)],
+      [theirs, await bringsOnlyItsOwn(desk, theirs, ours)],
+    ]);
     const inConflict = new Set<string>();
 
     const conflicts = merged.conflicts.flatMap(({ file, paths, binary }: Conflict): Verdict[] => {
@@ -53,7 +58,8 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
       for (const name of names) inConflict.add(name);
       const all = hunks.get(file) ?? [];
       const own = all.filter((hunk) => !trunkHunks.has(identityOf(hunk)));
-      const isWorkOf = ({ footprint }: Side): boolean => names.some((name) => footprint.touches(name));
+      const isWorkOf = (side: Side): boolean =>
+        isAllOwn.get(side) || names.some((name) => side.footprint.touches(name));
       if (!isWorkOf(ours) || !isWorkOf(theirs) || (all.length > 0 && own.length === 0)) return [];
       const [our, their] = [changeAt(ourChanges, file, names), changeAt(theirChanges, file, names)];
       const origin = ourChanges.get(our.path)?.origin;
