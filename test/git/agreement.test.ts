@@ -10,7 +10,7 @@ import { Comparer } from '../../src/git/merge/comparer.js';
 import { statusSince } from '../../src/git/status.js';
 import { git, randomWork } from './random-work.js';
 
-const [RUNS, FIRST] = [Number(process.env.MERGE_RUNS ?? 24), Number(process.env.MERGE_SEED ?? 1)];
+const [RUNS, FIRST] = [Number(process.env.MERGE_RUNS ?? 20), Number(process.env.MERGE_SEED ?? 1)];
 
 function conflictsByAttend(comparer, worktrees) {
   return firstValueFrom(

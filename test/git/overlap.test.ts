@@ -129,6 +129,14 @@ describe('two worktrees', () => {
       'true',
       [expect.stringMatching(/^main.*: conflict db.ts .* 40,40/)],
     ],
+    ...[1, 2].map((day) => [
+      `a rename that only one of two merge bases shows, made on day ${day}`,
+      `export GIT_COMMITTER_DATE=2030-01-0${day}T12:00:00Z; git mv README.md r; git commit -qm r
+      ${onMain(`seq 99 150 > db.ts; export GIT_COMMITTER_DATE=2030-01-0${3 - day}T12:00:00Z; ${COMMIT}; git merge -q web`)}
+      git merge -q main^; ${onMain(`${edit(40, 'b')}; ${COMMIT}`)}; mv db.ts s.ts; ${edit(40, 'a', 's.ts')}`,
+      'true',
+      ['main: conflict s.ts renamed/changed 40,40'],
+    ]),
     [
       'more renames than a diff looks for',
       `git config diff.renameLimit 1; git config merge.renameLimit 9; ${edit(40, 'a')}`,

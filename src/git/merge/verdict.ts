@@ -29,7 +29,7 @@ export function unchecked(file: string): Verdict {
 
 /** What git's merge makes of each file that is the work of both sides. */
 export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): Promise<Verdict[]> {
-  const [base] = await mergeBases(desk, ours.head, theirs.head);
+  const [base, ...otherBases] = await mergeBases(desk, ours.head, theirs.head);
   if (!base) return [];
   const [ourCommit, theirCommit] = [await ours.commit(), await theirs.commit()];
   const pulled = [ours.history.pulled, theirs.history?.pulled];
@@ -38,15 +38,15 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
   return desk.remember(key, async () => {
     const merged = await merge(desk, ours.worktree, ourCommit, theirCommit);
     const hunks = await hunksOf(desk, merged);
-    const ourChanges = byPath(await changesBetween(desk, base, ourCommit));
-    const theirChanges = byPath(await changesBetween(desk, base, theirCommit));
+    const since = async (start: string): Promise<BothChanges> => [
+      byPath(await changesBetween(desk, start, ourCommit)),
+      byPath(await changesBetween(desk, start, theirCommit)),
+    ];
+    const first = await since(base);
+    const [ourChanges, theirChanges] = first;
+    const views = [first, ...(await Promise.all(otherBases.map(since)))];
     const inherited = merged.conflicts.length > 0 && theirs.history && pulled[0] !== pulled[1];
     const trunkHunks = inherited ? await hunksOfPulled(desk, ours, theirs) : new Set();
-    const namesOf = (path: string): string[] =>
-      [ourChanges, theirChanges].flatMap((changes) => [
-        changes.get(path)?.origin ?? path,
-        changes.get(path)?.path ?? path,
-      ]);
     const isAllOwn = new Map([
       [ours, await bringsOnlyItsOwn(desk, ours, theirs)],
       [theirs, await bringsOnlyItsOwn(desk, theirs, ours)],
@@ -54,15 +54,18 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
     const inConflict = new Set<string>();
 
     const conflicts = merged.conflicts.flatMap(({ file, paths, binary }: Conflict): Verdict[] => {
-      const names = [...new Set(paths.flatMap(namesOf).flatMap(namesOf))];
+      // After criss-cross merges, a rename may show from only one of the bases.
+      const view =
+        views.find((both) => both.every((one) => namesOf(paths, both).some((name) => one.has(name)))) ?? first;
+      const names = namesOf(paths, view);
       for (const name of names) inConflict.add(name);
       const all = hunks.get(file) ?? [];
       const own = all.filter((hunk) => !trunkHunks.has(identityOf(hunk)));
       const isWorkOf = (side: Side): boolean =>
         isAllOwn.get(side) || names.some((name) => side.footprint.touches(name));
       if (!isWorkOf(ours) || !isWorkOf(theirs) || (all.length > 0 && own.length === 0)) return [];
-      const [our, their] = [changeAt(ourChanges, file, names), changeAt(theirChanges, file, names)];
-      const origin = ourChanges.get(our.path)?.origin;
+      const [our, their] = [changeAt(view[0], file, names), changeAt(view[1], file, names)];
+      const origin = view[0].get(our.path)?.origin;
       return [{ file, origin, binary, conflict: true, lines: linesOf(own), hunks: own, ours: our, theirs: their }];
     });
 
@@ -77,6 +80,15 @@ export async function verdictsOn(desk: Desk, ours: WorktreeSide, theirs: Side): 
 }
 
 const plain = ({ verb, path }: FileChange): FileChange => ({ verb, path });
+
+type BothChanges = readonly [ours: ReadonlyMap<string, Change>, theirs: ReadonlyMap<string, Change>];
+
+/** Follows the renames of both sides, back and forth. */
+function namesOf(paths: readonly string[], both: BothChanges): string[] {
+  const step = (path: string): string[] =>
+    both.flatMap((changes) => [changes.get(path)?.origin ?? path, changes.get(path)?.path ?? path]);
+  return [...new Set(paths.flatMap(step).flatMap(step))];
+}
 
 function byPath(changes: readonly Change[]): Map<string, Change> {
   return new Map(changes.flatMap((change) => [change.origin, change.path].map((path) => [path, change] as const)));
