@@ -5,6 +5,8 @@ import { type Output, type RunOptions, run } from '../system/run.js';
 const READ_ONLY = {
   GIT_OPTIONAL_LOCKS: '0',
   GIT_NO_LAZY_FETCH: '1',
+  // A git before 2.45 may not know that one, and then finds no way to fetch.
+  GIT_ALLOW_PROTOCOL: '',
   // Inside a git hook these are set, and would point every call at that one repository.
   GIT_DIR: undefined,
   GIT_WORK_TREE: undefined,
@@ -13,10 +15,20 @@ const READ_ONLY = {
   GIT_OBJECT_DIRECTORY: undefined,
 };
 
+export function invocation(
+  args: readonly string[],
+  env?: NodeJS.ProcessEnv,
+): { args: string[]; env: NodeJS.ProcessEnv } {
+  return {
+    args: ['-c', OWN_GIT_MARK, '-c', 'core.fsmonitor=', ...args],
+    env: { ...process.env, ...READ_ONLY, ...env },
+  };
+}
+
 /** `env` adds to this process's. */
 export function git(cwd: string, args: readonly string[], options: RunOptions = {}): Observable<Output> {
-  const env = { ...process.env, ...READ_ONLY, ...options.env };
-  return run('git', ['-c', OWN_GIT_MARK, '-c', 'core.fsmonitor=', ...args], { ...options, cwd, env });
+  const call = invocation(args, options.env);
+  return run('git', call.args, { ...options, cwd, env: call.env });
 }
 
 /** For the commands that answer "no" with 1. */

@@ -36,3 +36,6 @@ export function withoutFilters(settings: GitSettings): string[] {
     ['clean=', 'process=', 'required=false'].flatMap((setting) => ['-c', `${filter}.${setting}`]),
   );
 }
+
+export const isPartialClone = (settings: GitSettings): boolean =>
+  [...settings.keys()].some((key) => /^(remote\..+\.promisor|extensions\.partialclone)$/.test(key));

@@ -3,6 +3,7 @@ import { catchError, concatMap, defer, map, type Observable, of } from 'rxjs';
 import type { GitSnapshot } from '../../streams/sensors/git-changes.js';
 import { fingerprint, modifiedAt, readText, statOf } from '../system/files.js';
 import { locate, NO_REPOSITORY, type Place } from '../system/place.js';
+import { REFTABLES } from './branch.js';
 import { git } from './git.js';
 import { type GitStatus, gitStatus } from './status.js';
 
@@ -20,11 +21,14 @@ export function gitSnapshot(cwd: string, retries = 2): Observable<GitSnapshot> {
   return defer(() => {
     const { worktree, git: folders } = locate(cwd);
     if (!folders) throw new Error(`${worktree} ${NO_REPOSITORY}`);
-    const heads = (): string => ['HEAD', 'logs/HEAD'].map((file) => fingerprint(join(folders.dir, file))).join();
+    const heads = (): string =>
+      ['HEAD', 'logs/HEAD', REFTABLES].map((file) => fingerprint(join(folders.dir, file))).join();
     const before = heads();
     return gitStatus(worktree).pipe(
-      concatMap((status) => {
-        const snapshot = describe(status, folders);
+      concatMap((status) =>
+        markersInReftables(worktree, folders).pipe(map((markers) => describe(status, folders, markers))),
+      ),
+      concatMap((snapshot) => {
         // If HEAD moved under the status, its files and times may belong to different moments.
         return heads() === before || retries === 0 ? of(snapshot) : gitSnapshot(cwd, retries - 1);
       }),
@@ -32,9 +36,20 @@ export function gitSnapshot(cwd: string, retries = 2): Observable<GitSnapshot> {
   });
 }
 
-function describe({ uncommitted: _, ...status }: GitStatus, { dir }: GitFolders): GitSnapshot {
-  const [marker, operation] = OPERATIONS.find(([file]) => statOf(join(dir, file))) ?? [];
-  const branch = modifiedAt(join(dir, 'HEAD'));
+/** With reftables, a stopped cherry-pick or revert leaves a ref where it otherwise leaves a file. */
+function markersInReftables(worktree: string, { dir }: GitFolders): Observable<string[]> {
+  if (![REFTABLES, 'MERGE_MSG'].every((file) => statOf(join(dir, file)))) return of([]);
+  const input = 'CHERRY_PICK_HEAD CHERRY_PICK_HEAD\nREVERT_HEAD REVERT_HEAD\n';
+  return git(worktree, ['cat-file', '--batch-check=%(rest)'], { input }).pipe(map(({ text }) => text.split('\n')));
+}
+
+function describe(
+  { uncommitted: _, ...status }: GitStatus,
+  { dir }: GitFolders,
+  markers: readonly string[],
+): GitSnapshot {
+  const [marker, operation] = OPERATIONS.find(([file]) => markers.includes(file) || statOf(join(dir, file))) ?? [];
+  const branch = Math.max(modifiedAt(join(dir, 'HEAD')), modifiedAt(join(dir, REFTABLES)));
   const changedAt = {
     branch,
     head: Math.max(branch, modifiedAt(join(dir, 'logs/HEAD'))),

@@ -1,14 +1,19 @@
 import { join } from 'node:path';
-import { concatMap, defer, map, type Observable } from 'rxjs';
+import type { Observable } from 'rxjs';
 import { changedAt, modifiedAt } from '../system/files.js';
-import { locate } from '../system/place.js';
-import { type Ask, breathe } from './asking.js';
+import { locate, NO_REPOSITORY } from '../system/place.js';
+import { type Ask, asking, breathe } from './asking.js';
+import { type Filtered, filteredAmong } from './filtered.js';
 import { git } from './git.js';
 import { isPlaceholder } from './placeholders.js';
-import { gitSettings, withoutFilters } from './settings.js';
+import { gitSettings, isPartialClone, withoutFilters } from './settings.js';
 
 /** A path that differs from HEAD. */
-export type Uncommitted = { readonly path: string } & (
+export type Uncommitted = {
+  readonly path: string;
+  /** Only a filter's program could tell what git would store of it. */
+  readonly filtered?: true;
+} & (
   | { readonly state: 'deleted' | 'modified' | 'untracked' }
   /** The index has it as it is now. */
   | { readonly state: 'staged'; readonly mode: string; readonly id: string }
@@ -34,17 +39,28 @@ const statuses = new Map<string, GitStatus & { readonly takenAt: number }>();
 
 /** `git diff` would rewrite the index even without optional locks; `git status` does not. */
 export function gitStatus(worktree: string): Observable<GitStatus> {
-  return defer(() => {
+  return asking(async (ask) => {
     const takenAt = Date.now();
-    return gitSettings(worktree).pipe(
-      concatMap((settings) => git(worktree, [...withoutFilters(settings), ...STATUS])),
-      map(({ text }) => {
-        for (const [other, status] of statuses) if (takenAt - status.takenAt > REMEMBERED) statuses.delete(other);
-        const status = parseStatus(text, (path) => isPlaceholder(worktree, path));
-        statuses.set(worktree, { ...status, takenAt });
-        return status;
-      }),
+    const settings = await ask(gitSettings(worktree));
+    const folders = locate(worktree).git;
+    if (settings.get('core.bare') === 'true' && folders?.dir === folders?.commonDir)
+      throw new Error(`${worktree} holds a bare repository, and ${NO_REPOSITORY}`);
+    // Looking for renames reads content, and fails where that was never fetched.
+    const renames = isPartialClone(settings) ? ['--no-renames'] : [];
+    const { text } = await ask(git(worktree, [...withoutFilters(settings), ...STATUS, ...renames]));
+    const isIgnored = (path: string): boolean => isPlaceholder(worktree, path);
+    const raw = parseStatus(text, isIgnored);
+    const onDisk = raw.uncommitted.filter(({ state }) => state === 'modified' || state === 'untracked');
+    const filtered = await filteredAmong(
+      worktree,
+      onDisk.map(({ path }) => path),
+      settings,
+      ask,
     );
+    const status = filtered.size > 0 ? parseStatus(text, isIgnored, filtered) : raw;
+    for (const [other, old] of statuses) if (takenAt - old.takenAt > REMEMBERED) statuses.delete(other);
+    statuses.set(worktree, { ...status, takenAt });
+    return status;
   });
 }
 
@@ -67,7 +83,11 @@ async function touchedSince(worktree: string, files: readonly string[], time: nu
 
 const FIELDS_BEFORE_PATH: Readonly<Record<string, number>> = { '1': 8, '2': 9, u: 10, '?': 1 };
 
-export function parseStatus(output: string, isIgnored: (untracked: string) => boolean = () => false): GitStatus {
+export function parseStatus(
+  output: string,
+  isIgnored: (untracked: string) => boolean = () => false,
+  filtered: Filtered = new Map(),
+): GitStatus {
   const headers = new Map<string, string>();
   const [dirty, conflicts, uncommitted]: [string[], string[], Uncommitted[]] = [[], [], []];
   const records = output.split('\0').values();
@@ -77,8 +97,12 @@ export function parseStatus(output: string, isIgnored: (untracked: string) => bo
     if (kind === '#') headers.set(name, fields.slice(2).join(' '));
     if (!Object.hasOwn(FIELDS_BEFORE_PATH, kind) || (kind === '?' && isIgnored(record.slice(2)))) continue;
     const path = fields.slice(FIELDS_BEFORE_PATH[kind]).join(' ');
+    const [, , , , modeInIndex, modeOnDisk] = fields;
+    if (filtered.get(path)?.isIndexed && name.endsWith('M') && modeInIndex === modeOnDisk) fields[1] = `${name[0]}.`;
+    if (kind === '1' && fields[1] === '..') continue;
     (kind === 'u' ? conflicts : dirty).push(path);
-    uncommitted.push(uncommittedOf(path, fields));
+    const file = uncommittedOf(path, fields);
+    uncommitted.push(filtered.has(path) && file.state !== 'staged' ? { ...file, filtered: true } : file);
     const oldName = kind === '2' ? records.next().value : undefined;
     if (oldName && name.includes('R')) uncommitted.push({ path: oldName, state: 'deleted' });
   }

@@ -10,7 +10,7 @@ const ANIMALS =
 
 /** A free name such as `shop-otter`. */
 export function nameForSession(store: Store, project: string): string {
-  const words = basename(project, '.git')
+  const words = basename(project.replace(/\/\.bare$/, ''), '.git')
     .normalize()
     .toLowerCase()
     .match(/[\p{L}\p{N}]+/gu) ?? ['agent'];

@@ -33,14 +33,8 @@ function gitDirOf(folder: string): string | undefined {
   return statOf(join(dir, 'HEAD')) ? dir : undefined;
 }
 
-/** The branch that is checked out, or the start of the commit's id. */
-export function branchOf({ git }: Place): string | undefined {
-  const head = git && readText(join(git.dir, 'HEAD'))?.trim();
-  // A repository with reftables keeps a placeholder here.
-  return head?.endsWith('/.invalid')
-    ? undefined
-    : (/^ref: refs\/heads\/(.+)/.exec(head ?? '')?.[1] ?? head?.slice(0, 7));
-}
+/** Each worktree has a clone of its own of a submodule. This is the same for all of them. */
+export const familyOf = ({ project }: Place): string => project.replace(/\/worktrees\/[^/]+(?=\/modules\/)/, '');
 
 /** Every folder that belongs to the project. */
 export function worktreesOf({ project, worktree, git }: Place): string[] {

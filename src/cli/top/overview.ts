@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { head } from '../../../operators/text.js';
 import { bodyOf } from '../../../streams/message.js';
 import { MINUTE } from '../../../streams/sensor.js';
+import { branchOf } from '../../git/branch.js';
 import { contextOf } from '../../harnesses/context.js';
 import { unreadCounts } from '../../mail/mailbox.js';
 import { latestMessages } from '../../mail/messages.js';
@@ -12,7 +13,7 @@ import { waitingFor } from '../../sessions/wakes.js';
 import { latestEvents } from '../../store/journal.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
-import { branchOf, locate } from '../../system/place.js';
+import { locate } from '../../system/place.js';
 
 export interface Row {
   readonly name: string;

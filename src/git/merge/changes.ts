@@ -1,6 +1,7 @@
 import type { FileChange } from '../../../streams/sensors/overlap.js';
+import type { Output } from '../../system/run.js';
 import { fieldsOf, YES_OR_NO } from '../git.js';
-import type { Desk } from './scratch.js';
+import { type Desk, ifMissing } from './scratch.js';
 
 /** The paths that a line of work has touched. */
 export class Footprint {
@@ -71,7 +72,10 @@ const VERBS: Readonly<Record<string, FileChange['verb']>> = { A: 'created', D: '
 
 export function changesBetween(desk: Desk, base: string, commit: string): Promise<Change[]> {
   return desk.remember(['changes', base, commit], async () => {
-    const fields = fieldsOf(await desk.git(['diff-tree', '-r', '-z', '-M', '--name-status', base, commit])).values();
+    const diff = (renames: string): Promise<Output> =>
+      desk.git(['diff-tree', '-r', '-z', renames, '--name-status', base, commit]);
+    // Exact renames are found without the files' content.
+    const fields = fieldsOf(await diff('-M').catch(ifMissing(() => diff('-M100%')))).values();
     const changes: Change[] = [];
     for (const code of fields) {
       const [verb = 'changed', origin = ''] = [VERBS[code.charAt(0)], fields.next().value];

@@ -1,7 +1,8 @@
+import type { Output } from '../../system/run.js';
 import { fieldsOf, git } from '../git.js';
 import { Footprint, footprintBetween, mergeBases } from './changes.js';
 import { merge } from './merge.js';
-import type { Desk } from './scratch.js';
+import { type Desk, ifMissing } from './scratch.js';
 
 /** A worktree's commits that no trunk has. */
 export interface History {
@@ -18,7 +19,7 @@ export interface History {
 
 export const MAX_COMMITS = 1000;
 const MAX_LANDINGS_TRIED = 20;
-const NAMES = ['-z', '--name-only', '--no-renames', `-${MAX_COMMITS}`];
+const NAMES = ['--name-only', '--no-renames'];
 
 export function historyOf(desk: Desk, worktree: string, head: string, trunks: readonly string[]): Promise<History> {
   return desk.remember(['history', head, trunks], async () => {
@@ -30,7 +31,7 @@ export function historyOf(desk: Desk, worktree: string, head: string, trunks: re
     const commits = new Set(own.map(({ commit }) => commit));
     const touched = new Footprint(own.flatMap(({ files }) => files));
     if (!pulled) return { commits, footprint: touched, bases };
-    const net = await footprintBetween(desk, pulled, head);
+    const net = await footprintBetween(desk, pulled, head).catch(ifMissing(() => touched));
     const landedAs = await landingOf(desk, worktree, head, trunks, net);
     if (landedAs) return { commits, footprint: new Footprint(), bases, pulled, landedAs };
     // Of several bases, each lacks some of what was merely pulled.
@@ -39,7 +40,10 @@ export function historyOf(desk: Desk, worktree: string, head: string, trunks: re
 }
 
 async function logOf(desk: Desk, args: readonly string[]): Promise<{ commit: string; files: string[] }[]> {
-  const { text } = await desk.git(['log', '--format=%x00/%H', ...NAMES, ...args, '--']);
+  const log = (flags: readonly string[]): Promise<Output> =>
+    desk.git(['log', '--format=%x00/%H', `-${MAX_COMMITS}`, '-z', ...flags, '--']);
+  // A clone without trees still knows the commits.
+  const { text } = await log([...NAMES, ...args]).catch(ifMissing(() => log(args.filter((arg) => arg !== '-c'))));
   // No path starts with a slash.
   return text
     .split('\0/')
@@ -64,7 +68,7 @@ async function landingOf(
     for (const file of files) missing.delete(file);
     if (missing.size > 0 || !files.some((file) => work.files.has(file))) continue;
     // Where git cannot merge, nothing is known to have landed.
-    const merged = await merge(desk, worktree, commit, head).catch(() => undefined);
+    const merged = await merge(desk, worktree, commit, head).catch(ifMissing(() => undefined));
     const isSame =
       merged?.conflicts.length === 0 && (await footprintBetween(desk, commit, merged.tree)).files.size === 0;
     if (isSame) return commit;

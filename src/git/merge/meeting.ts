@@ -1,6 +1,6 @@
 import { type Footprint, footprintBetween, mergeBases } from './changes.js';
 import { MAX_COMMITS } from './history.js';
-import type { Desk } from './scratch.js';
+import { type Desk, ifMissing } from './scratch.js';
 import type { Side } from './side.js';
 
 /** Whether two sides may share commits that no trunk has. */
@@ -17,7 +17,8 @@ export async function meetingOf(desk: Desk, ours: Side, theirs: Side): Promise<s
   const bases = isTangled ? await mergeBases(desk, ours.head, theirs.head) : [];
   async function reachOf({ head, footprint, history }: Side): Promise<Footprint> {
     let reach = footprint;
-    for (const base of history?.landedAs ? [] : bases) reach = reach.with(await footprintBetween(desk, base, head));
+    for (const base of history?.landedAs ? [] : bases)
+      reach = reach.with(await footprintBetween(desk, base, head).catch(ifMissing(() => footprint)));
     return reach;
   }
   return (await reachOf(ours)).meeting(await reachOf(theirs));

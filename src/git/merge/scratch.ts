@@ -1,8 +1,8 @@
 import { mkdirSync, mkdtempSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { defer, type Observable, of } from 'rxjs';
+import { defer, EmptyError, type Observable, of } from 'rxjs';
 import { HOUR } from '../../../streams/sensor.js';
-import { listFolder, modifiedAt, readText } from '../../system/files.js';
+import { fingerprint, listFolder, modifiedAt, readText } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
 import { isAlive, stampOf } from '../../system/process-identity.js';
 import type { Output, RunOptions } from '../../system/run.js';
@@ -27,6 +27,14 @@ export interface Desk {
   wrote(bytes: number): void;
 }
 
+/** For `catch`, around a command that fails where a partial clone lacks an object. A stopped survey still fails. */
+export const ifMissing =
+  <T>(fallback: () => T) =>
+  (error: unknown): T => {
+    if (error instanceof EmptyError) throw error;
+    return fallback();
+  };
+
 // Those that change a merge's result and name no program.
 const COPIED =
   /^(core\.(autocrlf|eol|filemode|symlinks|ignorecase|precomposeunicode|attributesfile)|(diff|merge)\.rename(s|limit)|merge\.(directoryrenames|renormalize))$/;
@@ -46,13 +54,15 @@ export class Scratch {
 
   constructor(readonly commonDir: string) {}
 
-  /** Call at the start of each survey. */
-  desk(settings: GitSettings, ask: Ask): Desk {
+  /** Call at the start of each survey. `clones` are the git folders of further repositories to borrow from. */
+  desk(settings: GitSettings, ask: Ask, clones: readonly string[] = []): Desk {
     const flags = [...settings]
       .filter(([key, value]) => COPIED.test(key) || (/^merge\..+\.driver$/.test(key) && value === 'true'))
       .flatMap(([key, value]) => ['-c', `${key}=${value}`]);
     const attributes = readText(join(this.commonDir, 'info/attributes')) ?? '';
-    const setUp = JSON.stringify([flags, attributes]);
+    const lenders = [...new Set([this.commonDir, ...clones])];
+    // Deepening a shallow clone changes which commits are related.
+    const setUp = JSON.stringify([flags, attributes, lenders, fingerprint(join(this.commonDir, 'shallow'))]);
     const isLost = this.#folder !== undefined && modifiedAt(this.#folder) === 0;
     if (setUp !== this.#setUp || this.#written > MAX_BYTES || isLost) this.remove();
     this.#setUp = setUp;
@@ -67,7 +77,7 @@ export class Scratch {
       git: (args, options = {}) =>
         ask(
           defer(() => {
-            this.#folder ??= create(this.commonDir, settings.get('extensions.objectformat'), attributes);
+            this.#folder ??= create(this.commonDir, lenders, settings.get('extensions.objectformat'), attributes);
             return gitIn(this.#folder, [...flags, ...args], options);
           }),
         ),
@@ -103,7 +113,12 @@ function gitIn(folder: string, args: readonly string[], { worktree, ...options }
   return git(worktree ?? folder, args, { ...options, env });
 }
 
-function create(commonDir: string, objectFormat: string | undefined, attributes: string): string {
+function create(
+  commonDir: string,
+  lenders: readonly string[],
+  objectFormat: string | undefined,
+  attributes: string,
+): string {
   const all = statePath('merges');
   mkdirSync(all, { recursive: true, mode: 0o700 });
   removeAbandoned(all);
@@ -115,7 +130,7 @@ function create(commonDir: string, objectFormat: string | undefined, attributes:
     HEAD: 'ref: refs/heads/none\n',
     config: `[core]\nfsync = none\nlooseCompression = 1\nsafecrlf = false\n${extensions}`,
     'info/attributes': `${attributes}\n* conflict-marker-size=${MARKER_SIZE}\n`,
-    'objects/info/alternates': `${join(commonDir, 'objects')}\n`,
+    'objects/info/alternates': lenders.map((lender) => `${join(lender, 'objects')}\n`).join(''),
   }))
     writeFileSync(join(folder, name), text);
   symlinkSync(join(commonDir, 'shallow'), join(folder, 'shallow'));

@@ -15,10 +15,11 @@ import {
   tap,
 } from 'rxjs';
 import { GIT, gitSensor } from '../../../streams/sensors/git.js';
+import { branchOf } from '../../git/branch.js';
 import { filesOf, gitSnapshot, isAncestor } from '../../git/snapshot.js';
 import { activitySince } from '../../sessions/activity.js';
 import { changedAt, statOf } from '../../system/files.js';
-import { branchOf, locate } from '../../system/place.js';
+import { locate } from '../../system/place.js';
 import { watchFolder, watchTree } from '../../system/watch-folder.js';
 import { hooksOf, type Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
