@@ -1,4 +1,14 @@
-import { from, type Observable, type ObservableInput, tap, throttle, timer } from 'rxjs';
+import {
+  audit,
+  BehaviorSubject,
+  defer,
+  finalize,
+  NEVER,
+  type Observable,
+  type ObservableInput,
+  switchMap,
+  timer,
+} from 'rxjs';
 import { type Observation, withdrawal } from '../../operators/observation.js';
 import { type Activity, authorOf } from '../activity.js';
 import { age, someOf } from '../format.js';
@@ -61,8 +71,9 @@ export const OVERLAP: SensorSettings = {
 };
 
 const MAX_NAMED = 5;
-// On a busy machine surveys slow down, and so become rarer.
+// On a busy machine surveys slow down, and so become rarer. A quick one needs no rest: the next edit may be a conflict.
 const REST_PER_SURVEY = 5;
+const QUICK_SURVEY = 500;
 
 /** Something that holds now, and is said once while it does. */
 interface Fact {
@@ -88,13 +99,21 @@ export function overlapSensor<Survey>(port: OverlapPort<Survey>): Sensor {
     ...OVERLAP,
     observe(context) {
       const { scheduler, settings } = context;
-      let rest = 0;
+      const restsUntil = new BehaviorSubject(0);
       let stale: { readonly after: number; readonly facts: readonly Fact[] } | undefined;
       function read(worktrees: readonly string[]): Observable<Reading> {
         const startedAt = scheduler.now();
-        const rested = (): number => Math.min(REST_PER_SURVEY * (scheduler.now() - startedAt), settings.minInterval);
-        return from(port.survey(worktrees)).pipe(tap(() => (rest = rested())));
+        restsUntil.next(Infinity);
+        return defer(() => port.survey(worktrees)).pipe(
+          finalize(() => {
+            const overrun = Math.max(0, scheduler.now() - startedAt - QUICK_SURVEY);
+            restsUntil.next(scheduler.now() + Math.min(REST_PER_SURVEY * overrun, settings.minInterval));
+          }),
+        );
       }
+      const rested = restsUntil.pipe(
+        switchMap((time) => (time === Infinity ? NEVER : timer(Math.max(0, time - scheduler.now()), scheduler))),
+      );
       return poll<Reading, readonly string[], Observation, string>(context, {
         shared: port.shared,
         ask: () => port.worktree,
@@ -104,7 +123,7 @@ export function overlapSensor<Survey>(port: OverlapPort<Survey>): Sensor {
           if (stale?.after !== after || stale.facts.length > 0) stale = { after, facts: staleFacts(port, now) };
           return step(said, [...port.overlapsIn(survey).flatMap(overlapFacts), ...stale.facts], survey.partial);
         },
-        triggers: port.changes.pipe(throttle(() => timer(rest, scheduler), { trailing: true })),
+        triggers: port.changes.pipe(audit(() => rested)),
         resume: true,
       }).pipe(checkpointed(context));
     },

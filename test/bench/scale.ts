@@ -1,16 +1,9 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { openMailbox } from '../../src/index.ts';
 import { ENTRY } from '../support/sandbox.ts';
+import { contentOf, largeWorktrees, pathOf, WORKTREES } from './large.ts';
 import { mailDelay } from './latency.ts';
 import { inSandbox, median, range, report, timed } from './measure.ts';
-
-const FILES = 20_000;
-const WORKTREES = 10;
-const pathOf = (i) => `src/d${i % 200}/f${i}.ts`;
-const contentOf = (i, changed) =>
-  range(20)
-    .map((line) => `${line === changed ? 'changed' : 'line'} ${i}\n`)
-    .join('');
 
 /** Each worktree changes files of its own, and a tenth as many that the first changes too. */
 function makeDirty(box, trees, count) {
@@ -24,12 +17,8 @@ function makeDirty(box, trees, count) {
 
 export const scale = () =>
   inSandbox(async (box) => {
-    for (const i of range(FILES)) box.write(pathOf(i), contentOf(i));
-    box.sh('git config gc.auto 0 && git add . && git commit -qm files');
-    const trees = range(WORKTREES).map((t) => box.worktree(`w${t}`));
-    // Until an index is a second newer than its files, git reads them all.
-    await sleep(1100);
-    for (const [t, cwd] of trees.entries()) box.sh(`git status && attend begin --agent w${t}`, { cwd });
+    const trees = await largeWorktrees(box);
+    for (const [t, cwd] of trees.entries()) box.sh(`attend begin --agent w${t}`, { cwd });
 
     const [cwd] = trees;
     const whole = (...args) =>

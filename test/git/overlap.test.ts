@@ -5,7 +5,7 @@ import { asking, breathe } from '../../src/git/asking.js';
 import { Comparer } from '../../src/git/merge/comparer.js';
 import { Scratch } from '../../src/git/merge/scratch.js';
 import { statusSince } from '../../src/git/status.js';
-import { sandbox } from '../support/index.js';
+import { sandbox, until } from '../support/index.js';
 
 const edit = (line, word, file = 'db.ts') => `awk 'NR == ${line} { $0 = "${word}" } 1' ${file} > ~/t && cp ~/t ${file}`;
 const COMMIT = 'git add -A && git commit -qm work';
@@ -209,6 +209,24 @@ describe('two worktrees', () => {
     await after(edit(40, 'a'), edit(5, 'b'));
     box.sh(`cd ${box.state}/merges/*; touch index.lock`);
     expect(await after('true', edit(40, 'b'))).toEqual(['conflict db.ts changed/changed 40,40']);
+  });
+
+  it('are merged again only after an edit that bears on the merge', async () => {
+    const { box, after } = worktrees();
+    const objects = () => readdirSync(`${box.state}/merges`, { recursive: true }).length;
+    // A file that has only just changed is never taken on trust.
+    async function settled(...scripts) {
+      await after(...scripts);
+      const at = Date.now();
+      await until(() => Date.now() > at + 20);
+      return after('', '');
+    }
+    const found = await settled(edit(40, 'a'), edit(40, 'b'));
+    const before = objects();
+    expect([await settled('echo x > other', edit(1, 'x', 'big.txt')), objects()]).toEqual([found, before]);
+    expect(await settled('', edit(40, 'a'))).toEqual(['clean db.ts changed/changed']);
+    expect(await settled('mv db.ts new.ts', '')).toEqual(['clean db.ts renamed/changed']);
+    expect(await settled(edit(40, 'c', 'new.ts'), '')).toEqual(['conflict new.ts renamed/changed 40,40']);
   });
 
   it('skip the given globs instead of lockfiles', async () => {

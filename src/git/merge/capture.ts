@@ -57,7 +57,7 @@ export async function capture(
   });
 }
 
-function statsOf(path: string): Stats | undefined {
+export function statsOf(path: string): Stats | undefined {
   try {
     return lstatSync(path);
   } catch {

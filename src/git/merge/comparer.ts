@@ -1,6 +1,7 @@
 import type { Ask } from '../asking.js';
 import { fieldsOf, gitVersion, YES_OR_NO } from '../git.js';
 import { gitSettings } from '../settings.js';
+import { bearingOf } from './bearing.js';
 import { type Footprint, footprintBetween, mergeBases } from './changes.js';
 import { commitsChanging, commitsMadeIn } from './history.js';
 import { ignoring } from './ignored.js';
@@ -45,6 +46,8 @@ interface Round {
   wants(worktree: string): boolean;
 }
 
+type Bearing = (side: Side, met: readonly string[]) => Promise<string>;
+
 const idOf = ({ ours, theirs }: Pair): string => `${ours.worktree}\0${theirs.worktree ?? theirs.branch}`;
 
 /** Asks git how the worktrees of one repository would merge, with each other and with the trunk. Call `close` when done. */
@@ -70,6 +73,7 @@ export class Comparer {
   async compare(worktrees: readonly Seen[], { ask, deadline, wants }: Round): Promise<Comparison> {
     const seen = worktrees.flatMap(({ head, ...rest }) => (head ? { ...rest, head } : []));
     if (!seen[0]) return { pairs: [], findings: [], partial: false };
+    const startedAt = Date.now();
     const desk = this.#scratch.desk(await ask(gitSettings(seen[0].worktree)), ask);
     const trunks = await trunksOf(desk, this.commonDir, this.options.trunk);
     const shared = trunks.length > 0 ? trunks.map(({ commit }) => commit) : await commonAncestors(desk, seen);
@@ -88,7 +92,14 @@ export class Comparer {
       }
     }
 
-    const partial = await this.#judgeAll(desk, pairs, deadline);
+    const bearing: Bearing = (side, met) =>
+      bearingOf(
+        side,
+        seen.find(({ worktree }) => worktree === side.worktree),
+        new Set(met),
+        startedAt,
+      );
+    const partial = await this.#judgeAll(desk, pairs, deadline, bearing);
     const findings: Finding[] = [];
     for (const pair of pairs) {
       for (const verdict of this.#last.get(idOf(pair))?.verdicts ?? []) {
@@ -133,7 +144,7 @@ export class Comparer {
   }
 
   /** The pairs that have waited longest come first. Returns whether time ran out. */
-  async #judgeAll(desk: Desk, pairs: readonly Pair[], deadline: number): Promise<boolean> {
+  async #judgeAll(desk: Desk, pairs: readonly Pair[], deadline: number, bearing: Bearing): Promise<boolean> {
     const [before, now] = [this.#last, new Map<string, { at: number; verdicts: readonly Verdict[] }>()];
     const judgedAt = (pair: Pair): number => before.get(idOf(pair))?.at ?? 0;
     let partial = false;
@@ -143,14 +154,19 @@ export class Comparer {
       partial ||= now.size > 0 && Date.now() > deadline;
       const judged = partial
         ? before.get(idOf(pair))
-        : { verdicts: await this.#judge(desk, pair, met), at: Date.now() };
+        : { verdicts: await this.#judge(desk, pair, met, bearing), at: Date.now() };
       if (judged) now.set(idOf(pair), judged);
     }
     this.#last = now;
     return partial;
   }
 
-  async #judge(desk: Desk, { ours, theirs }: Pair, met: readonly string[]): Promise<readonly Verdict[]> {
+  async #judge(
+    desk: Desk,
+    { ours, theirs }: Pair,
+    met: readonly string[],
+    bearing: Bearing,
+  ): Promise<readonly Verdict[]> {
     this.#canMerge ??= (await desk.ask(gitVersion())).merges;
     const notChecked = (): Verdict[] =>
       [...new Set(met)]
@@ -159,11 +175,12 @@ export class Comparer {
     if (!this.#canMerge) return notChecked();
     // One merge serves both sides, unless their attributes may differ.
     const isTurned = isWorktree(theirs) && theirs.worktree < ours.worktree && ![ours, theirs].some(changesAttributes);
-    const verdicts = isTurned
-      ? verdictsOn(desk, theirs, ours).then((all) => all.map(turned))
-      : verdictsOn(desk, ours, theirs);
+    const merged = (): Promise<Verdict[]> =>
+      isTurned ? verdictsOn(desk, theirs, ours).then((all) => all.map(turned)) : verdictsOn(desk, ours, theirs);
+    const remembered = async (): Promise<Verdict[]> =>
+      desk.remember(['pair', ours.worktree, met, await bearing(ours, met), await bearing(theirs, met)], merged);
     // It fails where a partial clone lacks a file's content.
-    return verdicts.then((all) => all.filter(({ file }) => !this.#isIgnored(file)), notChecked);
+    return remembered().then((all) => all.filter(({ file }) => !this.#isIgnored(file)), notChecked);
   }
 }
 
