@@ -1,25 +1,27 @@
 import { basename } from 'node:path';
 import { oneLine, safeLines } from '../../operators/text.js';
 import { someOf } from '../../streams/format.js';
+import { removalOf } from '../../streams/sensors/breaks.js';
 import { placeOf } from '../../streams/sensors/overlap.js';
 import type { Passage } from '../git/merge/hunks.js';
-import type { Overlap, Party } from '../watcher/overlap/survey.js';
+import type { Breakage, Overlap, Party } from '../watcher/overlap/survey.js';
 import { paint } from './colour.js';
 
 export const outcomeOf = ({ conflict, unchecked }: Overlap): string =>
   conflict ? 'conflict' : unchecked ? 'not checked' : 'clean';
 
+function side({ agents, branch, trunk, worktree }: Party, verb = 'changed'): string {
+  const names = someOf(
+    agents.map(({ name }) => name),
+    2,
+  );
+  const notes = trunk ? [names ? `landed by ${names}` : 'trunk'] : [branch ?? 'detached'];
+  return `${trunk ? branch : names || basename(worktree)} (${[...notes, ...(verb === 'changed' ? [] : [verb])].join(', ')})`;
+}
+
 /** The file with its lines, and who did what to it. */
 export function overlapCells(overlap: Overlap): [place: string, ours: string, theirs: string] {
   const { us, them, ours, theirs } = overlap;
-  function side({ agents, branch, trunk, worktree }: Party, verb: string): string {
-    const names = someOf(
-      agents.map(({ name }) => name),
-      2,
-    );
-    const notes = trunk ? [names ? `landed by ${names}` : 'trunk'] : [branch ?? 'detached'];
-    return `${trunk ? branch : names || basename(worktree)} (${[...notes, ...(verb === 'changed' ? [] : [verb])].join(', ')})`;
-  }
   return [placeOf(overlap), side(us, ours.verb), side(them, theirs.verb)];
 }
 
@@ -75,14 +77,26 @@ export function overlapData({ file, conflict, unchecked, lines, ours, theirs, us
     conflict,
     checked: !unchecked,
     lines,
-    sides: sides.map(([{ agents, worktree, branch, trunk }, { verb, path }]) => ({
-      agents: trunk ? [] : agents.map(({ name }) => name),
-      trunk,
-      ...(trunk && { landedBy: agents.map(({ name }) => name) }),
-      worktree,
-      branch,
-      change: verb,
-      path,
-    })),
+    sides: sides.map(([party, { verb, path }]) => ({ ...partyData(party), change: verb, path })),
   };
+}
+
+function partyData({ agents, worktree, branch, trunk }: Party): object {
+  const names = agents.map(({ name }) => name);
+  return { agents: trunk ? [] : names, trunk, ...(trunk && { landedBy: names }), worktree, branch };
+}
+
+const partiesOf = ({ removedBy, us, them }: Breakage): [remover: Party, user: Party] =>
+  removedBy === 'ours' ? [us, them] : [them, us];
+
+export function breakLine(found: Breakage): string {
+  const [remover, user] = partiesOf(found);
+  const use = `${found.name ? 'uses' : 'imports'} in ${found.usedIn}:${found.line}`;
+  return oneLine(`${side(remover)} ${removalOf(found)}, which ${side(user)} ${use}`);
+}
+
+export function breakData(found: Breakage): object {
+  const { name = null, file, movedTo = null, usedIn, line } = found;
+  const [removedBy, usedBy] = partiesOf(found).map(partyData);
+  return { name, file, movedTo, usedIn, line, removedBy, usedBy };
 }

@@ -88,6 +88,12 @@ const SCENES = {
       sample(args);
     }
     sample('overlap README.md');
+    box.write('a.js', 'export const name = 1;\n');
+    box.write('b.js', '// b\n');
+    box.sh('git add a.js b.js; git commit -qm code; git worktree add -q ../user -b user');
+    box.write('~/user/c.js', "import { name } from './a.js';\nimport './b.js';\n");
+    box.sh('echo > a.js; git mv b.js d.js');
+    sample('overlap --check');
     writeFileSync(web.transcript, response(100_000, { ttl: '5m' }));
     sample('keepwarm --agent web');
   },

@@ -14,12 +14,21 @@ import { diagnose } from '../../system/output.js';
 import { locate, NO_REPOSITORY, type Place } from '../../system/place.js';
 import { isOurs, type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
 import type { CommonOptions } from '../options.js';
-import { hunkLines, outcomeOf, overlapCells, overlapData, overlapDataWithHunks } from '../overlap-text.js';
+import {
+  breakData,
+  breakLine,
+  hunkLines,
+  outcomeOf,
+  overlapCells,
+  overlapData,
+  overlapDataWithHunks,
+} from '../overlap-text.js';
 import { report, safe } from '../report.js';
 import { table } from '../table.js';
 import { withAgent, withStore } from '../with-agent.js';
 
 const CONFLICT = 3;
+const BREAKS = 'Git would merge these, and the code would break:';
 
 export default async function overlap(
   [typed]: string[],
@@ -41,17 +50,27 @@ export default async function overlap(
     const overlaps = found.overlaps
       .filter((one) => !agent || isOurs(one, { agentId: agent.id, worktree }))
       .filter((one) => file === undefined || [one.file, one.ours.path, one.theirs.path, one.origin].includes(file));
-    if (typed !== undefined && overlaps.length === 0) assertIsFile(typed);
+    const breaks = found.breaks
+      .filter((one) => !agent || isOurs(one, { agentId: agent.id, worktree }))
+      .filter((one) => file === undefined || [one.file, one.movedTo, one.usedIn].includes(file));
+    if (typed !== undefined && overlaps.length + breaks.length === 0) assertIsFile(typed);
     const conflicts = overlaps.filter(({ conflict }) => conflict);
     if (options.check) for (const one of overlaps.filter(({ unchecked }) => unchecked)) diagnoseUnchecked(one);
 
-    await report(options, { overlaps: overlaps.map(file === undefined ? overlapData : overlapDataWithHunks) }, () => {
+    function overlapLines(): string | string[] {
       if (file !== undefined) return fileLines(file, overlaps, agent !== undefined);
       if (options.check)
         return conflicts.length > 0 ? [tableOf(conflicts), '', hintFor(conflicts)] : 'No conflicts found.';
       if (overlaps.length > 0) return tableOf(overlaps);
       return `No two agents' worktrees have changed the same file${agent ? ' of yours' : ''}.`;
-    });
+    }
+    const data = {
+      overlaps: overlaps.map(file === undefined ? overlapData : overlapDataWithHunks),
+      breaks: breaks.map(breakData),
+    };
+    await report(options, data, () =>
+      breaks.length > 0 ? [overlapLines(), '', BREAKS, breaks.map(breakLine)].flat() : overlapLines(),
+    );
     return options.check && conflicts.length > 0 ? CONFLICT : 0;
   }
 

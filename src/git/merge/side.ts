@@ -18,6 +18,8 @@ export interface Side {
   /** What is its own work, committed or not. */
   readonly footprint: Footprint;
   readonly history?: History;
+  /** The tracked files with uncommitted changes. */
+  readonly edited?: readonly string[];
   /** It all as one commit, which is made only when somebody asks. */
   commit(): Promise<string>;
 }
@@ -42,5 +44,6 @@ export async function sideOf(
   const footprint = await desk.remember(['side', head, trunks, paths, [...(emptied ?? [])]], async () =>
     history.footprint.with(new Footprint(paths, emptied)),
   );
-  return { worktree, branch, head, history, footprint, commit };
+  const edited = uncommitted.filter(({ state }) => state !== 'untracked').map(({ path }) => path);
+  return { worktree, branch, head, history, edited, footprint, commit };
 }

@@ -2,13 +2,14 @@ import { join, relative } from 'node:path';
 import { auditTime, filter, merge, type Observable, switchMap } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
 import { SECOND, type Sensor } from '../../../streams/sensor.js';
+import type { PeerBreak } from '../../../streams/sensors/breaks.js';
 import { type FileChange, OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
 import { agentById } from '../../sessions/agents.js';
 import { putStakes } from '../../stakes/stakes.js';
 import { changedAt } from '../../system/files.js';
 import { stakesFor } from '../overlap/agent-stakes.js';
-import { isOurs, type Overlap, Surveyor } from '../overlap/survey.js';
+import { type Breakage, isOurs, type Overlap, type Party, Surveyor } from '../overlap/survey.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 import { refChanges, SETTLE } from './git.js';
@@ -54,6 +55,7 @@ function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, guar
         workspace.attempt(() => putStakes(store, agentId, { worktree, guard, stakes: stakesFor(workspace, stakes) }));
       return overlaps.filter((one) => isOurs(one, workspace)).map((one) => seenFrom(worktree, one));
     },
+    breaksIn: ({ breaks }) => breaks.filter((one) => isOurs(one, workspace)).map((one) => breakFrom(worktree, one)),
     lastChange: () => lastChangeIn(store, worktree),
     activity: (since) => activitySince(store, workspace, since),
     fileChangedAt: (file) => changedAt(join(worktree, file)),
@@ -72,11 +74,25 @@ function seenFrom(home: string, { us, them, hunks: _, ...overlap }: Overlap): Pe
   return {
     ...overlap,
     ...{ file: fromHome(overlap.file), ours: change(overlap.ours), theirs: change(overlap.theirs) },
-    peer: someOf(them.agents.map(({ name }) => name)),
-    worktree: relative(home, them.worktree) || '.',
-    branch: them.branch,
-    trunk: them.trunk,
+    ...peerFrom(home, them),
   };
+}
+
+function breakFrom(home: string, { us, them, ...found }: Breakage): PeerBreak {
+  const fromHome = (path: string): string => join(relative(home, us.worktree), path);
+  const paths = {
+    file: fromHome(found.file),
+    usedIn: fromHome(found.usedIn),
+    movedTo: found.movedTo && fromHome(found.movedTo),
+  };
+  return { ...found, ...paths, ...peerFrom(home, them) };
+}
+
+function peerFrom(
+  home: string,
+  { agents, worktree, branch, trunk }: Party,
+): Pick<PeerOverlap, 'peer' | 'worktree' | 'branch' | 'trunk'> {
+  return { peer: someOf(agents.map(({ name }) => name)), worktree: relative(home, worktree) || '.', branch, trunk };
 }
 
 function changesInProject({ store, hooks, attempt }: Workspace): Observable<unknown> {

@@ -1,5 +1,6 @@
 import { Observable } from 'rxjs';
 import type { Activity } from '../../../streams/activity.js';
+import type { Break } from '../../../streams/sensors/breaks.js';
 import { type Ask, asking } from '../../git/asking.js';
 import { Comparer, type ComparerOptions, type Comparison, type Finding } from '../../git/merge/comparer.js';
 import type { Seen, Side } from '../../git/merge/side.js';
@@ -28,6 +29,12 @@ export interface Overlap extends Verdict {
   readonly them: Party;
 }
 
+/** A merge that git would accept, and that uses what one side has removed. */
+export interface Breakage extends Break {
+  readonly us: Party;
+  readonly them: Party;
+}
+
 /** Files that another side has changed since `base`, and that a worktree may not have. */
 export interface Stake {
   readonly worktree: string;
@@ -38,6 +45,7 @@ export interface Stake {
 
 export interface Survey {
   readonly overlaps: readonly Overlap[];
+  readonly breaks: readonly Breakage[];
   readonly stakes: readonly Stake[];
   readonly partial: boolean;
 }
@@ -104,11 +112,11 @@ export class Surveyor {
         const comparison = await this.#comparerOf(project, git.commonDir).compare(seen, round);
         surveys.push(this.#attribute(comparison, project, occupants));
       }
-      const overlaps = surveys
-        .flatMap((one) => one.overlaps)
-        .filter(({ us, them }) => of || them.trunk || us.worktree < them.worktree);
+      const isListed = ({ us, them }: Overlap | Breakage): boolean => !!of || them.trunk || us.worktree < them.worktree;
+      const overlaps = surveys.flatMap((one) => one.overlaps).filter(isListed);
       return {
         overlaps: overlaps.sort((a, b) => Number(b.conflict) - Number(a.conflict)),
+        breaks: surveys.flatMap(({ breaks }) => breaks).filter(isListed),
         stakes: surveys.flatMap(({ stakes }) => stakes),
         partial: surveys.some(({ partial }) => partial),
       };
@@ -134,7 +142,7 @@ export class Surveyor {
     return seen;
   }
 
-  #attribute({ pairs, findings, partial }: Comparison, project: string, occupants: Occupants): Survey {
+  #attribute({ pairs, findings, breaks: broken, partial }: Comparison, project: string, occupants: Occupants): Survey {
     const activity = new Map<string, readonly Activity[]>();
     const authors = (worktree: string, file?: string): readonly Occupant[] => {
       const agents = occupants.get(worktree) ?? [];
@@ -151,6 +159,10 @@ export class Surveyor {
       us: party(pair.ours, verdict.ours.path),
       them: party(pair.theirs, verdict.theirs.path, landedFrom),
     }));
+    const breaks = oncePerTrunkUse(broken).map(({ pair, landedFrom, ...found }) => {
+      const [ours, theirs] = found.removedBy === 'ours' ? [found.file, found.usedIn] : [found.usedIn, found.file];
+      return { ...found, us: party(pair.ours, ours), them: party(pair.theirs, theirs, landedFrom) };
+    });
     const stakes = pairs
       .filter(({ theirFiles }) => theirFiles.length > 0)
       .map(({ ours, theirs, base, theirFiles: files }) => ({
@@ -159,7 +171,7 @@ export class Surveyor {
         base,
         files,
       }));
-    return { overlaps, stakes, partial };
+    return { overlaps, breaks, stakes, partial };
   }
 }
 
@@ -176,7 +188,16 @@ function oncePerTrunkFile(findings: readonly Finding[]): Finding[] {
   return findings.filter((finding) => !known.has(keyOf(finding)) && known.add(keyOf(finding)));
 }
 
-export function isOurs({ us, them, conflict }: Overlap, { agentId, worktree }: Post): boolean {
+function oncePerTrunkUse(breaks: Comparison['breaks']): Comparison['breaks'] {
+  const keys = breaks.map(({ pair, name, file, usedIn }) =>
+    [pair.ours.worktree, pair.theirs.worktree, name, file, usedIn].join('\0'),
+  );
+  return breaks.filter((_, i) => keys.indexOf(keys[i] ?? '') === i);
+}
+
+export function isOurs(overlap: Overlap | Breakage, { agentId, worktree }: Post): boolean {
+  const { us, them } = overlap;
+  const conflict = 'removedBy' in overlap || overlap.conflict;
   const isMe = ({ id, home }: Occupant): boolean => id === agentId && home === worktree;
   if (!us.agents.some(isMe)) return false;
   if (them.trunk || them.agents.length === 0 || !them.agents.every(isMe)) return true;

@@ -16,7 +16,8 @@ function run(entries, { activity = [], changedAt = 0, changes = () => timeline(e
   const surveys = entries.map(([time, overlaps, partial = false]) => [time, { overlaps, partial }]);
   const port = () => ({
     survey: reading(surveys),
-    overlapsIn: ({ overlaps }) => overlaps,
+    overlapsIn: ({ overlaps }) => overlaps.filter(({ usedIn }) => !usedIn),
+    breaksIn: ({ overlaps }) => overlaps.filter(({ usedIn }) => usedIn),
     lastChange: () => valueNow(activity)?.at(-1).at ?? 0,
     activity: () => valueNow(activity) ?? [],
     fileChangedAt: () => changedAt,
@@ -26,6 +27,23 @@ function run(entries, { activity = [], changedAt = 0, changes = () => timeline(e
 }
 
 describe('overlap sensor', () => {
+  it('says a break once though its line moves, anew when it lands, and withdraws it', () => {
+    const side = { peer: 'api', worktree: '../api', branch: 'auth', removedBy: 'theirs' };
+    const removed = { ...side, name: 'fetchUser', file: 'users.ts', usedIn: 'page.ts', line: 3 };
+    const moved = { ...removed, name: undefined, movedTo: 'lib/users.ts', trunk: true, branch: 'main' };
+    const said = run([
+      [0, [removed]],
+      [2000, [{ ...removed, line: 4 }]],
+      [4000, [moved]],
+    ]);
+    expect(said).toEqual([
+      [0, 4, 'api removed fetchUser (users.ts), which your page.ts:3 uses', 'message'],
+      [4000, 'withdrawn', 'break ../api theirs users.ts fetchUser page.ts'],
+      [4000, 'withdrawn', 'break of api'],
+      [4000, 4, 'main (landed by api) moved users.ts to lib/users.ts, which your page.ts:3 imports', 'message'],
+    ]);
+  });
+
   it('warns anew when the peer lands, and not of a trunk that merges cleanly or changes its name', () => {
     const landed = { ...conflict, trunk: true, branch: 'main' };
     const said = run([
@@ -72,7 +90,14 @@ describe('overlap sensor', () => {
       timer(400).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
     const changes = () => timeline([1000, 1600, 2200].map((time) => [time, null]));
     observe(() =>
-      overlapSensor({ survey, overlapsIn: () => [], lastChange: () => 0, activity: () => [], changes: changes() }),
+      overlapSensor({
+        survey,
+        overlapsIn: () => [],
+        breaksIn: () => [],
+        lastChange: () => 0,
+        activity: () => [],
+        changes: changes(),
+      }),
     );
     expect(polls.slice(0, 4)).toEqual([400, 1400, 3400, 33_800]);
   });

@@ -1,0 +1,83 @@
+import type { Break } from '../../../streams/sensors/breaks.js';
+import { breaksBetween, type Work } from '../names/breaks.js';
+import { type Change, changesBetween as codeChangesBetween } from '../names/changes.js';
+import { languageOf } from '../names/code-file.js';
+import type { Language } from '../names/language.js';
+import { changesBetween } from './changes.js';
+import type { Pair } from './comparer.js';
+import { merge } from './merge.js';
+import type { Desk } from './scratch.js';
+import type { Side } from './side.js';
+
+/** What one survey has learnt of a side, which serves all of its pairs. */
+interface Reading {
+  readonly changed: ReadonlySet<Language>;
+  /** The languages of the files that were there before. */
+  readonly rewritten: ReadonlySet<Language>;
+  work(): Promise<Work>;
+}
+
+type Changes = ReadonlyMap<string, Change>;
+
+const languagesOf = (paths: readonly string[]): Set<Language> =>
+  new Set(paths.flatMap((path) => languageOf(path) ?? []));
+
+const mayBreak = (remover: Reading, user: Reading): boolean =>
+  [...remover.rewritten].some((one) => user.changed.has(one));
+
+/** Finds the merges that git would accept, and that use a name or a file which one side has removed. */
+export class BreakFinder {
+  readonly #readings = new Map<string, Reading>();
+  // The last two surveys' changes, so that an edit to one file has only that one read.
+  #read: [now: Set<Changes>, before: Set<Changes>] = [new Set(), new Set()];
+
+  constructor(readonly isIgnored: (file: string) => boolean) {}
+
+  beginSurvey(): void {
+    this.#readings.clear();
+    this.#read = [new Set(), this.#read[0]];
+  }
+
+  async breaksOf(desk: Desk, { ours, theirs, base }: Pair): Promise<readonly Break[]> {
+    // What a worktree merely pulled is the trunk's to answer for.
+    const isParallel = theirs.history && !ours.history.commits.has(base);
+    const startOf = ({ history }: Side): string => (isParallel && history?.pulled) || base;
+    const [our, their] = [
+      await this.#readingOf(desk, ours, startOf(ours)),
+      await this.#readingOf(desk, theirs, startOf(theirs)),
+    ];
+    if (!mayBreak(our, their) && !mayBreak(their, our)) return [];
+    const [a, b] = [await our.work(), await their.work()];
+    const key = ['breaks', a.commit, b.commit, startOf(ours), startOf(theirs), a.changes.length, b.changes.length];
+    const merged = async (): Promise<string> => (await merge(desk, ours.worktree, a.commit, b.commit)).tree;
+    return desk.remember(key, () => breaksBetween(desk.git, a, b, merged));
+  }
+
+  async #readingOf(desk: Desk, side: Side, start: string): Promise<Reading> {
+    const id = [side.worktree, side.head, start, side.footprint.files.size].join('\0');
+    const known = this.#readings.get(id);
+    if (known) return known;
+    const isOwn = (path: string): boolean => side.footprint.files.has(path) && !this.isIgnored(path);
+    const changed = languagesOf([...side.footprint.files].filter(isOwn));
+    const committed = changed.size > 0 && start !== side.head ? await changesBetween(desk, start, side.head) : [];
+    const existed = committed.filter(({ verb }) => verb !== 'created').map(({ origin }) => origin);
+    let work: Promise<Work> | undefined;
+    const reading = {
+      changed,
+      rewritten: languagesOf([...existed, ...(side.edited ?? [])].filter(isOwn)),
+      work: () => (work ??= this.#workOf(desk, side, start, isOwn)),
+    };
+    this.#readings.set(id, reading);
+    return reading;
+  }
+
+  async #workOf(desk: Desk, side: Side, start: string, isOwn: (path: string) => boolean): Promise<Work> {
+    const commit = await side.commit();
+    const changes = await desk.remember(['code', start, commit], () => {
+      const read = this.#read.flatMap((all) => [...all]);
+      return codeChangesBetween(desk.git, start, commit, (key) => read.find((one) => one.has(key))?.get(key));
+    });
+    this.#read[0].add(changes);
+    return { commit, changes: [...changes.values()].filter(({ path }) => isOwn(path)) };
+  }
+}

@@ -1,0 +1,89 @@
+import { CodeFile, languageOf } from './code-file.js';
+import { type Git, readBlobs } from './objects.js';
+import { wordsOf } from './scan.js';
+
+/** What one side did to one file. */
+export interface Change {
+  readonly path: string;
+  /** Its path in the base, if it is there no longer. */
+  readonly gone?: string;
+  readonly deleted: boolean;
+  readonly removed: readonly string[];
+  readonly defined: readonly string[];
+  readonly addedLines: ReadonlySet<number>;
+  readonly addedWords: ReadonlySet<string>;
+  readonly file?: CodeFile;
+}
+
+interface Entry {
+  readonly key: string;
+  readonly from: string;
+  readonly path: string;
+  readonly before?: string;
+  readonly after?: string;
+}
+
+/** A module that is newly named in one of these is now generated or installed. */
+export const SUPPLIERS = /(^|\/)(\.gitignore|requirements[^/]*\.txt|pyproject\.toml|setup\.cfg|Pipfile)$/;
+const MAX_FILES = 1000;
+
+/** The lines that the old text does not have, or has fewer times. */
+function linesAdded(before: string, after: string): Map<number, string> {
+  const spare = new Map<string, number>();
+  for (const line of before.split('\n')) spare.set(line.trim(), (spare.get(line.trim()) ?? 0) + 1);
+  const added = new Map<number, string>();
+  for (const [i, line] of after.split('\n').entries()) {
+    const count = spare.get(line.trim()) ?? 0;
+    if (count > 0) spare.set(line.trim(), count - 1);
+    else added.set(i + 1, line);
+  }
+  return added;
+}
+
+function changeOf({ from, path, after: exists }: Entry, before = '', after = ''): Change {
+  const [old, file] = [CodeFile.of(from, before), CodeFile.of(path, after)];
+  const [had, has] = [old?.definitions() ?? new Set<string>(), file?.definitions() ?? new Set<string>()];
+  const added = linesAdded(before, after);
+  return {
+    path,
+    gone: !exists || from !== path ? from : undefined,
+    deleted: !exists,
+    removed: file ? [...had].filter((name) => !has.has(name) && name.length > 1) : [],
+    defined: [...has].filter((name) => !had.has(name)),
+    addedLines: new Set(added.keys()),
+    addedWords: new Set([...added.values()].flatMap(wordsOf)),
+    file,
+  };
+}
+
+/** The changes to code between two commits, by a key that stays while both versions do. `known` are not read again. */
+export async function changesBetween(
+  git: Git,
+  base: string,
+  side: string,
+  known: (key: string) => Change | undefined,
+): Promise<Map<string, Change>> {
+  const { text } = await git(['diff-tree', '-r', '-z', '--raw', '-M', '-l200', base, side]);
+  const entries: Entry[] = [];
+  const fields = text.split('\0').values();
+  for (const header of fields) {
+    const [, , before, after, status] = header.split(' ').map((field) => (/^0+$/.test(field) ? undefined : field));
+    const from = fields.next().value ?? '';
+    const path = status?.startsWith('R') ? (fields.next().value ?? '') : from;
+    if (languageOf(from) || languageOf(path) || SUPPLIERS.test(path))
+      entries.push({ key: [before, after, from, path].join('\0'), from, path, before, after });
+  }
+  const wanted = entries.slice(0, MAX_FILES).map((entry) => ({ entry, change: known(entry.key) }));
+  const ids = wanted.flatMap(({ entry, change }) => (change ? [] : [entry.before ?? [], entry.after ?? []].flat()));
+  const texts = await readBlobs(git, ids);
+  const changes = new Map<string, Change>();
+  for (const { entry, change } of wanted) {
+    const [before, after] = [entry.before, entry.after].map((id) => (id ? texts.get(id) : ''));
+    if (change) changes.set(entry.key, change);
+    else if (before !== undefined && after !== undefined) {
+      await new Promise(setImmediate);
+      changes.set(entry.key, changeOf(entry, before, after));
+    }
+  }
+  return changes;
+}

@@ -1,0 +1,101 @@
+import { CodeFile, languageOf } from './code-file.js';
+import type { Files } from './language.js';
+import { folderOf, within } from './scan.js';
+
+/** Runs git where all the commits are. */
+export type Git = (
+  args: readonly string[],
+  options?: { input?: string; accept?: (code: number) => boolean },
+) => Promise<{ text: string; bytes: Buffer; code: number }>;
+
+const MAX_FILE_BYTES = 512 * 1024;
+const BATCH_BYTES = 2 * 1024 * 1024;
+
+/** The texts of blobs by id, without those that are large or that a partial clone lacks. */
+export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, string>> {
+  const texts = new Map<string, string>();
+  if (ids.length === 0) return texts;
+  const sizes = await git(['cat-file', '--batch-check'], { input: `${[...new Set(ids)].join('\n')}\n` });
+  const batches: string[][] = [];
+  let total = 0;
+  for (const [, id = '', size] of sizes.text.matchAll(/^(\w+) blob (\d+)$/gm)) {
+    if (Number(size) > MAX_FILE_BYTES) continue;
+    total += Number(size);
+    const batch = Math.floor(total / BATCH_BYTES);
+    batches[batch] ??= [];
+    batches[batch].push(id);
+  }
+  for (const batch of batches) {
+    const { bytes } = await git(['cat-file', '--batch'], { input: `${batch.join('\n')}\n` });
+    let at = 0;
+    for (const id of batch) {
+      const start = bytes.indexOf('\n', at) + 1;
+      const end = start + Number(bytes.toString('latin1', at, start).split(' ')[2]);
+      texts.set(id, bytes.toString('utf8', start, end).replaceAll('\r\n', '\n'));
+      at = end + 1;
+    }
+  }
+  return texts;
+}
+
+/** A commit or tree, read a folder at a time. A module that ends in a slash is a folder. */
+export class Tree implements Files {
+  readonly #folders = new Map<string, Map<string, string>>();
+  readonly #texts = new Map<string, string | undefined>();
+
+  constructor(
+    private readonly git: Git,
+    private readonly id: string,
+  ) {}
+
+  async has(path: string): Promise<boolean> {
+    return (await this.#filesOf(path)).length > 0;
+  }
+
+  async text(path: string): Promise<string | undefined> {
+    await this.#load([path]);
+    return this.#texts.get(path);
+  }
+
+  async firstOf(modules: readonly string[]): Promise<string | undefined> {
+    for (const module of modules) if (await this.has(module)) return module;
+    return undefined;
+  }
+
+  /** A module's files, with undefined for one that cannot be read. */
+  async code(module: string): Promise<(CodeFile | undefined)[]> {
+    const paths = await this.#filesOf(module);
+    await this.#load(paths);
+    return paths.map((path) => CodeFile.of(path, this.#texts.get(path)));
+  }
+
+  async #filesOf(module: string): Promise<string[]> {
+    const entries = await this.#list(folderOf(module));
+    if (module.endsWith('/')) return [...entries.keys()].filter(languageOf);
+    return entries.has(module) ? [module] : [];
+  }
+
+  async #load(paths: readonly string[]): Promise<void> {
+    const ids = new Map<string, string>();
+    for (const path of paths.filter((path) => !this.#texts.has(path))) {
+      const id = (await this.#list(folderOf(path))).get(path);
+      if (id) ids.set(path, id);
+    }
+    const texts = await readBlobs(this.git, [...ids.values()]);
+    for (const [path, id] of ids) this.#texts.set(path, texts.get(id));
+  }
+
+  async #list(folder: string): Promise<Map<string, string>> {
+    let entries = this.#folders.get(folder);
+    if (!entries) {
+      // 128: there is no such folder.
+      const { text } = await this.git(['ls-tree', '-z', `${this.id}:${folder}`], {
+        accept: (code) => code === 0 || code === 128,
+      });
+      const blobs = [...text.matchAll(/(?:^|\0)\d+ blob (\w+)\t([^\0]+)/g)];
+      entries = new Map(blobs.map(([, id = '', name = '']) => [within(folder, name), id]));
+      this.#folders.set(folder, entries);
+    }
+    return entries;
+  }
+}

@@ -1,0 +1,49 @@
+import { describe, expect, it } from 'vitest';
+import { clientSession, NO_COOLDOWNS, query, sandbox, until, watchersReady } from '../support/index.js';
+
+const PAGE = "import { fetchUser } from './users.js';\n";
+const RENAME = "echo 'export function loadUser() {}' > users.js";
+
+function project() {
+  const box = sandbox();
+  box.write('users.js', 'export function fetchUser() {}\n');
+  box.sh('git add -A; git commit -qm users');
+  const [api, web] = [box.worktree('api'), box.worktree('web')];
+  box.write(`${web}/page.js`, PAGE);
+  return { box, api, web };
+}
+
+describe('a clean merge that breaks', () => {
+  it('is told to both sides, and is no conflict', async () => {
+    const { box, ...trees } = project();
+    box.config(NO_COOLDOWNS);
+    const web = await clientSession(box, 'claude', { cwd: trees.web }).begin('web');
+    const api = await clientSession(box, 'claude', { cwd: trees.api }).begin('api');
+    await watchersReady(box);
+    await api.shell(RENAME);
+    await until(() => query(box, "SELECT text FROM notices WHERE sensor = 'overlap'").length === 2);
+    for (const session of [web, api]) await session.prompt();
+    expect(web.heard).toContain('api removed fetchUser (users.js), which your page.js:1 uses');
+    expect(api.heard).toContain('you removed fetchUser (users.js), which web now uses in page.js:1');
+    expect(box.attend('overlap --check')).toMatchObject({
+      code: 0,
+      out: expect.stringContaining('api (api) removed fetchUser (users.js), which web (web) uses in page.js:1'),
+    });
+    expect(box.json('overlap --agent web', { cwd: trees.web })).toMatchObject({
+      overlaps: [],
+      breaks: [{ name: 'fetchUser', file: 'users.js', usedIn: 'page.js', line: 1, removedBy: { agents: ['api'] } }],
+    });
+  });
+
+  it("is the trunk's once it has landed, and not that of one who merely pulled it", () => {
+    const { box, api, web } = project();
+    const other = box.worktree('other');
+    box.sh(`cd ${api}; ${RENAME}; git commit -qam rename; cd ${box.repo}; git merge -q api`);
+    box.sh(`cd ${other}; git merge -q main; echo '// more' >> users.js`);
+    expect(box.json('overlap --check').breaks).toMatchObject([
+      { name: 'fetchUser', removedBy: { trunk: true, branch: 'main' }, usedBy: { worktree: web } },
+    ]);
+    box.write(`${web}/page.js`, PAGE.replace('fetchUser', 'loadUser'));
+    expect(box.json('overlap --check').breaks).toEqual([]);
+  });
+});
