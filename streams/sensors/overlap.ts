@@ -14,6 +14,7 @@ import { type Activity, authorOf } from '../activity.js';
 import { age, someOf } from '../format.js';
 import { checkpointed, poll, type Step } from '../polling.js';
 import { HOUR, SECOND, type Sensor, type SensorSettings } from '../sensor.js';
+import { breakText, type PeerBreak } from './breaks.js';
 
 export interface FileChange {
   readonly verb: 'changed' | 'created' | 'deleted' | 'renamed';
@@ -50,6 +51,7 @@ interface OverlapPort<Survey> {
   survey(worktrees: readonly string[]): ObservableInput<Survey & { readonly partial: boolean }>;
   /** This agent's part of a survey. */
   overlapsIn(survey: Survey): readonly PeerOverlap[];
+  breaksIn(survey: Survey): readonly PeerBreak[];
   readonly worktree: string;
   /** When a hook last reported a change in this worktree. */
   lastChange(): number;
@@ -88,6 +90,10 @@ const KINDS = {
     weight: { magnitude: 4, lane: 'message' },
     rest: 'more files that conflict with yours: run attend overlap',
   },
+  break: {
+    weight: { magnitude: 4, lane: 'message' },
+    rest: 'more things that would break a merge with you: run attend overlap',
+  },
   clean: { weight: { magnitude: 2, ambient: true }, rest: 'more of your files (they merge cleanly)' },
   unchecked: { weight: { magnitude: 3 }, rest: 'more of your files (not checked)' },
   stale: { weight: { magnitude: 3 }, rest: 'more files that you have read or edited' },
@@ -121,7 +127,8 @@ export function overlapSensor<Survey>(port: OverlapPort<Survey>): Sensor {
         step(said, survey, now) {
           const after = port.lastChange();
           if (stale?.after !== after || stale.facts.length > 0) stale = { after, facts: staleFacts(port, now) };
-          return step(said, [...port.overlapsIn(survey).flatMap(overlapFacts), ...stale.facts], survey.partial);
+          const facts = [...port.overlapsIn(survey).flatMap(overlapFacts), ...port.breaksIn(survey).map(breakFact)];
+          return step(said, [...facts, ...stale.facts], survey.partial);
         },
         triggers: port.changes.pipe(audit(() => rested)),
         resume: true,
@@ -173,6 +180,12 @@ function overlapFacts(overlap: PeerOverlap): Fact[] {
     ? `conflict ahead: ${peer}${origin} ${clash(overlap)}`
     : `${peer} ${theirs.verb === ours.verb ? 'also ' : ''}${theirs.verb} ${file}${newName(theirs)} (${outcome})`;
   return [{ key: `${kind} ${trunk ? 'trunk' : worktree} ${file}`, peer, kind, text }];
+}
+
+function breakFact(found: PeerBreak): Fact {
+  const { peer, trunk, worktree, branch, removedBy, file, name, usedIn } = found;
+  const key = `break ${trunk ? 'trunk' : worktree} ${removedBy} ${file} ${name ?? ''} ${usedIn}`;
+  return { key, peer: trunk ? `${branch}` : peer, kind: 'break', text: breakText(found) };
 }
 
 const newName = ({ verb, path }: FileChange): string => (verb === 'renamed' ? ` to ${path}` : '');

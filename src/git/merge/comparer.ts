@@ -1,12 +1,14 @@
+import type { Break } from '../../../streams/sensors/breaks.js';
 import type { Ask } from '../asking.js';
 import { fieldsOf, gitVersion, YES_OR_NO } from '../git.js';
 import { gitSettings } from '../settings.js';
 import { bearingOf } from './bearing.js';
+import { BreakFinder } from './break-finder.js';
 import { type Footprint, footprintBetween, mergeBases } from './changes.js';
 import { commitsChanging, commitsMadeIn } from './history.js';
 import { ignoring } from './ignored.js';
 import { areStacked, meetingOf } from './meeting.js';
-import { type Desk, Scratch } from './scratch.js';
+import { type Desk, ifMissing, Scratch } from './scratch.js';
 import { type Seen, type Side, sideOf, type WorktreeSide } from './side.js';
 import { type Trunk, trunksOf } from './trunks.js';
 import { turned, unchecked, type Verdict, verdictsOn } from './verdict.js';
@@ -26,15 +28,18 @@ export interface Pair {
   readonly theirFiles: readonly string[];
 }
 
-export interface Finding extends Verdict {
+interface Source {
   readonly pair: Pair;
   /** For a trunk, the worktrees from which its change came. */
   readonly landedFrom: readonly string[];
 }
 
+export type Finding = Verdict & Source;
+
 export interface Comparison {
   readonly pairs: readonly Pair[];
   readonly findings: readonly Finding[];
+  readonly breaks: readonly (Break & Source)[];
   /** The deadline passed, so some pairs have their last verdicts or none. */
   readonly partial: boolean;
 }
@@ -42,6 +47,8 @@ export interface Comparison {
 interface Round {
   readonly ask: Ask;
   readonly deadline: number;
+  /** The git folders that hold the worktrees' commits, which are several for a submodule. */
+  readonly clones?: readonly string[];
   /** The worktrees whose side is wanted. */
   wants(worktree: string): boolean;
 }
@@ -54,6 +61,7 @@ const idOf = ({ ours, theirs }: Pair): string => `${ours.worktree}\0${theirs.wor
 export class Comparer {
   readonly #scratch: Scratch;
   readonly #isIgnored: (file: string) => boolean;
+  readonly #breakFinder: BreakFinder;
   readonly #counted = new WeakMap<Footprint, readonly string[]>();
   #last = new Map<string, { readonly at: number; readonly verdicts: readonly Verdict[] }>();
   #canMerge?: boolean;
@@ -64,17 +72,18 @@ export class Comparer {
   ) {
     this.#scratch = new Scratch(commonDir);
     this.#isIgnored = ignoring(options.ignore);
+    this.#breakFinder = new BreakFinder(this.#isIgnored);
   }
 
   close(): void {
     this.#scratch.remove();
   }
 
-  async compare(worktrees: readonly Seen[], { ask, deadline, wants }: Round): Promise<Comparison> {
+  async compare(worktrees: readonly Seen[], { ask, deadline, clones, wants }: Round): Promise<Comparison> {
     const seen = worktrees.flatMap(({ head, ...rest }) => (head ? { ...rest, head } : []));
-    if (!seen[0]) return { pairs: [], findings: [], partial: false };
+    if (!seen[0]) return { pairs: [], findings: [], breaks: [], partial: false };
     const startedAt = Date.now();
-    const desk = this.#scratch.desk(await ask(gitSettings(seen[0].worktree)), ask);
+    const desk = this.#scratch.desk(await ask(gitSettings(seen[0].worktree)), ask, clones);
     const trunks = await trunksOf(desk, this.commonDir, this.options.trunk);
     const shared = trunks.length > 0 ? trunks.map(({ commit }) => commit) : await commonAncestors(desk, seen);
     const sides: WorktreeSide[] = [];
@@ -83,7 +92,9 @@ export class Comparer {
       // One worktree that cannot be read must not end the others' warnings.
       const side = await sideOf(desk, one, shared).catch(() => undefined);
       if (side) sides.push(side);
-      if (side && wants(one.worktree)) pairs.push(...(await this.#trunkPairs(desk, one, side, trunks)));
+      // Nor must a trunk whose trees a partial clone lacks.
+      if (side && wants(one.worktree))
+        pairs.push(...(await this.#trunkPairs(desk, one, side, trunks).catch(ifMissing(() => []))));
     }
     for (const ours of sides.filter(({ worktree }) => wants(worktree))) {
       for (const theirs of sides.filter((side) => side !== ours && side.footprint.files.size > 0)) {
@@ -104,10 +115,26 @@ export class Comparer {
     for (const pair of pairs) {
       for (const verdict of this.#last.get(idOf(pair))?.verdicts ?? []) {
         const isNamed = verdict.conflict && !pair.theirs.worktree && findings.length < MAX_ATTRIBUTED;
-        findings.push({ ...verdict, pair, landedFrom: isNamed ? await originsOf(desk, pair, verdict, sides) : [] });
+        const files = [verdict.file, verdict.theirs.path];
+        findings.push({ ...verdict, pair, landedFrom: isNamed ? await originsOf(desk, pair, files, sides) : [] });
       }
     }
-    return { pairs, findings, partial };
+    return { pairs, findings, partial, breaks: await this.#breaksAmong(desk, pairs, sides) };
+  }
+
+  async #breaksAmong(desk: Desk, pairs: readonly Pair[], sides: readonly WorktreeSide[]): Promise<(Break & Source)[]> {
+    this.#canMerge ??= (await desk.ask(gitVersion())).merges;
+    this.#breakFinder.beginSurvey();
+    const breaks: (Break & Source)[] = [];
+    for (const pair of this.#canMerge ? pairs : []) {
+      // It fails where a partial clone lacks a file's content.
+      for (const found of await this.#breakFinder.breaksOf(desk, pair).catch(ifMissing(() => []))) {
+        const isNamed = !pair.theirs.worktree && breaks.length < MAX_ATTRIBUTED;
+        const files = [found.removedBy === 'theirs' ? found.file : found.usedIn];
+        breaks.push({ ...found, pair, landedFrom: isNamed ? await originsOf(desk, pair, files, sides) : [] });
+      }
+    }
+    return breaks;
   }
 
   async #trunkPairs(
@@ -207,8 +234,7 @@ async function baseOf(desk: Desk, ours: WorktreeSide, theirs: WorktreeSide): Pro
 }
 
 /** The worktrees in which the trunk's change to a file was made. One that is on the trunk may only have merged it. */
-async function originsOf(desk: Desk, pair: Pair, verdict: Verdict, sides: readonly WorktreeSide[]): Promise<string[]> {
-  const files = [verdict.file, verdict.theirs.path];
+async function originsOf(desk: Desk, pair: Pair, files: string[], sides: readonly WorktreeSide[]): Promise<string[]> {
   const commits = await commitsChanging(desk, files, pair.theirs.head, pair.ours.head);
   const origins: string[] = [];
   for (const { worktree, branch, head, history } of sides) {

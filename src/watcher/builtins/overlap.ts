@@ -9,6 +9,7 @@ import { agentById } from '../../sessions/agents.js';
 import { putStakes } from '../../stakes/stakes.js';
 import { changedAt } from '../../system/files.js';
 import { stakesFor } from '../overlap/agent-stakes.js';
+import { foreignEdits } from '../overlap/foreign-edits.js';
 import { type Breakage, isOurs, type Overlap, type Party, Surveyor } from '../overlap/survey.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
@@ -61,6 +62,7 @@ function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, guar
     fileChangedAt: (file) => changedAt(join(worktree, file)),
     changes: merge(
       changesInProject(workspace),
+      foreignEdits(workspace),
       workspace.bell('presence'),
       refChanges(workspace, (name) => !name.endsWith('.lock')).pipe(auditTime(SETTLE)),
     ),

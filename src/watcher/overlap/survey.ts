@@ -10,7 +10,7 @@ import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activi
 import type { Post } from '../../sessions/agents.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
-import { locate, type Place, worktreesOf } from '../../system/place.js';
+import { familyOf, locate, type Place, worktreesOf } from '../../system/place.js';
 import { authorsAmong, Occupancy, type Occupant } from './occupants.js';
 
 /** One side of an overlap: a worktree and those whose change it is, or a trunk and those who landed the change. */
@@ -103,12 +103,18 @@ export class Surveyor {
       const wants = ({ project, worktree }: Repository): boolean =>
         of ? !!occupants.get(worktree)?.some(({ home }) => of.includes(home)) : project === this.project;
       const surveys: Survey[] = [];
-      for (const { project, git } of new Map(places.filter(wants).map((place) => [place.project, place])).values()) {
-        const here = places.filter((place) => place.project === project);
+      for (const [family, { project, git }] of new Map(places.filter(wants).map((place) => [familyOf(place), place]))) {
+        const here = places.filter((place) => familyOf(place) === family);
+        const clones = here.map((place) => place.git.commonDir).sort();
         const worktrees = [...new Set(here.map(({ worktree }) => worktree))].sort();
         const seen = await this.#see(worktrees, occupants, Date.now() - maxAge, ask);
         const wanted = new Set(here.filter(wants).map(({ worktree }) => worktree));
-        const round = { ask, deadline: Date.now() + timeout, wants: (worktree: string) => wanted.has(worktree) };
+        const round = {
+          ask,
+          clones,
+          deadline: Date.now() + timeout,
+          wants: (worktree: string) => wanted.has(worktree),
+        };
         const comparison = await this.#comparerOf(project, git.commonDir).compare(seen, round);
         surveys.push(this.#attribute(comparison, project, occupants));
       }

@@ -84,10 +84,10 @@ describe('overlap sensor', () => {
     expect([1, 2].map(() => run([[0, [conflict]]], { checkpoint }).length)).toEqual([1, 0]);
   });
 
-  it('rests five times as long as its last survey took, and then takes up a trigger that came meanwhile', () => {
+  it('rests five times as long as its last survey ran over 500 ms, and then takes up a trigger that came meanwhile', () => {
     const polls = [];
     const survey = () =>
-      timer(400).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
+      timer(700).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
     const changes = () => timeline([1000, 1600, 2200].map((time) => [time, null]));
     observe(() =>
       overlapSensor({
@@ -99,7 +99,7 @@ describe('overlap sensor', () => {
         changes: changes(),
       }),
     );
-    expect(polls.slice(0, 4)).toEqual([400, 1400, 3400, 33_800]);
+    expect(polls.slice(0, 4)).toEqual([700, 2400, 4100, 34_800]);
   });
 
   it('goes on with a partial survey a second later, and clears nothing by it', () => {
