@@ -1,10 +1,10 @@
 import type { Break } from '../../../streams/sensors/breaks.js';
 import { breaksBetween, type Work } from '../names/breaks.js';
-import { type Change, changesBetween as codeChangesBetween } from '../names/changes.js';
+import { type Change, changesBetween } from '../names/changes.js';
 import { languageOf } from '../names/code-file.js';
 import type { Language } from '../names/language.js';
-import { changesBetween } from './changes.js';
 import type { Pair } from './comparer.js';
+import { editsWithLosses } from './losses.js';
 import { merge } from './merge.js';
 import type { Desk } from './scratch.js';
 import type { Side } from './side.js';
@@ -12,8 +12,8 @@ import type { Side } from './side.js';
 /** What one survey has learnt of a side, which serves all of its pairs. */
 interface Reading {
   readonly changed: ReadonlySet<Language>;
-  /** The languages of the files that were there before. */
-  readonly rewritten: ReadonlySet<Language>;
+  /** The languages in which it may have removed something. */
+  readonly reduced: ReadonlySet<Language>;
   work(): Promise<Work>;
 }
 
@@ -23,7 +23,7 @@ const languagesOf = (paths: readonly string[]): Set<Language> =>
   new Set(paths.flatMap((path) => languageOf(path) ?? []));
 
 const mayBreak = (remover: Reading, user: Reading): boolean =>
-  [...remover.rewritten].some((one) => user.changed.has(one));
+  [...remover.reduced].some((one) => user.changed.has(one));
 
 /** Finds the merges that git would accept, and that use a name or a file which one side has removed. */
 export class BreakFinder {
@@ -59,12 +59,12 @@ export class BreakFinder {
     if (known) return known;
     const isOwn = (path: string): boolean => side.footprint.files.has(path) && !this.isIgnored(path);
     const changed = languagesOf([...side.footprint.files].filter(isOwn));
-    const committed = changed.size > 0 && start !== side.head ? await changesBetween(desk, start, side.head) : [];
-    const existed = committed.filter(({ verb }) => verb !== 'created').map(({ origin }) => origin);
+    const committed = changed.size > 0 && start !== side.head ? await this.#changesOf(desk, start, side.head) : [];
+    const losing = committed.flatMap(({ gone, path, removed }) => gone ?? (removed.length > 0 ? path : []));
     let work: Promise<Work> | undefined;
     const reading = {
       changed,
-      rewritten: languagesOf([...existed, ...(side.edited ?? [])].filter(isOwn)),
+      reduced: languagesOf([...losing, ...(await editsWithLosses(desk, side))].filter(isOwn)),
       work: () => (work ??= this.#workOf(desk, side, start, isOwn)),
     };
     this.#readings.set(id, reading);
@@ -73,11 +73,15 @@ export class BreakFinder {
 
   async #workOf(desk: Desk, side: Side, start: string, isOwn: (path: string) => boolean): Promise<Work> {
     const commit = await side.commit();
+    return { commit, changes: (await this.#changesOf(desk, start, commit)).filter(({ path }) => isOwn(path)) };
+  }
+
+  async #changesOf(desk: Desk, start: string, commit: string): Promise<Change[]> {
     const changes = await desk.remember(['code', start, commit], () => {
       const read = this.#read.flatMap((all) => [...all]);
-      return codeChangesBetween(desk.git, start, commit, (key) => read.find((one) => one.has(key))?.get(key));
+      return changesBetween(desk.git, start, commit, (key) => read.find((one) => one.has(key))?.get(key));
     });
     this.#read[0].add(changes);
-    return { commit, changes: [...changes.values()].filter(({ path }) => isOwn(path)) };
+    return [...changes.values()];
   }
 }

@@ -8,7 +8,7 @@ export type Git = (
   options?: { input?: string; accept?: (code: number) => boolean },
 ) => Promise<{ text: string; bytes: Buffer; code: number }>;
 
-const MAX_FILE_BYTES = 512 * 1024;
+export const MAX_FILE_BYTES = 512 * 1024;
 const BATCH_BYTES = 2 * 1024 * 1024;
 
 /** The texts of blobs by id, without those that are large or that a partial clone lacks. */

@@ -1,0 +1,41 @@
+import { join } from 'node:path';
+import { readText } from '../../system/files.js';
+import { CodeFile, languageOf } from '../names/code-file.js';
+import { MAX_FILE_BYTES, readBlobs } from '../names/objects.js';
+import { statsOf } from './capture.js';
+import type { Desk } from './scratch.js';
+import type { Side } from './side.js';
+
+const MAX_READ = 200;
+
+/** The edited files that may have lost a definition since HEAD. It is far cheaper than a snapshot, and usually none. */
+export async function editsWithLosses(desk: Desk, { worktree = '', head, edited = [] }: Side): Promise<string[]> {
+  const code = edited.filter(languageOf);
+  if (code.length > MAX_READ) return code;
+  const losing: string[] = [];
+  let listed: Promise<Map<string, string>> | undefined;
+  const committed = (): Promise<Map<string, string>> => (listed ??= textsAt(desk, head, code));
+  for (const path of code) {
+    const stats = statsOf(join(worktree, path));
+    const hasLoss = async (): Promise<boolean> => {
+      const had = await desk.remember(['defined', head, path], async () => [
+        ...(CodeFile.of(path, (await committed()).get(path) ?? '')?.definitions() ?? []),
+      ]);
+      const has = CodeFile.of(path, readText(join(worktree, path))?.replaceAll('\r\n', '\n') ?? '')?.definitions();
+      return had.some((name) => !has?.has(name));
+    };
+    if (!stats?.isFile() || stats.size > MAX_FILE_BYTES) losing.push(path);
+    else if (await desk.remember(['loss', worktree, head, path, stats.size, stats.ctimeMs], hasLoss)) losing.push(path);
+  }
+  return losing;
+}
+
+async function textsAt(desk: Desk, commit: string, paths: readonly string[]): Promise<Map<string, string>> {
+  const { text } = await desk.git(['ls-tree', '-z', commit, '--', ...paths]);
+  const blobs = [...text.matchAll(/(?:^|\0)\d+ blob (\w+)\t([^\0]+)/g)];
+  const texts = await readBlobs(
+    desk.git,
+    blobs.map(([, id = '']) => id),
+  );
+  return new Map(blobs.map(([, id = '', path = '']) => [path, texts.get(id) ?? '']));
+}
