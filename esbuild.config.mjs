@@ -41,7 +41,9 @@ const results = await Promise.all([
     external: ['@photostructure/sqlite', 'ps-list'],
     // For the CommonJS packages inside.
     define: { __filename: 'import.meta.filename' },
-    banner: { js: 'const require = process.getBuiltinModule("node:module").createRequire(import.meta.url);' },
+    banner: {
+      js: 'const require = globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);',
+    },
   }),
   build({
     ...commonJs,

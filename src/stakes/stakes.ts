@@ -60,13 +60,16 @@ export function dropStakes(agentId: number): void {
 export function listUntold(store: Store, agentId: number, all = stakesOf(agentId)): void {
   if (!all) return;
   const isTold = toldTo(store, agentId);
+  const byFolder = listedByFolder(all);
   for (const occasion of ['read', 'edit'] satisfies Occasion[]) {
-    const [here, elsewhere]: [string[][], string[][]] = [[], []];
-    for (const { party, worktrees, files } of occasion === 'read' || all.guard ? all.stakes : []) {
-      for (const worktree of worktrees) {
+    const isWanted = occasion === 'read' || all.guard;
+    const here: string[][] = [];
+    const elsewhere = isWanted ? [...byFolder].map((worktree) => waysInto(all.worktree, worktree)) : [];
+    for (const { party, worktrees, files } of isWanted ? all.stakes : []) {
+      for (const worktree of worktrees.filter((one) => !byFolder.has(one))) {
         const untold = files.filter((file) => !isTold(occasion, { worktree, file, party }));
         if (worktree === all.worktree) here.push(untold);
-        else elsewhere.push(asSeenFrom(all.worktree, worktree, untold));
+        else elsewhere.push(asSeenFrom(folderOf(all.worktree, worktree), untold));
       }
     }
     const names = here.flat().map((file) => basename(file));
@@ -75,9 +78,20 @@ export function listUntold(store: Store, agentId: number, all = stakesOf(agentId
   }
 }
 
+/** In a large fleet, any path into another worktree starts Node. One that holds the agent's own would match every hook. */
+function listedByFolder({ worktree: own, stakes }: AgentStakes): Set<string> {
+  const count = stakes.reduce((sum, { worktrees, files }) => sum + worktrees.length * files.length, 0);
+  const all = new Set(count > MAX_LISTED_ELSEWHERE ? stakes.flatMap(({ worktrees }) => worktrees) : []);
+  return new Set([...all].filter((worktree) => !`${own}/`.startsWith(`${worktree}/`)));
+}
+
+const waysInto = (own: string, worktree: string): string[] => [`${worktree}/`, `${relative(own, worktree)}/`];
+
+const folderOf = (own: string, worktree: string): string =>
+  relative(own, worktree).replace(/^(\.\.(\/|$))+/, '') || basename(worktree);
+
 /** What both a relative and an absolute path to each file must hold. */
-function asSeenFrom(own: string, worktree: string, files: readonly string[]): string[] {
-  const folder = relative(own, worktree).replace(/^(\.\.(\/|$))+/, '') || basename(worktree);
+function asSeenFrom(folder: string, files: readonly string[]): string[] {
   return files.map((file) => `${folder}/${files.length > MAX_LISTED_ELSEWHERE ? file.split('/')[0] : file}`);
 }
 

@@ -1,16 +1,15 @@
 import { join, relative } from 'node:path';
-import { auditTime, filter, merge, type Observable, switchMap } from 'rxjs';
+import { auditTime, filter, merge, type Observable, Subject, switchMap } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
 import { SECOND, type Sensor } from '../../../streams/sensor.js';
 import type { PeerBreak } from '../../../streams/sensors/breaks.js';
 import { type FileChange, OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
 import { agentById } from '../../sessions/agents.js';
-import { putStakes } from '../../stakes/stakes.js';
 import { changedAt } from '../../system/files.js';
-import { stakesFor } from '../overlap/agent-stakes.js';
+import { keepStakes } from '../overlap/agent-stakes.js';
 import { foreignEdits } from '../overlap/foreign-edits.js';
-import { type Breakage, isOurs, type Overlap, type Party, Surveyor } from '../overlap/survey.js';
+import { type Breakage, isOurs, type Overlap, type Party, type Stake, Surveyor } from '../overlap/survey.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 import { refChanges, SETTLE } from './git.js';
@@ -32,13 +31,19 @@ export const overlap: Builtin = {
       ...OVERLAP,
       observe: (context) =>
         surveyors.pipe(
-          switchMap((surveyor) => sensorOn(workspace, surveyor, key, !!sensors.overlap?.guard).observe(context)),
+          switchMap((surveyor) => {
+            const stakes = new Subject<readonly Stake[]>();
+            return merge(
+              keepStakes(workspace, !!sensors.overlap?.guard, stakes),
+              sensorOn(workspace, surveyor, key, stakes).observe(context),
+            );
+          }),
         ),
     };
   },
 };
 
-function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, guard: boolean): Sensor {
+function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, found: Subject<readonly Stake[]>): Sensor {
   const { store, agentId, worktree, detached } = workspace;
   return overlapSensor({
     shared,
@@ -52,8 +57,7 @@ function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, guar
       }),
     overlapsIn({ overlaps, stakes }) {
       // Only hooks use them.
-      if (detached)
-        workspace.attempt(() => putStakes(store, agentId, { worktree, guard, stakes: stakesFor(workspace, stakes) }));
+      if (detached) found.next(stakes);
       return overlaps.filter((one) => isOurs(one, workspace)).map((one) => seenFrom(worktree, one));
     },
     breaksIn: ({ breaks }) => breaks.filter((one) => isOurs(one, workspace)).map((one) => breakFrom(worktree, one)),

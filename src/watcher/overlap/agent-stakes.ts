@@ -1,26 +1,74 @@
 import { relative } from 'node:path';
+import { ignoreElements, map, type Observable, tap, throttle, timer } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
+import { SECOND } from '../../../streams/sensor.js';
 import type { Post } from '../../sessions/agents.js';
-import type { Stake } from '../../stakes/stakes.js';
-import type { Stake as Surveyed } from './survey.js';
+import { type Change, putStakes, type Stake } from '../../stakes/stakes.js';
+import type { Workspace } from '../workspace.js';
+import type { Party, Stake as Surveyed } from './survey.js';
 
-/** What a survey found, as it concerns one agent: in any worktree, since it may read another's files by path. */
-export function stakesFor({ agentId, worktree: own }: Post, surveyed: readonly Surveyed[]): Stake[] {
-  const stakes = new Map<string, Stake & { worktrees: string[] }>();
+type Group = Pick<Stake, 'party' | 'files'> & { by: Party; reason: Change; worktrees: string[] };
+
+interface Grouped {
+  readonly groups: readonly Group[];
+  readonly text: string;
+}
+
+// A survey has a stake for each pair of worktrees, so it is grouped once and not once an agent.
+const grouped = new WeakMap<readonly Surveyed[], Grouped>();
+
+// Rewriting every agent's lists costs the square of the fleet, so past a few worktrees it is done less often.
+const PROMPT_GROUPS = 10;
+const PAUSE_PER_GROUP = 400;
+const MAX_PAUSE = 10 * SECOND;
+
+/** Keeps one agent's stakes up to date with the surveys. */
+export function keepStakes(
+  workspace: Workspace,
+  guard: boolean,
+  surveys: Observable<readonly Surveyed[]>,
+): Observable<never> {
+  const { store, agentId, worktree, attempt } = workspace;
+  let kept: string | undefined;
+  function keep({ groups, text }: Grouped): void {
+    if (text !== kept) putStakes(store, agentId, { worktree, guard, stakes: stakesFor(workspace, groups) });
+    kept = text;
+  }
+  const pause = ({ groups }: Grouped): Observable<unknown> =>
+    timer(Math.min(Math.max(0, groups.length - PROMPT_GROUPS) * PAUSE_PER_GROUP, MAX_PAUSE));
+  return surveys.pipe(
+    map((surveyed) => grouped.get(surveyed) ?? group(surveyed)),
+    throttle(pause, { trailing: true }),
+    tap((latest) => attempt(() => keep(latest))),
+    ignoreElements(),
+  );
+}
+
+/** Most worktrees lack the same changes, which are then kept once. */
+function group(surveyed: readonly Surveyed[]): Grouped {
+  const byKey = new Map<string, Group>();
   for (const { worktree, by, base, files } of surveyed) {
-    const peers = by.agents.filter(({ id }) => id !== agentId);
-    const isOwnWork = !by.trunk && (peers.length === 0 || by.worktree === own);
-    if (isOwnWork) continue;
     // Once the trunk has been merged, its next change to the same file is news.
     const party = by.trunk ? `trunk ${base}` : by.worktree;
-    const where = `worktree ${relative(own, by.worktree)}${by.branch ? `, branch ${by.branch}` : ''}`;
-    const who = by.trunk ? `${by.branch}` : `${someOf(peers.map(({ name }) => name))} (${where})`;
     const reason = { base, now: by.trunk ? { commit: by.commit } : { worktree: by.worktree } };
-    // Most worktrees lack the same changes, which are then kept once.
     const key = JSON.stringify([party, reason, files]);
-    const stake = stakes.get(key) ?? { party, who, worktrees: [], files, reason };
-    stake.worktrees.push(worktree);
-    stakes.set(key, stake);
+    const one = byKey.get(key) ?? { party, by, worktrees: [], files, reason };
+    one.worktrees.push(worktree);
+    byKey.set(key, one);
   }
-  return [...stakes.values()];
+  const groups = [...byKey.values()];
+  const result = { groups, text: JSON.stringify(groups) };
+  grouped.set(surveyed, result);
+  return result;
+}
+
+/** Those that concern one agent: in any worktree, since it may read another's files by path. */
+function stakesFor({ agentId, worktree: own }: Post, groups: readonly Group[]): Stake[] {
+  return groups.flatMap(({ by, ...stake }) => {
+    const peers = by.agents.filter(({ id }) => id !== agentId);
+    if (by.trunk) return { ...stake, who: `${by.branch}` };
+    if (peers.length === 0 || by.worktree === own) return [];
+    const where = `worktree ${relative(own, by.worktree)}${by.branch ? `, branch ${by.branch}` : ''}`;
+    return { ...stake, who: `${someOf(peers.map(({ name }) => name))} (${where})` };
+  });
 }
