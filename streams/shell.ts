@@ -42,6 +42,12 @@ export function gistOf(command: string, code?: number): CommandGist {
   };
 }
 
+/** The first program that may change something, or else the first of all. */
+export function mainProgram(command: string): string | undefined {
+  const all = simpleCommands(command);
+  return (all.find(stepOf) ?? all[0])?.words[0];
+}
+
 function simpleCommands(command: string): Simple[] {
   const all: Simple[] = [{ words: [], operator: ';', writes: false }];
   let redirect: string | undefined;

@@ -26,9 +26,15 @@ export interface Harness {
   /** Set where one process holds many sessions and outlives them: a session with no hook for this long has ended. */
   readonly idleLimit?: number;
   /** Where the client knows better than its hooks, which miss an interrupted turn. */
-  status?(session: Session): SessionStatus | undefined;
+  status?(session: Session): Sighted | undefined;
   readonly doorbell?: Doorbell;
   usage?(transcript: string): Usage | undefined;
+}
+
+/** A status that no hook has told of, and when it began if that is known. */
+export interface Sighted {
+  readonly status: SessionStatus;
+  readonly since?: number;
 }
 
 /** How an idle session is woken: by a command, or else by a hook that waits in the background. */

@@ -1,6 +1,7 @@
+import type { Awaiting } from '../sessions/sessions.js';
 import { type Json, textOf } from './json.js';
 
-/** `edit` comes before an edit, and `delegate` before a subagent starts. `halt` is a turn that ended in an error, and cannot be continued. */
+/** `edit` comes before an edit, and `delegate` before a subagent starts. `halt` is a turn that ended in an error or by Esc, and cannot be continued. */
 export type Moment = 'start' | 'prompt' | 'edit' | 'tools' | 'delegate' | 'permission' | 'stop' | 'halt' | 'end';
 
 export type ToolUse =
@@ -27,6 +28,8 @@ export interface HookEvent {
   readonly client?: string;
   readonly modelWindow?: number;
   readonly tools?: readonly ToolUse[];
+  /** At a prompt for permission. */
+  readonly awaiting?: Awaiting;
 }
 
 export interface Answer {

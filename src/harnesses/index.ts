@@ -1,4 +1,4 @@
-import { type Session, type SessionStatus, variablesOf } from '../sessions/sessions.js';
+import { type Awaiting, type Session, type SessionStatus, variablesOf } from '../sessions/sessions.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { cursor } from './cursor/index.js';
@@ -11,9 +11,25 @@ export function harnessNamed(name: string | undefined): Harness | undefined {
   return HARNESSES.find((harness) => harness.name === name);
 }
 
-export function statusOf(session: Session): SessionStatus {
-  return harnessNamed(session.harness)?.status?.(session) ?? session.status;
+export interface SessionState {
+  readonly status: SessionStatus;
+  readonly statusSince: number | null;
+  /** Null unless it is at a permission prompt, and the client has said for what. */
+  readonly awaiting: Awaiting | null;
 }
+
+/** What the hooks have told, corrected by what the client's own files show. */
+export function stateOf(session: Session): SessionState {
+  const { status, since } = harnessNamed(session.harness)?.status?.(session) ?? { status: session.status };
+  const isAsHooksLeftIt = status === session.status;
+  return {
+    status,
+    statusSince: since ?? (isAsHooksLeftIt ? session.statusSince : null),
+    awaiting: isAsHooksLeftIt && status === 'permission' ? JSON.parse(session.awaiting ?? 'null') : null,
+  };
+}
+
+export const statusOf = (session: Session): SessionStatus => stateOf(session).status;
 
 function environmentWithout(isDropped: (name: string) => boolean): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isDropped(name)));

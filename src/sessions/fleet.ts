@@ -1,5 +1,5 @@
 import { allRegistered, type Registered } from '../harnesses/claude/registry.js';
-import { statusOf } from '../harnesses/index.js';
+import { type SessionState, stateOf } from '../harnesses/index.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate } from '../system/place.js';
@@ -8,7 +8,7 @@ import { oncePerAgent, type Presence, presences } from './presence.js';
 import { type Session, type SessionStatus, sessionKnownAs } from './sessions.js';
 
 /** A live agent, or a Claude Code session that runs without attend. */
-export interface Member {
+export interface Member extends Omit<SessionState, 'status'> {
   /** The same from one look to the next, whatever it is named. */
   readonly key: string;
   /** Missing for a session without attend, which gets no mail. */
@@ -40,7 +40,7 @@ export function fleet(store: Store, { namedFor = 0 } = {}): Member[] {
 function agentMember({ agent, project, worktree, session }: Presence): Member {
   // Claude Code registers a session a moment before its first hook, so both sightings go by its process.
   const key = session?.harness === 'claude' ? `pid:${pidOf(session.process)}` : `agent:${agent.id}`;
-  const status = session ? statusOf(session) : 'watching';
+  const state = session ? stateOf(session) : { status: 'watching' as const, statusSince: null, awaiting: null };
   return {
     key,
     agentId: agent.id,
@@ -48,12 +48,12 @@ function agentMember({ agent, project, worktree, session }: Presence): Member {
     harness: session?.harness ?? null,
     project,
     worktree,
-    status,
+    ...state,
     session,
   };
 }
 
-function strangerMember({ pid, cwd, name, status = 'idle' }: Registered): Member {
+function strangerMember({ pid, cwd, name, status = 'idle', statusSince }: Registered): Member {
   const { project, worktree } = statOf(cwd) ? locate(cwd) : { project: cwd, worktree: cwd };
   return {
     key: `pid:${pid}`,
@@ -62,5 +62,7 @@ function strangerMember({ pid, cwd, name, status = 'idle' }: Registered): Member
     project,
     worktree,
     status,
+    statusSince: statusSince ?? null,
+    awaiting: null,
   };
 }

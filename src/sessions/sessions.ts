@@ -2,6 +2,12 @@ import type { Store } from '../store/store.js';
 
 export type SessionStatus = 'working' | 'idle' | 'permission';
 
+/** What a permission prompt is about. `tool` is the client's own name for it. */
+export interface Awaiting {
+  readonly tool: string;
+  readonly program: string | null;
+}
+
 /** An agent's present session, or its last. */
 export interface Session {
   readonly agentId: number;
@@ -10,7 +16,11 @@ export interface Session {
   /** The client's process. */
   readonly process: string;
   readonly transcript: string | null;
+  /** As the hooks left it, and so are the next two. `stateOf` has the truth. */
   readonly status: SessionStatus;
+  readonly statusSince: number | null;
+  /** JSON: what the latest permission prompt was about. */
+  readonly awaiting: string | null;
   /** For a client whose process outlives its sessions: the time by which another hook must have come. */
   readonly expiresAt: number | null;
   readonly endedAt: number | null;
@@ -56,7 +66,7 @@ export interface Session {
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
   modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm
-  ownHookAt env rings ringTimes headless guest`.split(/\s+/);
+  ownHookAt env rings ringTimes headless guest statusSince awaiting`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 export const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();

@@ -12,20 +12,34 @@ export function isOwnHook({ subagent, sessionId }: HookEvent, session: Session):
 export function afterHook(session: Session, event: HookEvent, now: number, idleLimit?: number): Partial<Session> {
   const subagents = subagentsAfter(event, session);
   const own = isOwnHook(event, session);
-  return {
+  // A prompt for permission comes in the middle of the calls that the next hook reports.
+  const endsCalls = own && event.moment !== 'permission' && (subagents === 0 || session.subagents === 0);
+  const changes: Partial<Session> = {
     hookAt: now,
     subagents,
     expiresAt: idleLimit ? now + idleLimit : null,
     ...(own && afterOwnHook(event, session, now)),
-    ...(own && (subagents === 0 || session.subagents === 0) && { ownHookAt: now }),
+    ...(endsCalls && { ownHookAt: now }),
     ...(own && event.transcript && { transcript: event.transcript }),
     ...(own && event.modelWindow && { modelWindow: event.modelWindow }),
-    ...(event.moment === 'permission' && { status: 'permission' }),
+    ...afterApproval(event, session),
   };
+  // After Esc, a new turn or a new prompt for permission may find the status that the last one left.
+  const isAnew = !!event.awaiting || changes.turnAt !== undefined || event.moment === 'start';
+  return changes.status && (isAnew || changes.status !== session.status) ? { ...changes, statusSince: now } : changes;
+}
+
+/** A subagent's prompts for permission are put to the user too. A headless run has nobody to ask. */
+function afterApproval({ moment, awaiting, subagent }: HookEvent, { status, headless }: Session): Partial<Session> {
+  if (moment === 'tools' && subagent && status === 'permission') return { status: 'working' };
+  // Claude Code tells of one prompt twice, the second time without the tool.
+  if (moment !== 'permission' || headless || (status === 'permission' && !awaiting)) return {};
+  return { status: 'permission', awaiting: awaiting ? JSON.stringify(awaiting) : null };
 }
 
 function subagentsAfter({ moment, tools = [] }: HookEvent, { subagents }: Session): number {
   if (moment === 'delegate') return subagents + 1;
+  if (moment === 'permission') return subagents;
   // A call that was refused or interrupted never reports back.
   if (moment !== 'tools') return 0;
   return Math.max(0, subagents - tools.filter(({ kind }) => kind === 'subagent').length);

@@ -199,6 +199,8 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE sessions ADD ring_times TEXT NOT NULL DEFAULT '[]';
   ALTER TABLE sessions ADD headless INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE sessions ADD guest TEXT;
+  ALTER TABLE sessions ADD status_since INTEGER;
+  ALTER TABLE sessions ADD awaiting TEXT;     -- JSON
   ALTER TABLE deeds ADD call_id TEXT;         -- until the transcript has told how the command ended
   ALTER TABLE journal ADD key TEXT;
   ALTER TABLE journal ADD cause TEXT;         -- JSON

@@ -18,19 +18,25 @@ describe('afterHook', () => {
     ['prompt', { author: 'machine' }, { status: 'working', rings: 0 }],
     ['tools', {}, { status: 'working' }],
     ['tools', { transcript: '/t', modelWindow: 9 }, { status: 'working', transcript: '/t', modelWindow: 9 }],
-    ['permission', {}, { status: 'permission' }],
+    ['permission', {}, { status: 'permission', awaiting: null, ownHookAt: undefined }],
     ['delegate', {}, { subagents: 1 }],
     ['stop', {}, { status: 'idle', continued: 0 }],
     ['halt', {}, { status: 'idle', continued: 0 }],
   ])('at its own %s with %j changes %j', (moment, more, changes) => {
-    expect(afterHook(session(), event(moment, more), NOW)).toEqual({ ...ANY_HOOK, ownHookAt: NOW, ...changes });
+    const statusSince = changes.status && NOW;
+    expect(afterHook(session(), event(moment, more), NOW)).toEqual({
+      ...ANY_HOOK,
+      ownHookAt: NOW,
+      statusSince,
+      ...changes,
+    });
   });
 
   it.each([{ subagent: true }, { sessionId: 'left' }])('takes only the time and a permission from %j', (other) => {
     const after = (moment) => afterHook(session(), event(moment, { ...other, transcript: '/t' }), NOW);
     expect([isOwnHook(event('tools', other), session()), isOwnHook(event('tools'), session())]).toEqual([false, true]);
     for (const moment of ['start', 'prompt', 'tools', 'stop']) expect(after(moment)).toEqual(ANY_HOOK);
-    expect(after('permission')).toEqual({ ...ANY_HOOK, status: 'permission' });
+    expect(after('permission')).toEqual({ ...ANY_HOOK, status: 'permission', statusSince: NOW, awaiting: null });
   });
 
   it.each([
@@ -39,6 +45,7 @@ describe('afterHook', () => {
     [1, 'tools', ['read'], 1, undefined],
     [2, 'tools', ['subagent', 'subagent'], 0, NOW],
     [0, 'tools', ['subagent'], 0, NOW],
+    [2, 'permission', [], 2, undefined],
     [2, 'prompt', [], 0, NOW],
     [2, 'stop', [], 0, NOW],
   ])('of %i subagents, %s with %j leaves %i', (subagents, moment, kinds, left, ownHookAt) => {

@@ -22,6 +22,9 @@ export interface Row {
   readonly branch: string | null;
   /** `stalled` is idle with mail that would wake it, but for its budget. */
   readonly status: (typeof BY_NEED)[number];
+  /** When the session began to work, to idle or to ask for permission. */
+  readonly statusSince: number | null;
+  readonly awaiting: Member['awaiting'];
   readonly waitingOn: readonly string[];
   readonly contextPercent: number | null;
   readonly cacheWarmUntil: number | null;
@@ -75,6 +78,8 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
     project,
     branch: (statOf(worktree) && branchOf(locate(worktree))) ?? null,
     status: stalled ? 'stalled' : busy,
+    statusSince: member.statusSince,
+    awaiting: member.awaiting,
     waitingOn,
     contextPercent: context?.percent ?? null,
     cacheWarmUntil: context?.cache?.lifetime ? context.at + context.cache.lifetime : null,

@@ -21,7 +21,10 @@ export const claude: Harness = {
     const { CLAUDE_CODE_SESSION_ID: sessionId, CLAUDE_PID: pid } = process.env;
     return sessionId || pid ? { sessionId, pid: Number(pid) || undefined } : undefined;
   },
-  status: (session) => registered(pidOf(session.process), variablesOf(session))?.status,
+  status(session) {
+    const { status, statusSince } = registered(pidOf(session.process), variablesOf(session)) ?? {};
+    return status && { status, since: statusSince };
+  },
   isHeadless: () => process.env.CLAUDE_CODE_SESSION_ATTENDED === '0',
   succeeded,
   doorbell: {

@@ -1,3 +1,4 @@
+import { awaitingOf } from '../approval.js';
 import { commonEvent, DOORBELL_TEXT, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
 import { type Json, listOf, numberOf, objectOf, textOf } from '../json.js';
 import { ranToEnd } from './results.js';
@@ -8,6 +9,7 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
   PreToolUse: 'edit',
   PostToolBatch: 'tools',
   PostToolUse: 'tools',
+  PermissionRequest: 'permission',
   Notification: 'permission',
   Stop: 'stop',
   StopFailure: 'halt',
@@ -20,7 +22,11 @@ export function read(payload: Json): HookEvent | undefined {
   // Cursor and Copilot CLI also run the hooks in Claude Code's settings, with payloads of their own.
   if (payload.conversation_id || payload.sessionId || process.env.COPILOT_CLI) return undefined;
   const event = commonEvent(payload, MOMENTS);
-  if (!event || (event.moment === 'permission' && payload.notification_type !== 'permission_prompt')) return undefined;
+  if (!event || (event.name === 'Notification' && payload.notification_type !== 'permission_prompt')) return undefined;
+  if (event.moment === 'permission') {
+    const { tool_name: tool, tool_input } = payload;
+    return { ...event, awaiting: awaitingOf(tool, tool === 'Bash' && objectOf(tool_input).command) };
+  }
   return {
     ...event,
     author: notifierOf(textOf(payload.prompt) ?? '') ?? event.author,

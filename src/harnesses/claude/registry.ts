@@ -13,6 +13,7 @@ export interface Registered {
   readonly startedAt: number;
   readonly name?: string;
   readonly status?: SessionStatus;
+  readonly statusSince?: number;
 }
 
 const STATUSES: ReadonlyMap<unknown, SessionStatus> = new Map([
@@ -40,6 +41,7 @@ export function registered(pid: number, env?: NodeJS.ProcessEnv): Registered | u
     startedAt: numberOf(entry.startedAt) ?? modifiedAt(file),
     name: textOf(entry.name),
     status: STATUSES.get(entry.status),
+    statusSince: numberOf(entry.statusUpdatedAt),
   };
 }
 

@@ -4,7 +4,8 @@ import { EDIT_TOOLS } from './payload.js';
 import { claudeFolder } from './registry.js';
 import { WRITABLE_FOLDERS } from './sandbox.js';
 
-const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd'.split(' ');
+const EVENTS =
+  'SessionStart UserPromptSubmit PostToolBatch Stop StopFailure Notification SessionEnd PermissionRequest'.split(' ');
 
 // A cancelled wake and Esc fire no Stop, so the prompt arms the waiter too.
 const WAITER_EVENTS = ['SessionStart', 'UserPromptSubmit', 'Stop'];

@@ -1,3 +1,4 @@
+import { awaitingOf } from '../approval.js';
 import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
 import { type Json, objectOf, textOf } from '../json.js';
 
@@ -6,7 +7,9 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
   UserPromptSubmit: 'prompt',
   PreToolUse: 'edit',
   PostToolUse: 'tools',
+  PermissionRequest: 'permission',
   Stop: 'stop',
+  Interrupt: 'halt',
   SessionEnd: 'end',
 };
 
@@ -14,6 +17,10 @@ const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);
+  if (event?.moment === 'permission') {
+    const { tool_name: tool, tool_input } = payload;
+    return { ...event, awaiting: awaitingOf(tool, tool === 'Bash' && objectOf(tool_input).command) };
+  }
   return event && { ...event, tools: toolUses(payload) };
 }
 

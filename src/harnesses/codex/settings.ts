@@ -3,8 +3,17 @@ import { join } from 'node:path';
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { checks } from './checks.js';
 
-const EVENTS = ['SessionStart', 'UserPromptSubmit', 'PostToolUse', 'Stop', 'SessionEnd'];
-const LONGEST_SESSION_END = 3;
+const EVENTS = [
+  'SessionStart',
+  'UserPromptSubmit',
+  'PostToolUse',
+  'Stop',
+  'SessionEnd',
+  'PermissionRequest',
+  'Interrupt',
+];
+const BRIEF_EVENTS = ['SessionEnd', 'Interrupt'];
+const LONGEST_BRIEF = 3;
 
 export const setup: Setup = {
   folder: () => process.env.CODEX_HOME || join(homedir(), '.codex'),
@@ -20,7 +29,7 @@ export const setup: Setup = {
       handler: {
         type: 'command',
         command: hook,
-        timeout: event === 'SessionEnd' ? LONGEST_SESSION_END : TIMEOUT_SECONDS,
+        timeout: BRIEF_EVENTS.includes(event) ? LONGEST_BRIEF : TIMEOUT_SECONDS,
       },
     })),
     {
