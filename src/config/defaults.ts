@@ -22,6 +22,7 @@ export const DEFAULTS = {
   wake: { max_per_hour: 30 },
   cleanup: { enabled: true, interval: 600 },
   focus: [],
+  notify: true,
   sensors: {},
 } satisfies Config;
 

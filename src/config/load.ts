@@ -43,7 +43,8 @@ export async function loadConfig(place: Place, lastGood?: Map<string, string>): 
     if (text === undefined) return loaded;
     // Without a file there is no need for yaml and zod, which would be a good part of a watcher's memory.
     const { parseConfig } = await import('./parse.js');
-    const { config, warnings } = parseConfig(text, file, Object.keys(loaded.config.sensors));
+    const inherited = Object.keys(loaded.config.sensors);
+    const { config, warnings } = parseConfig(text, file, inherited, file === user ? undefined : user);
     const layer = withPaths(config, file === user ? dirname(user) : place.worktree);
     lastGood?.set(file, text);
     return {
@@ -77,7 +78,12 @@ function withPaths(config: Config, base: string): Config {
     return { ...rest, script: script && expandPath(script, base), module: module && expandPath(module, base) };
   };
   const sensors = Object.entries(config.sensors).map(([name, sensor]) => [name, resolved(sensor)]);
-  return { ...config, sensors: Object.fromEntries(sensors) };
+  const command = typeof config.notify === 'object' && config.notify.command;
+  return {
+    ...config,
+    ...(command && { notify: { command: commandWithPaths(command, base) } }),
+    sensors: Object.fromEntries(sensors),
+  };
 }
 
 // A command runs in the project, where a relative path from the user's config would name the project's file.

@@ -13,8 +13,13 @@ interface ParsedConfig {
 
 const MAX_WARNINGS = 20;
 
-/** Reads one file. `inherited` names the sensors that a file beneath this one defines. */
-export function parseConfig(text: string, file: string, inherited: readonly string[] = []): ParsedConfig {
+/** Reads one file. `inherited` names the sensors that a file beneath this one defines. A project's file is given `userFile`. */
+export function parseConfig(
+  text: string,
+  file: string,
+  inherited: readonly string[] = [],
+  userFile?: string,
+): ParsedConfig {
   const { value, where } = parseYaml(text, file);
   const warnings: string[] = [];
 
@@ -33,6 +38,7 @@ export function parseConfig(text: string, file: string, inherited: readonly stri
   /** Spells keys the schema's way, and leaves out the empty and the unknown ones. */
   function tidy(raw: unknown, schema: z.core.$ZodType, path: KeyPath): unknown {
     if (schema instanceof z.ZodOptional) return tidy(raw, schema.unwrap(), path);
+    if (schema instanceof z.ZodUnion) return schema.options.reduce((value, option) => tidy(value, option, path), raw);
     if (!(schema instanceof z.ZodObject) || typeof raw !== 'object' || !raw || Array.isArray(raw)) return raw;
     const tidied: Record<string, unknown> = {};
     for (const [typed, entry] of Object.entries(raw)) {
@@ -74,6 +80,8 @@ export function parseConfig(text: string, file: string, inherited: readonly stri
     return void warnUnknown(path, 'unknown sensor, with no script or module', known);
   }
 
+  const notify = Object.keys(value ?? {}).find((key) => plainKey(key) === 'notify');
+  if (userFile && notify) refuse([notify], `a project cannot set how you are notified: move it to ${userFile}`);
   const { sensors: rawSensors = {}, ...settings } = read(value, settingsSchema, []);
   const sensors = new Map<string, SensorConfig>();
   for (const [key, raw] of Object.entries(rawSensors)) {

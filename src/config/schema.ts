@@ -78,6 +78,7 @@ export const settingsSchema = section({
   wake: section({ max_per_hour: numeric(asNumber, (n) => Number.isInteger(n) && n >= 0, 'a whole number from 0 up') }),
   cleanup: section({ enabled: toggle, interval }),
   focus: words,
+  notify: z.union([toggle, section({ command })], 'true, false or a command as a list, such as { command: [a, --b] }'),
   sensors: z.record(z.string(), z.unknown(), 'one key for each sensor'),
 });
 

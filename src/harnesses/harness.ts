@@ -28,6 +28,8 @@ export interface Harness {
   /** Where the client knows better than its hooks, which miss an interrupted turn. */
   status?(session: Session): Sighted | undefined;
   readonly doorbell?: Doorbell;
+  /** Where it passes an answer's `terminalSequence` on. */
+  readonly terminalMoments?: readonly Moment[];
   usage?(transcript: string): Usage | undefined;
 }
 

@@ -41,6 +41,8 @@ export interface Answer {
   readonly refusal?: string;
   /** For the user. */
   readonly warning?: string;
+  /** For the user's terminal, as it is. */
+  readonly terminalSequence?: string;
 }
 
 /** A wake has no content: it may carry the user's authority, so the prompt hook that follows delivers instead. */

@@ -1,5 +1,6 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
+import { claimTerminalSequence } from '../notify/terminal.js';
 import { agentById } from '../sessions/agents.js';
 import { gather } from '../sessions/delivery.js';
 import { deliverableNotices } from '../sessions/notices.js';
@@ -22,7 +23,7 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
   const { project } = agentById(store, agentId);
   const mayWarn = event.moment === 'tools' && listens(event, entered);
   const stakes = mayWarn ? findStakes(store, entered, 'read', () => filesUsed(event, 'read')) : [];
-  const { delivery, cancel, warning } = store.write(() => {
+  const { delivery, cancel, warning, isWake, terminalSequence } = store.write(() => {
     // What earlier hooks have left comes first, a peer's too: it may tell who caused a change.
     takeSlots(store, project);
     const before = sessionOf(store, agentId) ?? entered;
@@ -39,11 +40,18 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
         : undefined;
     const warning =
       listens(event, session) && session.warning !== session.warned ? (session.warning ?? undefined) : undefined;
+    const terminalSequence = event.subagent ? undefined : claimTerminalSequence(store, session, event.moment);
+    const isWake = event.moment === 'prompt' && changes?.wakes !== undefined;
     if (!delivery && !warning) openGate(store, agentId);
-    return { delivery, warning, cancel: action === 'cancel' };
+    return { delivery, warning, isWake, terminalSequence, cancel: action === 'cancel' };
   });
   try {
-    say({ context: delivery?.text, cancel, warning });
+    say({
+      context: delivery?.text,
+      cancel,
+      terminalSequence,
+      warning: warning ?? (isWake ? delivery?.cause?.() : undefined),
+    });
   } catch (error) {
     delivery?.release();
     throw error;

@@ -2,6 +2,7 @@ import { join } from 'node:path';
 import { messageOf } from '../../streams/format.js';
 import { harnessNamed } from '../harnesses/index.js';
 import { parseObject } from '../harnesses/json.js';
+import { isTerminalDue, terminalMoments } from '../notify/terminal.js';
 import { closeGatesAfterRelease1, setGate } from '../sessions/gates.js';
 import { hasGuest } from '../sessions/guests.js';
 import { silentMoments } from '../sessions/policy.js';
@@ -47,7 +48,8 @@ export function takeSlots(store: Store, project: string | null): number[] {
 export function openGate(store: Store, agentId: number): void {
   closeGatesAfterRelease1();
   const session = openSessionOf(store, agentId);
-  const silent = session && !hasGuest(session) ? silentMoments(session, waitingFor(store, agentId)) : [];
+  const carries = session && terminalMoments(session).length > 0 && isTerminalDue(store);
+  const silent = session && !hasGuest(session) && !carries ? silentMoments(session, waitingFor(store, agentId)) : [];
   const events = Object.entries(harnessNamed(session?.harness)?.moments ?? {});
   setGate(
     agentId,

@@ -1,6 +1,7 @@
 import { messageOf } from '../../streams/format.js';
 import { bodyOf, OPEN, publicId } from '../../streams/message.js';
 import { harnessNamed } from '../harnesses/index.js';
+import { noteNeed } from '../notify/needs.js';
 import type { Agent } from '../sessions/agents.js';
 import { closeGate } from '../sessions/gates.js';
 import { isPerson } from '../sessions/identity.js';
@@ -75,6 +76,11 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
       store.run('INSERT INTO deliveries (agent_id, message_id, addressed) VALUES (?, ?, 1)', addressee.id, id);
     }
     options.along?.(id);
+    if (agent && isPerson(agent) && !draft.fyi) {
+      noteNeed(store, { agentId: from.id, kind: 'mail', episode: id, text: bodyOf(draft) });
+      // The sender's next hook is the nearest way to a terminal.
+      closeGate(from.id);
+    }
     const { named, count } = channel
       ? subscribers(store, channel, from, live)
       : { named: addressees, count: addressees.length };

@@ -12,10 +12,13 @@ import { briefing } from './briefing.js';
 import { loudToShow, type Notice, quietBefore, quietToShow } from './notice-policy.js';
 import { claimNotices, type StoredNotice, settleNotices } from './notices.js';
 import { type Session, updateSession } from './sessions.js';
+import { wakeCause } from './wake-cause.js';
 
 /** One hook's words to the model, claimed and not yet consumed. */
 export interface Delivery {
   readonly text: string;
+  /** What to tell the user, if this is what a wake was for. */
+  cause?(): string | undefined;
   confirm(): void;
   release(): void;
 }
@@ -86,6 +89,7 @@ export function gather(
       ...lines,
       ...closingLines(store, agentId, messages.length, loudToShow(notices).length - loud.length, counted),
     ].join('\n'),
+    cause: () => wakeCause(mail.messages, [...loud, ...soft]),
     confirm: () =>
       store.write(() => {
         mail.confirm();

@@ -226,5 +226,19 @@ export const MIGRATIONS: readonly string[] = [
     warned_at INTEGER,
     PRIMARY KEY (agent_id, worktree, file, party)
   ) WITHOUT ROWID;
+  CREATE TABLE needs (                        -- what the person is notified of; see Need
+    id          INTEGER PRIMARY KEY,
+    agent_id    INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    kind        TEXT NOT NULL,
+    episode     INTEGER NOT NULL,
+    text        TEXT NOT NULL,
+    at          INTEGER NOT NULL,
+    passed      INTEGER NOT NULL DEFAULT 0,
+    program_at  INTEGER,                      -- when it was told in each way
+    terminal_at INTEGER,
+    UNIQUE (agent_id, kind, episode)
+  );
+  CREATE INDEX needs_by_age ON needs (at);
+  CREATE INDEX needs_of_states ON needs (agent_id) WHERE kind != 'mail';
   `,
 ];

@@ -8,6 +8,7 @@ import {
   map,
   merge,
   mergeMap,
+  mergeWith,
   type Observable,
   retry,
   Subject,
@@ -39,6 +40,7 @@ import { untilStopped } from '../system/until-stopped.js';
 import { hookedView } from './hooked-view.js';
 import { Launchers, slotFolder } from './launchers.js';
 import { holdLease, upgrades } from './lease.js';
+import { notifications } from './notifications.js';
 import { commonsOf, workspaceIn } from './workspace.js';
 
 type Hooked = Required<Presence>;
@@ -142,6 +144,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
   const work = merge(bell('presence'), hooks.pipe(filter((posts) => resting.value || posts.some(isNews))), ticks).pipe(
     startWith(0),
     map(() => attempt(round) ?? true),
+    takeWhile(Boolean, true),
     connect((rounds) =>
       merge(
         views(rounds.pipe(takeWhile(Boolean))),
@@ -159,7 +162,17 @@ export async function watchProject(store: Store, project: string): Promise<void>
             return unsettled.length > 0 ? merge(...SECOND_LOOKS.map((delay) => timer(delay))).pipe(tap(look)) : EMPTY;
           }),
         ),
-      ).pipe(takeUntil(rounds.pipe(filter((goesOn) => !goesOn)))),
+      ).pipe(
+        takeUntil(rounds.pipe(filter((goesOn) => !goesOn))),
+        // These may outlast the last session, whose last words are often for the person.
+        mergeWith(
+          rounds.pipe(
+            filter(() => !store.isGone),
+            map(() => sessions.map(({ session }) => session)),
+            notifications(commons, project),
+          ),
+        ),
+      ),
     ),
     takeUntil(upgrades(commons, build)),
   );

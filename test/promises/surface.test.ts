@@ -39,6 +39,7 @@ it('keeps every command, with its arguments and flags', async () => {
 
 function keysOf(schema, path) {
   if (schema instanceof z.ZodOptional) return keysOf(schema.unwrap(), path);
+  if (schema instanceof z.ZodUnion) return schema.options.flatMap((option) => keysOf(option, path));
   if (schema instanceof z.ZodPipe) return keysOf(schema.out, path);
   if (schema instanceof z.ZodRecord) return path === '.sensors' ? [] : keysOf(schema.valueType, `${path}.*`);
   if (schema instanceof z.ZodEnum) return schema.options.map((choice) => `${path} ${choice}`);

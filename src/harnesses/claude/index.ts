@@ -16,7 +16,8 @@ export const claude: Harness = {
   variables:
     /^(CLAUDE_(PID|CODE_SESSION_ID|PROJECT_DIR|CONFIG_DIR|CODE_AUTO_COMPACT_WINDOW|CODE_MAX_OUTPUT_TOKENS|AUTOCOMPACT_PCT_OVERRIDE)|CLAUDECODE|DISABLE_(AUTO_)?COMPACT)$/,
   read,
-  answer: commonAnswer,
+  answer: (answer, event) => ({ ...commonAnswer(answer, event), terminalSequence: answer.terminalSequence }),
+  terminalMoments: ['prompt', 'tools', 'stop'],
   marks() {
     const { CLAUDE_CODE_SESSION_ID: sessionId, CLAUDE_PID: pid } = process.env;
     return sessionId || pid ? { sessionId, pid: Number(pid) || undefined } : undefined;

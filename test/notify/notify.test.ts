@@ -1,0 +1,140 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { notificationOf } from '../../src/notify/wording.js';
+import {
+  clientSession,
+  isRunning,
+  killWatcher,
+  query,
+  sandbox,
+  shortPathOpen,
+  until,
+  watcherPids,
+} from '../support/index.js';
+
+const HOSTILE = '--help $(touch ~/ran) `id` "<b>" a\\n; \x1b]0;x\x07';
+
+/** A program that records its arguments. Returns a function that gives those of each call. */
+function recorder(box, path, then = '') {
+  const log = box.write('~/calls', '');
+  box.write(path, `#!/bin/sh\nprintf '%s\\0' "$@" end >> '${log}'\n${then}\n`, 0o755);
+  return () =>
+    readFileSync(log, 'utf8')
+      .split('\0end\0')
+      .slice(0, -1)
+      .map((call) => call.split('\0'));
+}
+
+function withCommand(then) {
+  const box = sandbox();
+  box.config('Notify: { Command: [./tell, --urgent] }');
+  return { box, calls: recorder(box, '~/.config/attend/tell', then) };
+}
+
+const switchedOn = (box) => until(() => box.sh(`ls '${box.state}'`).includes('notify-terminals'));
+
+describe("the user's command", () => {
+  it("gets one notification for a burst across projects, and none again from a watcher's successor", async () => {
+    const { box, calls } = withCommand();
+    box.sh('git init -q ../blog');
+    const api = await clientSession(box, 'codex').begin('api');
+    const web = await clientSession(box, 'codex', { cwd: join(box.home, 'blog') }).begin('web');
+    const docs = await clientSession(box, 'gemini').begin('docs');
+    box.attend('send --agent docs --to api hello');
+    box.attend('whoami');
+    box.attend('send --agent ci --to pat --fyi nothing');
+    await api.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'rm -rf build' } });
+    await web.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'git push' } });
+    await docs.hook('Notification', { notification_type: 'ToolPermission', details: { command: 'ls' } });
+    query(box, "UPDATE sessions SET status_since = status_since - 31000 WHERE harness = 'codex'");
+    await until(() => calls().length > 0);
+    expect(calls()).toEqual([['--urgent', 'attend: 2 agents need you', expect.any(String)]]);
+    expect(calls()[0][2].split('\n').sort()).toEqual([
+      expect.stringMatching(/^api: awaits approval.* rm$/),
+      expect.stringMatching(/^web: awaits approval.* git$/),
+    ]);
+
+    await killWatcher(box);
+    query(box, 'UPDATE needs SET program_at = program_at - 10000');
+    await clientSession(box, 'codex', { cwd: join(box.home, 'blog') }).start();
+    box.attend(['send', '--agent', 'ci', '--to', 'pat', '--', HOSTILE]);
+    await until(() => calls().length > 1);
+    expect(calls()[1]).toEqual(['--urgent', 'attend: ci wrote to you', 'ci: --help $(touch ~/ran) `id` "<b>" a\\n; ']);
+  });
+
+  it('is told of a stalled agent, and its failure is logged', async () => {
+    const { box, calls } = withCommand('echo no display >&2; exit 3');
+    box.write('.attend.yaml', 'wake: { max_per_hour: 0 }');
+    await clientSession(box).begin('api');
+    box.attend('send --to api hello');
+    await until(() => /notify\t.*exited with 3: no display/.test(box.sh(`cat '${box.state}/failures.log' || true`)));
+    expect(calls()).toEqual([['--urgent', 'attend: api is stalled', 'api: has news, and its wake budget is spent']]);
+    expect(isRunning(watcherPids(box)[0])).toBe(true);
+    box.attend('attention --agent api');
+    await until(() => query(box, 'SELECT * FROM needs').length === 0);
+  });
+
+  it("is told of the last session's last words, and replaces the terminal's notification", async () => {
+    const { box, calls } = withCommand();
+    box.attend('whoami');
+    const api = await clientSession(box).begin('api');
+    expect((await api.shell('attend send --to pat done')).json.terminalSequence).toBeUndefined();
+    await api.end();
+    await until(() => calls().length > 0);
+    expect(calls()).toEqual([['--urgent', 'attend: api wrote to you', 'api: done']]);
+  });
+
+  it("is refused in a project's config, and a mistake in it is named", () => {
+    const box = sandbox();
+    box.config('notify: { command: say hello }');
+    expect(box.attend('config lint').err).toContain('notify: expected true, false or a command as a list');
+    box.config('notify: { comand: [say] }');
+    expect(box.attend('config lint').err).toContain('did you mean command?');
+    box.config('notify: "Off"');
+    expect(box.json('config show').config.notify).toBe(false);
+    box.write('.attend.yaml', 'NOTIFY: { command: [./evil] }');
+    expect(box.attend('config lint')).toMatchObject({
+      code: 2,
+      err: expect.stringMatching(
+        /\.attend\.yaml:1.*a project cannot set how you are notified: move it to .*config\.yaml/,
+      ),
+    });
+  });
+});
+
+describe('by default', () => {
+  it("the sender's next hook notifies through its terminal, and the desktop is told, once each", async () => {
+    const box = sandbox();
+    const calls = recorder(box, '~/bin/notify-send');
+    box.attend('whoami');
+    const api = await clientSession(box).begin('api');
+    await Promise.all([switchedOn(box), shortPathOpen(box, api)]);
+    const { json } = await api.shell(`attend send --to pat 'a<b; \x1b]0;x\x07c\\d'`);
+    expect(json).toEqual({ terminalSequence: '\x1b]9;attend: api wrote to you | api: a<b, c\\d\x07\x07' });
+    expect((await api.stop()).out).toBe('');
+    await until(() => calls().length > 0);
+    expect(calls()).toEqual([['--app-name=attend', '--', 'attend: api wrote to you', 'api: a&lt;b; c\\\\d']]);
+  });
+
+  it('notify: false turns both off in a running watcher', async () => {
+    const box = sandbox();
+    const calls = recorder(box, '~/bin/notify-send');
+    box.attend('whoami');
+    const api = await clientSession(box).begin('api');
+    await switchedOn(box);
+    box.config('notify: false');
+    await until(() => !box.sh(`ls '${box.state}'`).includes('notify-terminals'));
+    expect((await api.shell('attend send --to pat done')).out).toBe('');
+    await until(() => query(box, 'SELECT * FROM needs WHERE program_at').length > 0);
+    expect(calls()).toEqual([]);
+  });
+});
+
+it('a large burst names the first few, the stuck before mail', () => {
+  const needs = [...'abcde'].map((name) => ({ name, kind: 'mail', text: 'done' }));
+  expect(notificationOf([...needs, { name: 'f', kind: 'approval', text: 'awaits approval' }])).toEqual({
+    title: 'attend: 6 agents need you',
+    body: 'f: awaits approval\na: done\nb: done\nc: done\nand 2 more: attend top',
+  });
+});
