@@ -76,6 +76,9 @@ const MAX_NAMED = 5;
 // On a busy machine surveys slow down, and so become rarer. A quick one needs no rest: the next edit may be a conflict.
 const REST_PER_SURVEY = 5;
 const QUICK_SURVEY = 500;
+// In a large fleet somebody has always just edited, and a survey costs the square of the worktrees.
+const FEW_WORKTREES = 10;
+const REST_PER_WORKTREE = 150;
 
 /** Something that holds now, and is said once while it does. */
 interface Fact {
@@ -113,7 +116,9 @@ export function overlapSensor<Survey>(port: OverlapPort<Survey>): Sensor {
         return defer(() => port.survey(worktrees)).pipe(
           finalize(() => {
             const overrun = Math.max(0, scheduler.now() - startedAt - QUICK_SURVEY);
-            restsUntil.next(scheduler.now() + Math.min(REST_PER_SURVEY * overrun, settings.minInterval));
+            const crowd = Math.max(0, new Set(worktrees).size - FEW_WORKTREES);
+            const rest = Math.max(REST_PER_SURVEY * overrun, REST_PER_WORKTREE * crowd);
+            restsUntil.next(scheduler.now() + Math.min(rest, settings.minInterval));
           }),
         );
       }

@@ -1,4 +1,4 @@
-import { asyncScheduler, map, NEVER, timer } from 'rxjs';
+import { asyncScheduler, map, merge, NEVER, timer } from 'rxjs';
 import { describe, expect, it } from 'vitest';
 import { overlapSensor } from '../../../streams/sensors/overlap.js';
 import { MINUTE, SECOND, timeline } from '../../support/marbles.js';
@@ -100,6 +100,24 @@ describe('overlap sensor', () => {
       }),
     );
     expect(polls.slice(0, 4)).toEqual([700, 2400, 4100, 34_800]);
+  });
+
+  it('rests between surveys where there are many worktrees', () => {
+    const polls = [];
+    const survey = () => timer(10).pipe(map(() => polls.push(asyncScheduler.now()) && { partial: false }));
+    observe(() => {
+      const changes = timeline([3000, 3100, 3200].map((time) => [time, null]));
+      const none = { overlapsIn: () => [], breaksIn: () => [], lastChange: () => 0, activity: () => [] };
+      const sensors = [...Array(20).keys()].map((n) =>
+        overlapSensor({ ...none, shared: 'project', worktree: `w${n}`, survey, changes }),
+      );
+      const sharedPolls = new Map();
+      return {
+        ...sensors[0],
+        observe: (context) => merge(...sensors.map((one) => one.observe({ ...context, sharedPolls }))),
+      };
+    });
+    expect(polls.filter((time) => time > 3000 && time < 10_000)).toEqual([3010, 4520]);
   });
 
   it('goes on with a partial survey a second later, and clears nothing by it', () => {
