@@ -33,7 +33,7 @@ export function reportSent(options: CommonOptions, receipt: Receipt): Promise<vo
   );
 }
 
-function receiptLines({ id, channel, project, recipients, recipientCount }: Receipt): string[] {
+export function receiptLines({ id, channel, project, recipients, recipientCount }: Receipt): string[] {
   const names = (some: readonly Recipient[]): string[] => some.map(({ name }) => name);
   const [live, offline] = [names(recipients.filter((one) => one.live)), names(recipients.filter((one) => !one.live))];
   const more = recipientCount - live.length - Math.min(offline.length, 5);

@@ -75,10 +75,10 @@ export function end(store: Store, harness: Harness, event: HookEvent): void {
   trackEnd(store, harness, event);
 }
 
-/** With HOME, so that the record is never empty. */
+/** With HOME, so that the record is never empty, and the tmux pane, for `attend top` to jump to. */
 function variablesFor({ variables }: Harness): string {
   return JSON.stringify(
     process.env,
-    Object.keys(process.env).filter((name) => name === 'HOME' || variables?.test(name)),
+    Object.keys(process.env).filter((name) => ['HOME', 'TMUX', 'TMUX_PANE'].includes(name) || variables?.test(name)),
   );
 }

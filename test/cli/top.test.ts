@@ -2,7 +2,10 @@ import { readdirSync, readFileSync } from 'node:fs';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, it } from 'vitest';
-import { frame } from '../../src/cli/top/frame.js';
+import { press, START } from '../../src/cli/top/controls.js';
+import { Editor } from '../../src/cli/top/editor.js';
+import { itemsOf } from '../../src/cli/top/items.js';
+import { picture } from '../../src/cli/top/picture.js';
 import { clientSession, query, ROOT, sandbox, until } from '../support/index.js';
 
 describe('attend top', () => {
@@ -23,12 +26,12 @@ describe('attend top', () => {
     const { code, out } = box.attend('top');
     expect(code).toBe(0);
     expect(out.split('\n').map((line) => line.replace(/ +/g, ' ').trim())).toEqual([
-      'attend 3 agents · 1 working · 1 needs you · 1 conflict',
+      'attend 3 agents in shop · 1 working · 1 needs you · 1 conflict',
       '',
-      'AGENT CLIENT PROJECT BRANCH STATE CONTEXT CACHE MAIL',
-      'zed claude shop main permission - - ·',
-      'al claude shop main waits: bo - - ·',
-      'bo codex shop auth working - - 1',
+      'AGENT CLIENT BRANCH STATE FOR CTX MAIL DOING',
+      expect.stringMatching(/^zed claude main permission \ds - ·$/),
+      expect.stringMatching(/^al claude main waiting \S+ - · waits on bo$/),
+      expect.stringMatching(/^bo codex auth working \ds - 1$/),
       '',
       'CONFLICTS',
       'README.md:1 bo (auth) ↔ al (main)',
@@ -47,20 +50,31 @@ describe('attend top', () => {
     );
     const row = fc.record({
       ...{ name: text, project: text, branch: text, waitingOn: fc.array(text), harness: fc.constant('claude') },
-      ...{
-        status: fc.constantFrom('waiting', 'idle'),
-        contextPercent: fc.nat(300),
-        cacheWarmUntil: fc.nat(),
-        unread: fc.nat(),
-      },
+      ...{ status: fc.constantFrom('waiting', 'idle', 'permission'), statusSince: fc.nat() },
+      ...{ contextPercent: fc.nat(300), cacheWarmUntil: fc.nat(), unread: fc.nat(), mutedUntil: fc.nat() },
+      ...{ awaiting: fc.record({ tool: text, program: text }), doing: text, files: fc.array(text, { maxLength: 3 }) },
     });
-    const latest = fc.array(fc.record({ at: fc.nat(), agent: text, to: text, text }), { maxLength: 4 });
+    const some = (fields) => fc.array(fc.record(fields), { maxLength: 3 });
+    const latest = some({ at: fc.nat(), agent: text, to: text, text });
+    const overview = fc.record({
+      forYou: some({ id: fc.constant('inbox:1'), at: fc.nat(), from: text, text, open: fc.boolean() }),
+      agents: fc.array(row, { maxLength: 4 }),
+      ended: some({ name: text, harness: fc.constant('codex'), project: text, endedAt: fc.nat(), unread: fc.nat() }),
+      latest,
+    });
     const screen = fc.record({ columns: fc.integer({ min: 10, max: 200 }), rows: fc.integer({ min: 1, max: 30 }) });
+    const keys = fc.array(fc.constantFrom('down', 'l', 'return', 'space'), { maxLength: 4 });
     fc.assert(
-      fc.property(fc.array(row, { maxLength: 4 }), latest, screen, (agents, latest, screen) => {
-        const lines = frame({ agents, latest }, [], screen, 0).split('\n');
-        expect(lines.length).toBeLessThanOrEqual(screen.rows);
-        expect(lines.filter((line) => stringWidth(line) > screen.columns || line.includes('\x1b'))).toEqual([]);
+      fc.property(overview, latest, screen, keys, text, (overview, recent, screen, keys, typing) => {
+        const view = keys.reduce((view, name) => press(view, { name }, itemsOf(overview)).view, START);
+        const editor = new Editor();
+        editor.insert(typing);
+        const scene = { overview, conflicts: [], screen, view, typed: editor.typed, recent, now: 0 };
+        const { lines, cursor = { row: 0, column: 0 } } = picture(scene);
+        expect(lines).toHaveLength(screen.rows);
+        expect(lines.filter((line) => stringWidth(line) > screen.columns || /\p{Cc}/u.test(line))).toEqual([]);
+        expect(cursor.row).toBeLessThan(screen.rows);
+        expect(cursor.column).toBeLessThan(screen.columns);
       }),
       { numRuns: 60 },
     );

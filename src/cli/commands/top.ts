@@ -1,4 +1,17 @@
-import { auditTime, combineLatest, firstValueFrom, interval, map, merge, startWith, throttleTime } from 'rxjs';
+import {
+  auditTime,
+  combineLatest,
+  firstValueFrom,
+  interval,
+  map,
+  merge,
+  Subject,
+  shareReplay,
+  startWith,
+  takeWhile,
+  tap,
+  throttleTime,
+} from 'rxjs';
 import { adaptivePoll } from '../../../operators/adaptive-poll.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OVERLAP } from '../../../streams/sensors/overlap.js';
@@ -8,7 +21,9 @@ import { doorbells } from '../../watcher/workspace.js';
 import type { CommonOptions } from '../options.js';
 import { overlapData } from '../overlap-text.js';
 import { report } from '../report.js';
+import { bellRings } from '../top/bell.js';
 import { presentConflicts } from '../top/conflicts.js';
+import { Desk } from '../top/desk.js';
 import { frame } from '../top/frame.js';
 import { overview } from '../top/overview.js';
 import { fullScreen } from '../top/terminal.js';
@@ -25,7 +40,7 @@ async function once(store: Store, options: CommonOptions): Promise<void> {
   const now = overview(store);
   const screen = {
     columns: process.stdout.columns || Number(process.env.COLUMNS) || 80,
-    rows: 2 * (now.agents.length + conflicts.length) + 18,
+    rows: 2 * (now.forYou.length + now.agents.length + now.ended.length + conflicts.length) + 18,
   };
   return report(options, { ...now, conflicts: conflicts.map(overlapData) }, () =>
     frame(now, conflicts, screen, Date.now()),
@@ -45,14 +60,24 @@ function live(store: Store): Promise<void> {
     }),
     startWith([]),
   );
-  const overviews = merge(triggers, bell('mail'), interval(SECOND)).pipe(
+  const changes = new Subject<void>();
+  const overviews = merge(triggers, bell('mail'), interval(SECOND), changes).pipe(
     startWith(0),
     throttleTime(200, undefined, { leading: true, trailing: true }),
     map(() => overview(store)),
+    shareReplay({ bufferSize: 1, refCount: true }),
   );
+  const desk = new Desk(store, () => changes.next());
   return untilStopped(
-    combineLatest([overviews, conflicts]).pipe(
-      fullScreen(([now, present], screen) => frame(now, present, screen, Date.now())),
-    ),
+    fullScreen(({ inputs, screens, draw, ring }) => {
+      const typing = inputs.pipe(
+        tap((burst) => desk.takeAll(burst)),
+        startWith([]),
+      );
+      const drawing = combineLatest([overviews, conflicts, screens, typing]).pipe(
+        tap(([overview, conflicts, screen]) => draw(desk.picture({ overview, conflicts, screen }))),
+      );
+      return merge(drawing, overviews.pipe(bellRings(), tap(ring))).pipe(takeWhile(() => desk.isOpen));
+    }),
   ).finally(surveys.close);
 }

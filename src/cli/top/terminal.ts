@@ -1,49 +1,57 @@
-import { createLogUpdate } from 'log-update';
-import {
-  combineLatest,
-  defer,
-  filter,
-  finalize,
-  fromEvent,
-  map,
-  NEVER,
-  type OperatorFunction,
-  startWith,
-  takeUntil,
-  tap,
-} from 'rxjs';
+import { defer, finalize, fromEvent, map, NEVER, type Observable, startWith, tap } from 'rxjs';
 import type { Screen } from './frame.js';
+import { type Input, keyboard } from './keyboard.js';
 
-const [ENTER_SCREEN, LEAVE_SCREEN, CLEAR] = ['\x1b[?1049h', '\x1b[?1049l', '\x1b[2J\x1b[H'];
-// In raw mode, Ctrl-C and Ctrl-D are keys like any other.
-const QUIT_KEYS = ['q', 'Q', '\x03', '\x04'];
+// The other screen, marks around a paste, and no wrapping, in case the terminal finds a character wider than we do.
+const [ENTER, LEAVE] = ['\x1b[?1049h\x1b[?2004h\x1b[?7l', '\x1b[?7h\x1b[?2004l\x1b[?1049l\x1b[?25h'];
+const [CLEAR, CLEAR_LINE, HIDE_CURSOR, SHOW_CURSOR] = ['\x1b[2J', '\x1b[2K', '\x1b[?25l', '\x1b[?25h'];
 
-/** Draws frames on a screen of its own until a key says to quit, and leaves the terminal as it was. */
-export function fullScreen<T>(frameOf: (state: T, screen: Screen) => string): OperatorFunction<T, unknown> {
+export interface Picture {
+  readonly lines: readonly string[];
+  /** The real cursor, since an input method puts its candidates there. From 0. */
+  readonly cursor?: { readonly row: number; readonly column: number };
+}
+
+export interface Terminal {
+  readonly inputs: Observable<Input[]>;
+  readonly screens: Observable<Screen>;
+  draw(picture: Picture): void;
+  ring(): void;
+}
+
+const moveTo = (row: number, column = 0): string => `\x1b[${row + 1};${column + 1}H`;
+
+/** Gives `work` a screen of its own until it ends, and leaves the terminal as it was. */
+export function fullScreen(work: (terminal: Terminal) => Observable<unknown>): Observable<unknown> {
   const { stdin, stdout } = process;
-  return (states) =>
-    defer(() => {
-      const draw = createLogUpdate(stdout);
-      stdout.write(ENTER_SCREEN);
-      if (stdin.isTTY) stdin.setRawMode(true);
-      const keys = stdin.isTTY ? fromEvent(stdin, 'data').pipe(map(String)) : NEVER;
-      const screens = fromEvent(stdout, 'resize').pipe(
+  return defer(() => {
+    let drawn: readonly string[] = [];
+    stdout.write(ENTER);
+    if (stdin.isTTY) stdin.setRawMode(true);
+    return work({
+      inputs: stdin.isTTY ? keyboard(stdin) : NEVER,
+      screens: fromEvent(stdout, 'resize').pipe(
         startWith(0),
         // A resize rewraps what is on the screen, so nothing of it can be drawn over.
         tap(() => {
-          draw.clear();
+          drawn = [];
           stdout.write(CLEAR);
         }),
-        map(() => ({ columns: stdout.columns || 80, rows: (stdout.rows || 24) - 1 })),
-      );
-      return combineLatest([states, screens]).pipe(
-        tap(([state, screen]) => draw(frameOf(state, screen))),
-        takeUntil(keys.pipe(filter((typed) => QUIT_KEYS.some((key) => typed.includes(key))))),
-        finalize(() => {
-          draw.done();
-          stdout.write(LEAVE_SCREEN);
-          if (stdin.isTTY) stdin.setRawMode(false).pause();
-        }),
-      );
-    });
+        map(() => ({ columns: stdout.columns || 80, rows: stdout.rows || 24 })),
+      ),
+      draw({ lines, cursor }) {
+        const changes = Array.from({ length: Math.max(lines.length, drawn.length) }, (_, row) =>
+          lines[row] === drawn[row] ? '' : moveTo(row) + CLEAR_LINE + (lines[row] ?? ''),
+        );
+        drawn = lines;
+        stdout.write(HIDE_CURSOR + changes.join('') + (cursor ? moveTo(cursor.row, cursor.column) + SHOW_CURSOR : ''));
+      },
+      ring: () => stdout.write('\x07'),
+    }).pipe(
+      finalize(() => {
+        stdout.write(LEAVE);
+        if (stdin.isTTY) stdin.setRawMode(false).pause();
+      }),
+    );
+  });
 }

@@ -1,0 +1,93 @@
+import { basename } from 'node:path';
+import stringWidth from 'string-width';
+import { oneLine } from '../../../operators/text.js';
+import { age } from '../../../streams/format.js';
+import { MINUTE } from '../../../streams/sensor.js';
+import type { Style } from '../colour.js';
+import { type Cell, grid, padded, truncate } from './layout.js';
+import { type Ended, needsPerson, type Row } from './overview.js';
+
+type Line = Omit<Row, 'status'> & { readonly status: Row['status'] | 'ended' };
+
+const WIDE = 140;
+const MIN_WORK_WIDTH = 24;
+// On a narrow screen, the columns that are left out first.
+const DISPENSABLE = ['CACHE', 'CLIENT', 'PROJECT', 'BRANCH', 'CTX'];
+const STATE_STYLES: Readonly<Record<Line['status'], Style | undefined>> = {
+  permission: 'red',
+  stalled: 'red',
+  idle: 'yellow',
+  waiting: 'cyan',
+  working: 'green',
+  watching: 'dim',
+  ended: 'dim',
+};
+
+/** The head, then a line for each live agent and each ended one. */
+export function agentTable(agents: readonly Row[], ended: readonly Ended[], columns: number, now: number): string[] {
+  const lines: Line[] = [...agents, ...ended.map(asLine)];
+  const wide = columns >= WIDE;
+  const gap = wide ? 2 : 1;
+  const short = (text: string): string => truncate(oneLine(text), wide ? 28 : 16);
+  const table = new Map<string, Cell[]>([
+    ['AGENT', lines.map((line) => [short(line.name), needsPerson(line) ? 'bold' : undefined])],
+    ['CLIENT', lines.map(({ harness }) => [harness ?? '-', 'dim'])],
+    ['PROJECT', lines.map(({ project }) => [short(basename(project))])],
+    ['BRANCH', lines.map(({ branch }) => [short(branch ?? '-')])],
+    ['STATE', lines.map(({ status }) => [status, STATE_STYLES[status]])],
+    ['FOR', lines.map(({ statusSince }) => [(statusSince ? age(now - statusSince) : '-').padStart(3), 'dim'])],
+    [wide ? 'CONTEXT' : 'CTX', lines.map(({ contextPercent }) => contextCell(contextPercent, wide ? 8 : 0))],
+    ['CACHE', lines.map(({ cacheWarmUntil }) => cacheCell(cacheWarmUntil, now))],
+    [
+      'MAIL',
+      lines.map(({ unread }) => [`${unread === 0 ? '·' : (unread ?? 'n/a')}`.padStart(4), unread ? 'yellow' : 'dim']),
+    ],
+  ]);
+  if (new Set(lines.map(({ project }) => project)).size === 1) table.delete('PROJECT');
+  if (lines.every(({ cacheWarmUntil }) => cacheWarmUntil === null)) table.delete('CACHE');
+
+  const widthOf = ([title, cells]: [string, Cell[]]): number =>
+    Math.max(title.length, ...cells.map(([text]) => stringWidth(text)));
+  const used = (): number => [...table].reduce((sum, column) => sum + widthOf(column) + gap, 0);
+  for (const title of DISPENSABLE) if (columns - used() < MIN_WORK_WIDTH) table.delete(title);
+
+  const width = used();
+  const head = [...table.keys()].map((title): Cell => [title, 'bold']);
+  const facts = grid([head, ...lines.map((_, i) => [...table.values()].map((cells) => cells[i] as Cell))], width, gap);
+  const work = grid([[['DOING', 'bold']], ...lines.map((line) => [workCell(line)])], columns - width, 0);
+  return facts.map((text, i) => (padded(text, width) + work[i]).trimEnd());
+}
+
+function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
+  return {
+    ...{ name, harness, project: project ?? '', unread, status: 'ended', statusSince: endedAt },
+    ...{ branch: null, waitingOn: [], contextPercent: null, cacheWarmUntil: null },
+    ...{ awaiting: null, pane: null },
+  };
+}
+
+/** What holds the agent up, then what it says that it does, then what it has edited. */
+function workCell(line: Line): Cell {
+  const { status, awaiting, waitingOn, name } = line;
+  if (status === 'ended') return [`to take over: attend begin ${name}`, 'dim'];
+  const approval = awaiting && `approve ${awaiting.tool}${awaiting.program ? `: ${awaiting.program}` : ''}`;
+  const parts = [
+    status === 'permission' && approval,
+    status === 'stalled' && 'mail cannot wake it',
+    status === 'waiting' && `waits on ${waitingOn.join(', ')}`,
+  ].filter(Boolean);
+  return [parts.join(' · '), needsPerson(line) ? 'red' : undefined];
+}
+
+function contextCell(percent: number | null, length: number): Cell {
+  if (percent === null) return [length > 0 ? '-' : '  -', 'dim'];
+  const full = Math.min(length, Math.round((percent / 100) * length));
+  const warning = percent >= 65 ? 'yellow' : undefined;
+  const bar = '█'.repeat(full).padEnd(length, '░');
+  return [bar + `${percent}%`.padStart(length > 0 ? 5 : 3), percent >= 83 ? 'red' : warning];
+}
+
+function cacheCell(warmUntil: number | null, now: number): Cell {
+  if (warmUntil === null || warmUntil <= now) return [(warmUntil === null ? '-' : 'cold').padStart(5), 'dim'];
+  return [age(warmUntil - now).padStart(5), warmUntil - now < 10 * MINUTE ? 'yellow' : undefined];
+}

@@ -1,0 +1,117 @@
+import { messageOf } from '../../../streams/format.js';
+import { recipientNamed } from '../../mail/address.js';
+import { draftOf } from '../../mail/draft.js';
+import { claimMessage } from '../../mail/mailbox.js';
+import { visibleMessage } from '../../mail/messages.js';
+import { reply } from '../../mail/reply.js';
+import { send } from '../../mail/send.js';
+import { fleet } from '../../sessions/fleet.js';
+import { identify } from '../../sessions/identity.js';
+import type { Store } from '../../store/store.js';
+import { receiptLines } from '../mail-text.js';
+import { type Action, press, START, selection, type View } from './controls.js';
+import { Editor } from './editor.js';
+import { type Letter, personIn } from './for-you.js';
+import { recentLines } from './happenings.js';
+import { type Item, itemsOf } from './items.js';
+import type { Input } from './keyboard.js';
+import { picture, type Scene } from './picture.js';
+import type { Picture } from './terminal.js';
+import { jumpTo } from './tmux.js';
+
+export type World = Pick<Scene, 'overview' | 'conflicts' | 'screen'>;
+
+/** Carries out what the keys ask for. They act on the rows as they were last drawn. */
+export class Desk {
+  isOpen = true;
+  private view: View = START;
+  private items: readonly Item[] = [];
+  private pages = 1;
+  private readonly editor = new Editor();
+
+  constructor(
+    private readonly store: Store,
+    private readonly onChange: () => void,
+  ) {}
+
+  picture(world: World): Picture {
+    this.items = itemsOf(world.overview);
+    const item = selection(this.view, this.items);
+    const recent = item && this.view.page !== undefined ? recentLines(this.store, item.name) : [];
+    const drawn = picture({ ...world, view: this.view, typed: this.editor.typed, recent, now: Date.now() });
+    this.pages = drawn.pages;
+    return drawn;
+  }
+
+  takeAll(burst: readonly Input[]): void {
+    for (const input of burst) if (this.isOpen) this.take(input);
+  }
+
+  private take(input: Input): void {
+    if (typeof input === 'string') {
+      this.paste(input);
+      return;
+    }
+    const before = this.view;
+    const { view, action } = press(before, input, this.items, this.pages);
+    this.view = view;
+    try {
+      if (action?.do === 'edit') this.editor.press(input);
+      else if (action) this.perform(action);
+    } catch (error) {
+      // The editor stays open, with its text.
+      this.view = { ...before, note: { text: messageOf(error), failed: true } };
+    }
+  }
+
+  /** Outside the editor, a paste opens it. */
+  private paste(text: string): void {
+    if (!this.view.writingTo) this.take({ name: 'return' });
+    if (this.view.writingTo) this.editor.insert(text);
+  }
+
+  private perform(action: Action): void {
+    if (action.do === 'quit') this.isOpen = false;
+    if (action.do === 'break') this.editor.insert('\n');
+    if (action.do === 'discard') this.editor.clear();
+    if (action.do === 'send') this.send(action.item);
+    if (action.do === 'jump') this.jump(action.item);
+    if (action.do === 'dismiss') this.dismiss(action.item);
+  }
+
+  private send({ name, letter, row }: Item): void {
+    const { store } = this;
+    const text = this.editor.text.trimEnd();
+    if (text === '') return;
+    if (row?.unread === null) throw new Error(`${name} runs without attend, so it gets no mail`);
+    const [me, draft] = [identify(store), draftOf(text, {})];
+    const receipt = letter
+      ? reply(store, me, letter.id, draft)
+      : send(store, me, { agent: recipientNamed(store, name) }, draft);
+    this.editor.clear();
+    this.view = {
+      ...this.view,
+      page: letter ? undefined : this.view.page,
+      note: { text: receiptLines(receipt).join(' ') },
+    };
+    if (letter) this.markRead(letter);
+    this.onChange();
+  }
+
+  private dismiss({ letter, name }: Item): void {
+    if (letter?.open) throw new Error(`${name} still wants an answer`);
+    if (letter) this.markRead(letter);
+    this.onChange();
+  }
+
+  private markRead({ id }: Letter): void {
+    const person = personIn(this.store);
+    if (person) claimMessage(this.store, person.id, visibleMessage(this.store, person.id, id).id).confirm();
+  }
+
+  private jump({ name, row }: Item): void {
+    const member = fleet(this.store).find((one) => one.name === name && !one.agentId === (row?.unread === null));
+    if (!member) throw new Error(`${name} is not live`);
+    jumpTo(member);
+  }
+}

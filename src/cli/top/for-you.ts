@@ -1,0 +1,47 @@
+import { bodyOf, publicId } from '../../../streams/message.js';
+import { messageById } from '../../mail/messages.js';
+import { backlogs, unansweredQuestions } from '../../mail/outstanding.js';
+import { waits } from '../../mail/questions.js';
+import type { Agent } from '../../sessions/agents.js';
+import { isPerson } from '../../sessions/identity.js';
+import type { Store } from '../../store/store.js';
+
+/** A message to the person. */
+export interface Letter {
+  readonly id: string;
+  readonly at: number;
+  readonly from: string;
+  readonly text: string;
+  /** A question whose asker is still there to hear the answer. */
+  readonly open: boolean;
+}
+
+const MAX_UNREAD = 100;
+
+export const personIn = (store: Store): Agent | undefined => backlogs(store).find(isPerson);
+
+/** Open questions, read or not, and then unread mail. Oldest first, so that a new one moves none of its kind. */
+export function lettersToPerson(store: Store, live: ReadonlySet<number | undefined>): Letter[] {
+  const person = personIn(store);
+  if (!person) return [];
+  const awaited = new Set(waits(store).map(({ questionId }) => questionId));
+  const open = unansweredQuestions(store, person.id).filter(({ id, askerId }) => live.has(askerId) || awaited.has(id));
+  const unread = store.all<{ id: number }>(
+    `SELECT message_id AS id FROM deliveries INDEXED BY deliveries_unread
+     WHERE agent_id = ? AND read_at IS NULL AND addressed = 1 AND NOT answered ORDER BY message_id LIMIT ?`,
+    ...[person.id, MAX_UNREAD],
+  );
+  return [...new Set([...open, ...unread].map(({ id }) => id))].flatMap((id) => {
+    const message = messageById(store, id);
+    if (!message) return [];
+    const from =
+      store.get<{ name: string }>('SELECT name FROM agents WHERE id = ?', message.senderId)?.name ?? message.from;
+    return {
+      id: publicId(message),
+      at: message.sentAt,
+      from,
+      text: bodyOf(message),
+      open: open.some((one) => one.id === id),
+    };
+  });
+}

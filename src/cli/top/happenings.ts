@@ -1,0 +1,73 @@
+import { basename } from 'node:path';
+import { head } from '../../../operators/text.js';
+import { bodyOf, type Message } from '../../../streams/message.js';
+import { MINUTE } from '../../../streams/sensor.js';
+import { latestMessages, messageById } from '../../mail/messages.js';
+import { agentNamed } from '../../sessions/agents.js';
+import { latestEvents, readJournal } from '../../store/journal.js';
+import type { Store } from '../../store/store.js';
+
+export interface Happening {
+  readonly at: number;
+  readonly agent: string;
+  /** Where a message went; null for an event. */
+  readonly to: string | null;
+  readonly text: string;
+}
+
+const MAX_HAPPENINGS = 40;
+const MAX_TEXT = 400;
+
+const newest = (all: Happening[]): Happening[] => all.sort((a, b) => b.at - a.at).slice(0, MAX_HAPPENINGS);
+
+/** Everybody's mail and events, newest first. */
+export function latestHappenings(store: Store): Happening[] {
+  return newest([...latestMessages(store, MAX_HAPPENINGS).map(ofMessage), ...events(store)]);
+}
+
+/** What one agent sent and was sent, and what its sensors said, newest first. */
+export function recentLines(store: Store, name: string): Happening[] {
+  const agent = agentNamed(store, name);
+  if (!agent) return [];
+  const mail = store
+    .all<{ id: number }>(
+      `SELECT * FROM (SELECT id FROM messages WHERE sender_id = ?1 ORDER BY id DESC LIMIT ?2)
+       UNION SELECT * FROM (SELECT message_id FROM deliveries WHERE agent_id = ?1 ORDER BY message_id DESC LIMIT ?2)`,
+      ...[agent.id, MAX_HAPPENINGS],
+    )
+    .flatMap(({ id }) => messageById(store, id) ?? []);
+  const said = readJournal(store, { agentId: agent.id, limit: 5 * MAX_HAPPENINGS })
+    .filter(({ sensor, magnitude }) => magnitude >= 2 && sensor !== 'peers' && sensor !== 'disclosure')
+    .map(({ at, text }) => ({ at, agent: name, to: null, text: withoutHint(text) }));
+  return newest([...mail.reverse().map(ofMessage), ...said.reverse()]);
+}
+
+const withoutHint = (text: string): string => text.replace(/\.? Use `attend show .*/, '');
+
+function ofMessage(message: Message): Happening {
+  return {
+    at: message.sentAt,
+    agent: message.from,
+    to: message.to ?? (message.channel ? `#${message.channel}` : `${basename(message.project ?? '')}/`),
+    text: head(bodyOf(message), MAX_TEXT),
+  };
+}
+
+/** Every watcher near an event has a line of it. One is shown, under the name of whoever did it. */
+function events(store: Store): Happening[] {
+  const kept: (Happening & { readonly signed: boolean })[] = [];
+  for (const entry of latestEvents(store, 10 * MAX_HAPPENINGS).reverse()) {
+    const [, said = entry.text, by] = /^(.*) \(by (\S+)\)$/.exec(entry.text) ?? [];
+    const text = withoutHint(said);
+    const isPersonal = entry.sensor === 'context' || entry.sensor === 'keepwarm';
+    const actor = by ?? (entry.fate === 'own' || isPersonal ? entry.agent : undefined);
+    const twin = kept.findLastIndex(
+      (other) =>
+        other.text === text && entry.at - other.at < MINUTE && (!actor || !other.signed || other.agent === actor),
+    );
+    const happening = { at: entry.at, agent: actor ?? `${basename(entry.worktree)}/`, to: null, text, signed: !!actor };
+    if (twin < 0) kept.push(happening);
+    else if (actor) kept[twin] = { ...happening, at: kept[twin]?.at ?? entry.at };
+  }
+  return kept.map(({ signed: _, ...happening }) => happening);
+}

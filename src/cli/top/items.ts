@@ -1,0 +1,39 @@
+import type { Letter } from './for-you.js';
+import { type Ended, needsPerson, type Overview, type Row } from './overview.js';
+
+/** What can be selected: mail to the person, a live agent, or one that has ended. */
+export interface Item {
+  readonly key: string;
+  /** The agent's; for mail, the sender's. */
+  readonly name: string;
+  readonly letter?: Letter;
+  /** Missing if that agent is not live. */
+  readonly row?: Row;
+  readonly ended?: Ended;
+}
+
+/** In the order of the screen. */
+export function itemsOf({ forYou, agents, ended }: Overview): Item[] {
+  // Sessions without attend may share a name, with each other or with an agent.
+  const namesakesBefore = (row: Row, index: number): number =>
+    agents.slice(0, index).filter(({ name, unread }) => name === row.name && unread === null).length;
+  return [
+    ...forYou.map((letter) => ({
+      key: letter.id,
+      name: letter.from,
+      letter,
+      row: agents.find(({ name, unread }) => name === letter.from && unread !== null),
+    })),
+    ...agents.map((row, index) => ({
+      key: row.unread === null ? `session ${namesakesBefore(row, index)} ${row.name}` : `agent ${row.name}`,
+      name: row.name,
+      row,
+    })),
+    ...ended.map((one) => ({ key: `agent ${one.name}`, name: one.name, ended: one })),
+  ];
+}
+
+/** One key for each thing that needs the person, the same for as long as it does. */
+export function needsOf({ forYou, agents }: Overview): string[] {
+  return [...forYou.map(({ id }) => id), ...agents.filter(needsPerson).map(({ name, status }) => `${status} ${name}`)];
+}

@@ -1,0 +1,110 @@
+import stringWidth from 'string-width';
+import { head, oneLine } from '../../../operators/text.js';
+import { age } from '../../../streams/format.js';
+import { withTilde } from '../../system/paths.js';
+import type { Overlap } from '../../watcher/overlap/survey.js';
+import { paint } from '../colour.js';
+import { hints, selection, type View } from './controls.js';
+import type { Typed } from './editor.js';
+import { frame, headline, type Screen } from './frame.js';
+import type { Happening } from './happenings.js';
+import { type Item, itemsOf } from './items.js';
+import { clipped, folded, truncate, wrapped } from './layout.js';
+import type { Overview } from './overview.js';
+import type { Picture } from './terminal.js';
+
+export interface Scene {
+  readonly overview: Overview;
+  readonly conflicts: readonly Overlap[];
+  readonly screen: Screen;
+  readonly view: View;
+  readonly typed: Typed;
+  /** The selected agent's recent lines, while they are shown. */
+  readonly recent: readonly Happening[];
+  readonly now: number;
+}
+
+const PROMPT = '> ';
+// Wrapping is slow, and is done for every key.
+const MAX_WRAPPED = 8000;
+
+/** The whole live screen: the frame or one item's page, then the editor, then the keys. */
+export function picture(scene: Scene): Picture & { readonly pages: number } {
+  const { overview, conflicts, screen, view, now } = scene;
+  const items = itemsOf(overview);
+  const item = selection(view, items);
+  const editor = view.writingTo && editorBox(view.writingTo, scene);
+  const keys = hints(view, item).map(([key, what]) => `${paint('bold', key)} ${paint('dim', what)}`);
+  const note = view.note ? wrapped(view.note.text, screen.columns).slice(0, 2) : [];
+  const notes = note.map((line) => paint(view.note?.failed ? 'red' : 'green', line));
+  const foot = [...(editor?.lines ?? []), ...(editor || note.length > 0 ? notes : ['']), keys.join('   ')];
+  const rows = Math.max(0, screen.rows - foot.length);
+  const { lines: body, pages } =
+    item && view.page !== undefined
+      ? page(item, scene, rows)
+      : { lines: frame(overview, conflicts, { ...screen, rows }, now, item ? items.indexOf(item) : -1), pages: 1 };
+  const all = [...Array.from({ length: rows }, (_, row) => body[row] ?? ''), ...foot];
+  const cut = all.length - screen.rows;
+  return {
+    lines: all.slice(cut).map((line) => truncate(line, screen.columns)),
+    cursor: editor && { row: Math.max(0, rows + editor.cursor.row - cut), column: editor.cursor.column },
+    pages,
+  };
+}
+
+function rule(title: string, columns: number): string {
+  const label = `── ${oneLine(title)} `;
+  return paint('cyan', label + '─'.repeat(Math.max(0, columns - stringWidth(label))));
+}
+
+function quoted({ letter }: Item, columns: number, limit: number): string[] {
+  if (!letter) return [];
+  const lines = wrapped(head(letter.text, limit), columns - 2).map((line) => `${paint('dim', '│')} ${line}`);
+  return letter.text.length > limit ? [...lines, paint('dim', `… the rest: attend inbox ${letter.id}`)] : lines;
+}
+
+function page(item: Item, scene: Scene, rows: number): { lines: string[]; pages: number } {
+  const { overview, conflicts, screen, view, recent, now } = scene;
+  const { name, row, ended, letter } = item;
+  const { columns } = screen;
+  const about = row ?? ended;
+  const facts = [about?.harness, about?.project && withTilde(about.project), row?.branch, row?.status ?? 'not live'];
+  const hanging = (label: string, text: string): string[] =>
+    wrapped(text, columns - 7).map((line, i) => paint('dim', (i === 0 ? label : '').padEnd(7)) + line);
+  const content = [
+    ...(letter ? [paint('bold', `${letter.id}, ${age(now - letter.at)} ago`)] : []),
+    ...quoted(item, columns, MAX_WRAPPED),
+    '',
+    ...recent.flatMap(({ at, agent, to, text }) =>
+      hanging(age(now - at).padStart(5), oneLine(to ? `${agent} → ${to}: ${text}` : text)),
+    ),
+    ...(recent.length === 0 ? [paint('dim', 'No mail or events yet.')] : []),
+  ];
+  const top = [headline(overview, conflicts.length), '', rule([name, ...facts].filter(Boolean).join(' · '), columns)];
+  const size = Math.max(1, rows - top.length - 1);
+  const pages = Math.ceil(content.length / size);
+  const index = Math.min(view.page ?? 0, pages - 1);
+  const more =
+    pages > 1 ? [paint('dim', `page ${index + 1} of ${pages}: space for the next, page up for the last`)] : [];
+  return { lines: [...top, ...content.slice(index * size, (index + 1) * size), ...more], pages };
+}
+
+function editorBox(to: Item, { typed, screen, view }: Scene): Required<Picture> {
+  const { columns, rows } = screen;
+  const room = Math.max(1, Math.floor(rows / 4));
+  const width = Math.max(2, columns - PROMPT.length - 1);
+  const fold = (text: string): string[] => text.split('\n').flatMap((line) => [...folded(line, width)]);
+  // Only what is near the cursor can be on the screen.
+  const before = fold(typed.before.split('\n').slice(-room).join('\n').slice(-MAX_WRAPPED)).slice(-room);
+  const current = before.pop() ?? '';
+  const all = [...before, ...fold(current + head(typed.after, room * width))];
+  const first = Math.max(0, Math.min(before.length - Math.floor(room / 2), all.length - room));
+  const count = (typed.before + typed.after).split('\n').length;
+  const title = `${to.letter ? 'answer' : 'write to'} ${to.name}${count > 1 ? ` (${count} lines)` : ''}`;
+  const question = view.page === undefined ? clipped(quoted(to, columns, 2 * room * columns), room) : [];
+  const text = all.slice(first, first + room).map((line, i) => (i === 0 ? paint('bold', PROMPT) : '  ') + line);
+  return {
+    lines: [rule(title, columns), ...question, ...text],
+    cursor: { row: 1 + question.length + before.length - first, column: PROMPT.length + stringWidth(current) },
+  };
+}

@@ -1,0 +1,55 @@
+import { execFileSync } from 'node:child_process';
+import { basename } from 'node:path';
+import { harnessNamed } from '../../harnesses/index.js';
+import type { Member } from '../../sessions/fleet.js';
+import type { Session } from '../../sessions/sessions.js';
+import { statOf } from '../../system/files.js';
+import { locate } from '../../system/place.js';
+
+const TIMEOUT = 2000;
+
+const output = (file: string, ...args: string[]): string =>
+  execFileSync(file, args, { encoding: 'utf8', stdio: 'pipe', timeout: TIMEOUT });
+
+/** $TMUX is the socket, the server's pid and a session's number. */
+const serverOf = (tmux: unknown): string => `${tmux}`.replace(/,[^,]*$/, '');
+
+/** Sessions that share a process all have the variables of the terminal that started it. */
+const sharesProcess = (harness: string | null): boolean => !!harnessNamed(harness ?? '')?.idleLimit;
+
+/** The pane that the session's hooks ran in, such as `%3`. */
+export function paneOf(session: Session | undefined): string | null {
+  if (!session || sharesProcess(session.harness)) return null;
+  const { TMUX_PANE: pane } = JSON.parse(session.env);
+  return /^%\d+$/.test(pane) ? pane : null;
+}
+
+/** Shows the agent's pane in the tmux that this process runs in, or throws why not. No other server is spoken to. */
+export function jumpTo(member: Member): void {
+  const { name, session, harness } = member;
+  const recorded = paneOf(session);
+  if (!recorded && !sharesProcess(harness)) throw new Error(`${name} is in no tmux pane that attend knows of`);
+  if (!process.env.TMUX) throw new Error(`to jump to a pane, run attend top inside tmux`);
+  if (recorded && serverOf(JSON.parse(session?.env ?? '{}').TMUX) !== serverOf(process.env.TMUX))
+    throw new Error(`${name} is in pane ${recorded} of another tmux server`);
+  const pane = recorded ?? onlyPaneRunning(member);
+  output('tmux', 'select-window', '-t', pane, ';', 'select-pane', '-t', pane, ';', 'switch-client', '-t', pane);
+}
+
+function onlyPaneRunning({ name, harness, worktree }: Member): string {
+  const terminals = output('ps', '-A', '-o', 'tty=', '-o', 'comm=')
+    .split('\n')
+    .map((line) => /^\s*(\S+)\s+(.*)/.exec(line) ?? [])
+    .filter(([, , command = '']) => basename(command).startsWith(`${harness}`))
+    .map(([, tty]) => `/dev/${tty}`);
+  const panes = output('tmux', 'list-panes', '-a', '-F', '#{pane_id} #{pane_tty} #{pane_current_path}')
+    .split('\n')
+    .map((line) => /^(\S+) (\S+) (.+)/.exec(line) ?? [])
+    .filter(
+      ([, , tty = '', path = '']) => terminals.includes(tty) && statOf(path) && locate(path).worktree === worktree,
+    );
+  const [pane, ...others] = new Set(panes.map(([, id]) => id));
+  if (!pane) throw new Error(`no pane of this tmux runs ${harness} in the worktree of ${name}`);
+  if (others.length > 0) throw new Error(`${name} is in one of the panes ${[pane, ...others].join(', ')}`);
+  return pane;
+}
