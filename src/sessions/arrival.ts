@@ -37,7 +37,7 @@ export function assertNameFree(store: Store, name: string, me?: Agent): Agent | 
   return holder;
 }
 
-/** Renames an agent. If an agent that has ended had the name, its mail and channels come along. */
+/** Renames an agent. If an agent that has ended had the name, its mail, questions and channels come along. */
 export function rename(store: Store, me: Agent, name: string): Agent {
   return store.writeDurably(() => {
     const ended = assertNameFree(store, name, me);
@@ -50,11 +50,18 @@ export function rename(store: Store, me: Agent, name: string): Agent {
 function inherit(store: Store, heir: Agent, ended: Agent): void {
   for (const { id } of [heir, ended]) collect(store, id);
   for (const sql of [
+    // Nobody can answer their own question.
+    'DELETE FROM questions WHERE asker_id IN (?1, ?2) AND askee_id IN (?1, ?2)',
+    // The heir has not seen the questions that it now owes an answer to.
+    `UPDATE deliveries SET read_at = NULL, answered = 0 WHERE agent_id = ?2
+     AND message_id IN (SELECT message_id FROM questions WHERE askee_id = ?2 AND answer_id IS NULL)`,
     'UPDATE OR IGNORE deliveries SET agent_id = ?1 WHERE agent_id = ?2',
     'UPDATE OR IGNORE subscriptions SET agent_id = ?1, paused = 0, position = (SELECT ifnull(max(id), 0) FROM messages) WHERE agent_id = ?2',
     'UPDATE questions SET asker_id = ?1 WHERE asker_id = ?2',
     'UPDATE questions SET askee_id = ?1 WHERE askee_id = ?2',
     'UPDATE messages SET sender_id = ?1 WHERE sender_id = ?2',
+    'UPDATE builds SET agent_id = ?1 WHERE agent_id = ?2',
+    "UPDATE deeds SET agent_id = ?1 WHERE agent_id = ?2 AND kind = 'command'",
   ]) {
     store.run(sql, heir.id, ended.id);
   }

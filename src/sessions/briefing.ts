@@ -1,46 +1,16 @@
 import { linePrefix } from '../../operators/lines.js';
 import { contract } from '../../streams/contract.js';
-import { age } from '../../streams/format.js';
-import { bodyWithin, type Message, publicId } from '../../streams/message.js';
-import { openQuestions } from '../mail/questions.js';
 import type { Store } from '../store/store.js';
 import type { Agent } from './agents.js';
+import { conflictReminder, MAX_REMINDERS, questionReminders } from './reminders.js';
 
-const MAX_REMINDERS = 3;
-const MAX_QUOTED = 200;
-
-/** What a context that has been reset no longer holds: the contract, and the questions that are open. */
-export function briefing(store: Store, { id, name }: Agent): string[] {
-  function reminders(role: 'asker' | 'askee', line: (question: Message) => string, listing: string): string[] {
-    const open = openQuestions(store, id, role);
-    const more =
-      open.length > MAX_REMINDERS ? [`${open.length - MAX_REMINDERS} older question(s) are open too: ${listing}`] : [];
-    return [
-      ...open
-        .slice(0, MAX_REMINDERS)
-        .reverse()
-        .map((question) => `${line(question)}: ${quoted(question)}`),
-      ...more,
-    ];
-  }
-  const ago = ({ sentAt }: Message): string => `${age(Date.now() - sentAt)} ago`;
-  const lines = [
-    ...reminders(
-      'askee',
-      (q) => `you owe ${q.from} an answer (attend reply --re ${publicId(q)} TEXT). In its own words, ${ago(q)}`,
-      'attend inbox',
-    ),
-    ...reminders(
-      'asker',
-      (q) => `you await ${q.to}'s answer to ${publicId(q)}. You asked, ${ago(q)}`,
-      'attend inbox --sent',
-    ),
-  ];
+/** What a context that has been reset no longer holds: the contract, and the agent's open questions and conflicts. */
+export function briefing(store: Store, agent: Agent): string[] {
+  const conflicts = conflictReminder(store, agent);
+  const questions = questionReminders(store, agent.id, MAX_REMINDERS - conflicts.length);
   return [
-    linePrefix('disclosure', 'high') + contract(name),
-    ...lines.map((line) => linePrefix('peers', 'medium') + line),
+    linePrefix('disclosure', 'high') + contract(agent.name),
+    ...questions.map((line) => linePrefix('peers', 'medium') + line),
+    ...conflicts.map((line) => linePrefix('overlap', 'medium') + line),
   ];
 }
-
-const quoted = (question: Message): string =>
-  bodyWithin(question, MAX_QUOTED, (text) => Buffer.byteLength(JSON.stringify(text)));

@@ -7,6 +7,7 @@ import { isLocal } from '../system/process-identity.js';
 import { agentById, createAgent, markSeen } from './agents.js';
 import { arrive } from './arrival.js';
 import { closeGate } from './gates.js';
+import { offerHandover } from './handover.js';
 import { isSessionLive, openSessionsIn, type Presence } from './presence.js';
 import { nameForSession } from './session-names.js';
 import {
@@ -63,7 +64,10 @@ function register(store: Store, sighting: Sighting): Session {
   closeGate(agentId);
   resumeOpen(store, agentId);
   arrive(store, agentById(store, agentId), place);
-  return sessionOf(store, agentId) as Session;
+  const session = sessionOf(store, agentId) as Session;
+  // A headless run would take the mail with it when it exits.
+  if (!before && !session.headless) offerHandover(store, agentId, place.worktree);
+  return session;
 }
 
 function latestIn(store: Store, harness: string, process: string): Session | undefined {

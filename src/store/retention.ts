@@ -42,7 +42,7 @@ export async function cleanUp(store: Store, wanted: () => boolean = () => true):
   store.run('DELETE FROM notices WHERE at < ?', Date.now() - 7 * DAY);
   for (const { id, process } of allWatchers(store)) if (isAlive(process) === false) leavePost(store, id);
   store.run('DELETE FROM leases WHERE beat_at < ?', Date.now() - 7 * DAY);
-  store.run('DELETE FROM builds WHERE at < ?', Date.now() - HOUR);
+  store.run('DELETE FROM builds WHERE at < ?', Date.now() - DAY);
   store.run('DELETE FROM deeds WHERE at < ?', Date.now() - DAY);
   const total = { messages: 0, journal: 0, agents: 0 };
   while (wanted()) {

@@ -88,6 +88,11 @@ const SCENES = {
       sample(args);
     }
     sample('overlap README.md');
+    await web.shell('attend build -- true && git commit -q --allow-empty -m empty');
+    await web.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make' } });
+    box.sh('git commit -q --allow-empty -m unsigned', { cwd: tree });
+    sample('recap');
+    await web.tools();
     box.write('a.js', 'export const name = 1;\n');
     box.write('b.js', '// b\n');
     box.sh('git add a.js b.js; git commit -qm code; git worktree add -q ../user -b user');

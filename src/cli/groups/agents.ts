@@ -18,6 +18,13 @@ export const AGENTS: readonly CommandSpec[] = [
     load: () => import('../commands/top.js'),
   },
   {
+    usage: 'recap',
+    summary: "show each agent's commits, builds and mail, and all that is outstanding",
+    options: { '--since <time>': 'how far back, such as 45m or 1d (default 2h)' },
+    agentless: true,
+    load: () => import('../commands/recap.js'),
+  },
+  {
     usage: 'overlap [file]',
     summary: 'list the files that two worktrees, or one and the trunk, have both changed',
     options: { '--check': 'exit 3 if any worktree conflicts with another or with the trunk' },

@@ -1,0 +1,32 @@
+import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { asSeconds } from '../../system/duration.js';
+import { InputError } from '../../system/errors.js';
+import { diagnose } from '../../system/output.js';
+import type { CommonOptions } from '../options.js';
+import { overlapData } from '../overlap-text.js';
+import { recapSince } from '../recap/recap.js';
+import { recapLines } from '../recap/text.js';
+import { report } from '../report.js';
+import { withStore } from '../with-agent.js';
+
+const DAY = 24 * HOUR;
+// Mail is kept for this long.
+const LONGEST = 30 * DAY;
+
+export default function recap(_args: string[], options: CommonOptions & { since?: string }): Promise<void> {
+  const span = spanOf(options.since ?? '2h');
+  return withStore(async (store) => {
+    // Git dates a commit to the second.
+    const found = await recapSince(store, Math.floor((Date.now() - span) / SECOND) * SECOND);
+    const outstanding = { ...found.outstanding, conflicts: found.outstanding.conflicts.map(overlapData) };
+    await report(options, { ...found, outstanding }, () => recapLines(found));
+    for (const problem of found.problems) diagnose(problem);
+    if (span > DAY) diagnose('builds, and which agent made a commit, are kept for only a day');
+  });
+}
+
+function spanOf(text: string): number {
+  const seconds = asSeconds(text);
+  if (typeof seconds === 'number' && seconds > 0 && seconds * SECOND <= LONGEST) return seconds * SECOND;
+  throw new InputError(`--since expects a time up to 30d, such as 45m or 2h, got ${JSON.stringify(text.slice(0, 80))}`);
+}

@@ -1,0 +1,68 @@
+import { firstValueFrom } from 'rxjs';
+import { SECOND } from '../../../streams/sensor.js';
+import { type Commit, commitsMadeIn, commitsOnBranches } from '../../git/reflog.js';
+import { type Command, commandsSince } from '../../sessions/activity.js';
+import type { Store } from '../../store/store.js';
+import { statOf } from '../../system/files.js';
+import { type Place, worktreesOf } from '../../system/place.js';
+
+export interface SignedCommit extends Commit {
+  readonly worktree: string;
+  /** Missing unless hooks point to exactly one agent. */
+  readonly agentId?: number;
+}
+
+const COMMITTING = ['commit', 'merge', 'pull', 'cherry-pick', 'revert', 'am'].map((verb) => `git ${verb}`);
+
+const covers = ({ since, at }: Command, commit: Commit): boolean => since < commit.at + SECOND && commit.at <= at;
+
+function soleAgent(commands: readonly Command[]): number | undefined {
+  return new Set(commands.map(({ agentId }) => agentId)).size === 1 ? commands[0]?.agentId : undefined;
+}
+
+/** A project's commits. Agents share one git identity, so a commit is that of whoever was running git at the time. */
+export async function signedCommits(
+  store: Store,
+  place: Place,
+  since: number,
+  failed: (worktree: string, error: unknown) => void,
+): Promise<SignedCommit[]> {
+  const commands = commandsSince(store, place.project, since, COMMITTING);
+  const made: (SignedCommit & { amended: boolean })[] = [];
+  for (const worktree of worktreesOf(place).filter((folder) => statOf(folder))) {
+    const commits = await firstValueFrom(commitsMadeIn(worktree, since)).catch((error) => failed(worktree, error));
+    made.push(...(commits ?? []).map((commit) => ({ ...commit, worktree })));
+  }
+  // One that made nothing where its session is may have been `git -C ../other commit`, or its worktree is gone.
+  const unexplained = commands.filter(
+    (command) => !made.some((commit) => commit.worktree === command.worktree && covers(command, commit)),
+  );
+  const signed = made
+    .filter(({ amended }) => !amended)
+    .map((commit) => {
+      const here = commands.filter((command) => command.worktree === commit.worktree && covers(command, commit));
+      const afar = unexplained.filter(
+        (one) => one.subject === 'git commit' && statOf(one.worktree) && covers(one, commit),
+      );
+      return { ...commit, agentId: soleAgent(here.length > 0 ? here : afar) };
+    });
+  const homeless = unexplained.filter(({ worktree, subject }) => subject === 'git commit' && !statOf(worktree));
+  return homeless.length > 0 ? [...signed, ...(await ofRemovedWorktrees(place, since, homeless, made))] : signed;
+}
+
+/** A worktree takes its reflog with it, and its commits live on in the branches. */
+async function ofRemovedWorktrees(
+  { project }: Place,
+  since: number,
+  commands: readonly Command[],
+  known: readonly Commit[],
+): Promise<SignedCommit[]> {
+  const seen = new Set(known.map(({ identity }) => identity));
+  return (await firstValueFrom(commitsOnBranches(project, since))).flatMap((commit) => {
+    const then = commands.filter((command) => covers(command, commit));
+    if (!then[0] || seen.has(commit.identity)) return [];
+    seen.add(commit.identity);
+    const agentId = soleAgent(then);
+    return { ...commit, worktree: agentId === undefined ? project : then[0].worktree, agentId };
+  });
+}

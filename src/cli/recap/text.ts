@@ -1,0 +1,93 @@
+import { basename } from 'node:path';
+import { oneLine, shorten } from '../../../operators/text.js';
+import { age, plural, someOf } from '../../../streams/format.js';
+import { isPerson } from '../../sessions/identity.js';
+import { withTilde } from '../../system/paths.js';
+import { paint } from '../colour.js';
+import { overlapCells } from '../overlap-text.js';
+import type { Recap } from './recap.js';
+import type { BuildRun, SentMail } from './work.js';
+
+type Worker = Recap['agents'][number];
+
+const MAX_COMMITS = 5;
+const MAX_MESSAGES = 3;
+const MAX_QUOTED = 100;
+
+const ago = (time: number): string => `${age(Date.now() - time)} ago`;
+const row = (label: string, text: string): string => `  ${label.padEnd(10)}${oneLine(text)}`;
+const quoted = (text: string): string => shorten(oneLine(text), MAX_QUOTED);
+const title = (text: string): string => paint('bold', oneLine(text));
+const hasWorked = ({ commits, builds, sent }: Worker): boolean => commits.length + builds.length + sent.length > 0;
+
+export function recapLines({ since, agents, otherCommits, outstanding, problems }: Recap): string[] {
+  const quiet = agents.filter((agent) => !hasWorked(agent)).map(({ name }) => name);
+  const worktrees = [...new Set(otherCommits.map(({ worktree }) => worktree))];
+  const work = [
+    ...agents.filter(hasWorked).map(agentLines),
+    ...worktrees.map((folder) => [
+      title(`In ${withTilde(folder)}, by no known agent`),
+      ...commitLines(otherCommits.filter(({ worktree }) => worktree === folder)),
+    ]),
+    ...(quiet.length > 0 ? [[oneLine(`No commits, builds or mail from ${someOf(quiet, 20)}.`)]] : []),
+  ];
+  const open = outstandingLines(outstanding);
+  const nothing = problems.length > 0 ? 'Nothing outstanding was found.' : 'Nothing is outstanding.';
+  return [
+    // The Swedish locale writes local time as 2026-12-26 14:05:09.
+    [`Since ${new Date(since).toLocaleString('sv').slice(0, -3)}`],
+    ...(work.length > 0 ? work : [['No commits, builds or mail.']]),
+    open.length > 0 ? [title('Outstanding'), ...open] : [nothing],
+  ].flatMap((block, i) => (i > 0 ? ['', ...block] : block));
+}
+
+function agentLines({ name, harness, worktree, live, commits, builds, sent, received }: Worker): string[] {
+  const notes = isPerson({ name }) ? ['you'] : [harness, worktree && withTilde(worktree), harness && !live && 'ended'];
+  const about = notes.filter(Boolean).join(', ');
+  const tools = [...new Set(builds.map(({ tool }) => tool))];
+  return [
+    title(about ? `${name} (${about})` : name),
+    ...commitLines(commits),
+    ...tools.map((name) => row('build', `${name}: ${outcomes(builds.filter(({ tool }) => tool === name))}`)),
+    ...(sent.length + received > 0 ? [row('mail', `${sent.length} sent, ${received} received`)] : []),
+    ...sent.slice(-MAX_MESSAGES).map((mail) => row('', `to ${addressee(mail)}, ${ago(mail.at)}: ${quoted(mail.text)}`)),
+  ];
+}
+
+const addressee = ({ to, channel, project }: SentMail): string =>
+  to ?? (channel ? `#${channel}` : `${basename(project ?? '')}/`);
+
+function commitLines(commits: Worker['commits']): string[] {
+  const earlier = commits.length - MAX_COMMITS;
+  return [
+    ...(earlier > 0 ? [row('commit', `${earlier} earlier, and then:`)] : []),
+    ...commits
+      .slice(-MAX_COMMITS)
+      .map(({ hash, subject, at }) => row('commit', `${hash.slice(0, 7)} ${quoted(subject)} (${ago(at)})`)),
+  ];
+}
+
+function outcomes(runs: readonly BuildRun[]): string {
+  const { code, at } = runs.at(-1) as BuildRun;
+  const last = code === null ? `ran ${ago(at)}, outcome unknown` : `${code ? 'failed' : 'passed'} ${ago(at)}`;
+  const failed = runs.filter((run) => run.code).length;
+  return runs.length > 1 ? `last ${last} (${runs.length} runs${failed > 0 ? `, ${failed} failed` : ''})` : last;
+}
+
+function outstandingLines({ approvals, questions, conflicts, unread }: Recap['outstanding']): string[] {
+  return [
+    ...approvals.map(({ name, since, awaiting }) => {
+      const waits = since ? `has waited ${age(Date.now() - since)}` : 'waits';
+      const what = awaiting ? ` to use ${awaiting.tool}${awaiting.program ? ` (${awaiting.program})` : ''}` : '';
+      return row('approval', `${name} ${waits}${what}`);
+    }),
+    ...questions.map(({ id, at, from, to, text }) =>
+      row('question', `${from} asked ${isPerson({ name: to }) ? 'you' : to} ${ago(at)} (${id}): ${quoted(text)}`),
+    ),
+    ...conflicts.map(overlapCells).map(([place, us, them]) => row('conflict', `${place} between ${us} and ${them}`)),
+    ...unread.map(({ name, count, since, live }) => {
+      const who = isPerson({ name }) ? 'you have' : `${name}${live ? '' : ' (offline)'} has`;
+      return row('unread', `${who} ${plural(count, 'message')}, ${count > 1 ? 'the oldest ' : ''}sent ${ago(since)}`);
+    }),
+  ];
+}
