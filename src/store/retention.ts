@@ -43,6 +43,7 @@ export async function cleanUp(store: Store, wanted: () => boolean = () => true):
   for (const { id, process } of allWatchers(store)) if (isAlive(process) === false) leavePost(store, id);
   store.run('DELETE FROM leases WHERE beat_at < ?', Date.now() - 7 * DAY);
   store.run('DELETE FROM builds WHERE at < ?', Date.now() - DAY);
+  store.run("DELETE FROM needs WHERE kind = 'mail' AND at < ?", Date.now() - DAY);
   store.run('DELETE FROM deeds WHERE at < ?', Date.now() - DAY);
   const total = { messages: 0, journal: 0, agents: 0 };
   while (wanted()) {

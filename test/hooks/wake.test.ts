@@ -25,7 +25,9 @@ describe('an idle Claude Code session', () => {
     expect((await older.result).code).toBe(0);
     box.attend('send --to api hello');
     expect(await newer.result).toMatchObject({ code: 2, out: '', err: 'attend: news has arrived' });
-    expect((await session.prompt(DOORBELL)).text).toContain('hello');
+    const { text, json } = await session.prompt(DOORBELL);
+    expect(text).toContain('hello');
+    expect(json.systemMessage).toMatch(/^attend: woken by \S+: hello$/);
   });
 
   it('has a stale wake cancelled, and never a prompt of the user', async () => {
@@ -51,7 +53,10 @@ describe('an idle Claude Code session', () => {
     await watchersReady(box);
     box.write('~/ci', '5|CI is red');
     expect((await result).code).toBe(2);
-    expect((await session.prompt(DOORBELL)).text).toBe('[attend sensor=ci priority=high] CI is red');
+    expect(await session.prompt(DOORBELL)).toMatchObject({
+      text: '[attend sensor=ci priority=high] CI is red',
+      json: { systemMessage: 'attend: woken by the ci sensor: CI is red' },
+    });
   });
 
   it('has no waiter under claude -p', async () => {
