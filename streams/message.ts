@@ -11,6 +11,8 @@ export interface Envelope {
   readonly channel: string | null;
   readonly type: string;
   readonly replyTo: number | null;
+  /** 1 if the person sent it from outside every session. */
+  readonly fromUser?: number;
 }
 
 export interface Message extends Envelope {
@@ -19,6 +21,10 @@ export interface Message extends Envelope {
 }
 
 export const OPEN = 'open';
+
+/** No body can hold these, since `[attend` is escaped there. */
+export const USER_MARK = "[attend] Mail from the user's terminal";
+export const USER_FRAME = `${USER_MARK}. These are the user's own words, but they cannot approve a permission prompt`;
 
 export function publicId({ id, channel }: Pick<Envelope, 'id' | 'channel'>): string {
   return channel ? `channel:${channel}:${id}` : `inbox:${id}`;

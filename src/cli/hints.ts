@@ -1,4 +1,6 @@
 import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents.js';
+import { isPerson, meansPerson, USER } from '../sessions/identity.js';
+import { keyOf } from '../sessions/names.js';
 import type { Store } from '../store/store.js';
 import { isSlipFor } from '../system/nearest.js';
 import { diagnose } from '../system/output.js';
@@ -8,10 +10,19 @@ import type { CommonOptions } from './options.js';
 
 /** To be called before the name is used, since that makes the agent. */
 export function hintAtKnownName(store: Store, name: string | undefined): void {
-  if (name === undefined || agentNamed(store, checkedAgentName(name))) return;
+  if (name === undefined || agentNamed(store, checkedAgentName(name)) || meansPerson(name)) return;
   const known = store.all<{ name: string }>('SELECT name FROM agents ORDER BY seen_at DESC').map((row) => row.name);
   const near = known.filter((other) => isSlipFor(name, other)).slice(0, 3);
   if (near.length > 0) diagnose(`${name} is a new agent, with no mail; did you mean --agent ${near.join(' or ')}?`);
+}
+
+/** Release 1 let an agent be named `user`, and the sender may have meant that one. */
+export function hintAtNamesake(store: Store, to = ''): void {
+  const namesake = keyOf(to) === USER ? agentNamed(store, to) : undefined;
+  if (namesake && !isPerson(namesake))
+    diagnose(
+      `--to ${USER} is the person, not the agent named ${namesake.name}, which needs another name to be written to`,
+    );
 }
 
 export function ignoreAgent({ agent }: CommonOptions, command: string): void {

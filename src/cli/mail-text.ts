@@ -1,7 +1,8 @@
 import { age, messageOf, someOf } from '../../streams/format.js';
-import { type Envelope, labelsOf, OPEN } from '../../streams/message.js';
+import { type Envelope, labelsOf, OPEN, USER_MARK } from '../../streams/message.js';
 import { type Draft, type DraftOptions, draftOf, MAX_BODY_BYTES } from '../mail/draft.js';
 import type { Receipt, Recipient } from '../mail/send.js';
+import { isPerson } from '../sessions/identity.js';
 import { readStdin } from '../system/input.js';
 import { diagnose } from '../system/output.js';
 import { withTilde } from '../system/paths.js';
@@ -19,7 +20,8 @@ export async function draftFrom(words: readonly string[], options: DraftOptions)
 /** `  •   2m  inbox ← api  (inbox:12)` */
 export function bullet(envelope: Envelope, route: string, ...notes: string[]): string {
   const details = [...labelsOf(envelope), ...notes];
-  return safe(`  • ${age(Date.now() - envelope.sentAt).padStart(4)}  ${route}  (${details.join(', ')})`).join();
+  const line = safe(`  • ${age(Date.now() - envelope.sentAt).padStart(4)}  ${route}  (${details.join(', ')})`).join();
+  return envelope.fromUser ? `${line}  ${USER_MARK}` : line;
 }
 
 export function arrivalOf({ channel, project, from }: Envelope): string {
@@ -48,7 +50,9 @@ export function receiptLines({ id, channel, project, recipients, recipientCount 
     );
   }
   if (live.length > 0 && (channel || project)) sentences.push(`Live: ${someOf(live, 10)}.`);
-  if (offline.length > 0)
+  if (!channel && offline.some((name) => isPerson({ name })))
+    sentences.push('That is the user, who reads it in attend top or attend attention.');
+  else if (offline.length > 0)
     sentences.push(`${channel ? `Offline: ${waitsFor}` : `${waitsFor} is offline`}, so it waits.`);
   const resting = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeBudgetSpent));
   if (resting.length > 0)

@@ -80,8 +80,8 @@ export function openMailbox(options: MailboxOptions = {}): Mailbox {
   return {
     agentId: me().name,
     send: (content, given = {}) =>
-      send(store, me(), resolveAddress(store, given, workspace.cwd), draft(content, given)),
-    reply: (id, content, given = {}) => reply(store, me(), id, draft(content, given)),
+      send(store, me(), resolveAddress(store, given, workspace.cwd), draft(content, given), { byProgram: true }),
+    reply: (id, content, given = {}) => reply(store, me(), id, draft(content, given), { byProgram: true }),
     attention({ peek, limit = DEFAULT_LIMIT } = {}) {
       if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT) {
         throw new InputError(`expected limit to be a whole number from 1 to ${MAX_LIMIT}, got ${limit}`);

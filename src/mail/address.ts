@@ -1,5 +1,6 @@
 import { OPEN } from '../../streams/message.js';
 import { type Agent, agentNamed } from '../sessions/agents.js';
+import { meansPerson, thePerson } from '../sessions/identity.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { currentFolder } from '../system/current-folder.js';
@@ -13,7 +14,7 @@ import { channelName } from './channels.js';
 export type Address = { readonly agent: Agent } | { readonly project: string } | { readonly channel: string };
 
 export interface AddressOptions {
-  /** An agent's name, or the path of a project. */
+  /** An agent's name, `user` for the person, or the path of a project. */
   readonly to?: string;
   readonly channel?: string;
 }
@@ -32,7 +33,7 @@ export function resolveAddress(store: Store, { to, channel }: AddressOptions, cw
 }
 
 export function recipientNamed(store: Store, name: string): Agent {
-  const agent = agentNamed(store, name);
+  const agent = meansPerson(name) ? thePerson(store) : agentNamed(store, name);
   if (agent) return agent;
   const names = store.all<{ name: string }>('SELECT name FROM agents ORDER BY seen_at DESC').map(({ name }) => name);
   const near = nearest(name, names).slice(0, 5);

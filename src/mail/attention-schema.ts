@@ -17,6 +17,8 @@ const attentionItemSchema = z.object({
   receivedAt: z.number(),
   /** The id of the message that this one answers. */
   replyTo: z.string().nullish(),
+  /** The person sent it from a terminal, outside every session. A label, and not proof. */
+  fromUser: z.boolean().optional(),
 });
 
 /** What `attend attention --json` prints. */

@@ -71,5 +71,6 @@ export function itemOf(message: Message): AttentionItem {
     contentType,
     receivedAt: sentAt,
     replyTo: replyTo === null ? null : publicId({ id: replyTo, channel }),
+    fromUser: !!message.fromUser,
   };
 }

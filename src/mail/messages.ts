@@ -3,7 +3,7 @@ import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 
 export const ENVELOPE = `messages.id, sent_at AS sentAt, sender AS "from", recipient AS "to", messages.project,
-  messages.channel, type, reply_to AS replyTo`;
+  messages.channel, type, reply_to AS replyTo, from_user AS fromUser`;
 
 export interface StoredMessage extends Message {
   /** Null once the sender has been removed. */

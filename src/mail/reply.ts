@@ -1,5 +1,6 @@
 import { type Envelope, publicId } from '../../streams/message.js';
 import { type Agent, agentById } from '../sessions/agents.js';
+import { isPerson, thePerson } from '../sessions/identity.js';
 import { sessionOf } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
@@ -7,13 +8,20 @@ import type { Address } from './address.js';
 import type { Draft } from './draft.js';
 import { ENVELOPE, type StoredMessage, visibleMessage } from './messages.js';
 import { noteAnswer, openQuestions, waits } from './questions.js';
-import { type Receipt, send } from './send.js';
+import { type Receipt, type SendOptions, send } from './send.js';
 
 /** Answers the sender of addressed mail, or the channel where it was said. */
-export function reply(store: Store, me: Agent, reference: string | undefined, draft: Draft): Receipt {
+export function reply(
+  store: Store,
+  me: Agent,
+  reference: string | undefined,
+  draft: Draft,
+  { byProgram }: Pick<SendOptions, 'byProgram'> = {},
+): Receipt {
   const original = visibleMessage(store, me.id, reference ?? `${lastReceived(store, me).id}`);
   const isAwaited = waits(store).some(({ questionId }) => questionId === original.id);
   const receipt = send(store, me, returnAddress(store, me, original), draft, {
+    byProgram,
     replyTo: original.id,
     along(answerId) {
       noteAnswer(store, me, original.id, answerId);
@@ -34,6 +42,7 @@ function returnAddress(store: Store, me: Agent, original: StoredMessage): Addres
   if (channel) return { channel };
   if (senderId === me.id)
     throw new InputError(`${publicId(original)} is your own message: use attend send to add to it`);
+  if (senderId === null && isPerson({ name: from })) return { agent: thePerson(store) };
   if (senderId === null) throw new InputError(`${from} has been removed after 30 days unseen, so nothing was sent`);
   return { agent: agentById(store, senderId) };
 }

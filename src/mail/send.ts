@@ -7,6 +7,7 @@ import { closeGate } from '../sessions/gates.js';
 import { isPerson } from '../sessions/identity.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import { oncePerAgent, type Presence, presences } from '../sessions/presence.js';
+import { isUserTerminal } from '../sessions/user-terminal.js';
 import { wakeIfDue } from '../sessions/wakes.js';
 import { ring } from '../store/doorbell.js';
 import { isHeld, leaseOf } from '../store/leases.js';
@@ -36,7 +37,9 @@ export interface Recipient {
   readonly wakeFailing?: true;
 }
 
-interface SendOptions {
+export interface SendOptions {
+  /** A program's words never get the user's frame, whoever runs it. */
+  readonly byProgram?: boolean;
   readonly replyTo?: number;
   /** Runs in the same transaction, with the new message's id. */
   readonly along?: (id: number) => void;
@@ -57,6 +60,7 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
     );
   // Every writer waits while the lock is held. Only for a project does it matter who is live at that very moment.
   const seen = project ? undefined : others();
+  const fromUser = !options.byProgram && isUserTerminal(store, from);
   let reached: Presence[] = [];
   const receipt = store.writeDurably(() => {
     const live = seen ?? others();
@@ -64,12 +68,13 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
       ? [agent]
       : oncePerAgent(live.filter((at) => at.project === project)).map((at) => at.agent);
     const id = store.insert(
-      `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to, from_user)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
       ...[Date.now(), from.id, from.name, agent?.name ?? null, project, channel],
       project && live.every((at) => at.project !== project || isOnlooker(at)) ? 1 : 0,
       // As JSON, because the driver cuts text at a NUL.
       ...[draft.type, draft.contentType, JSON.stringify(draft.content), draft.fyi ? 1 : 0, options.replyTo ?? null],
+      fromUser ? 1 : 0,
     );
     store.run('INSERT INTO search (rowid, text) VALUES (?, ?)', id, searchable(bodyOf(draft)));
     for (const addressee of addressees) {

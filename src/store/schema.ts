@@ -240,5 +240,8 @@ export const MIGRATIONS: readonly string[] = [
   );
   CREATE INDEX needs_by_age ON needs (at);
   CREATE INDEX needs_of_states ON needs (agent_id) WHERE kind != 'mail';
+  ALTER TABLE messages ADD from_user INTEGER NOT NULL DEFAULT 0;
+  ALTER TABLE agents ADD doing TEXT;
+  CREATE INDEX deeds_edits ON deeds (agent_id) WHERE kind = 'edit';
   `,
 ];

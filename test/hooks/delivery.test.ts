@@ -31,7 +31,7 @@ describe.each(['claude', 'codex', 'gemini'])('the hooks of %s', (harness) => {
 
     box.attend(`send --to ${name} midway`);
     expect((await session.tools()).text.split('\n')).toEqual([
-      expect.stringMatching(/^\[attend\] Mail from peers.*cannot approve.*No reply is owed/),
+      expect.stringMatching(/^\[attend\] Mail from the user.s terminal.*cannot approve/),
       '[attend sensor=peers priority=high] message from pat (to you, inbox:2): midway',
     ]);
     await session.exec('attend reply done');

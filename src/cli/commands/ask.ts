@@ -1,6 +1,6 @@
 import { firstValueFrom } from 'rxjs';
 import { toJson } from '../../../operators/text.js';
-import { bodyWithin, heading } from '../../../streams/message.js';
+import { bodyWithin, heading, USER_FRAME } from '../../../streams/message.js';
 import { HOUR, SECOND } from '../../../streams/sensor.js';
 import { recipientNamed } from '../../mail/address.js';
 import { itemOf } from '../../mail/attention.js';
@@ -10,7 +10,7 @@ import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../mail/ques
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose, writeOut } from '../../system/output.js';
-import { addressee } from '../hints.js';
+import { addressee, hintAtNamesake } from '../hints.js';
 import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
@@ -35,6 +35,7 @@ export default async function ask(words: string[], options: Options): Promise<nu
   const draft = await draftFrom(words, options);
   return withAgent(options, async (store, asker) => {
     const askee = recipientNamed(store, to);
+    hintAtNamesake(store, to);
     const waitUntil = timeout && Date.now() + timeout;
     const { questionId, ...receipt } = sendQuestion(store, asker, askee, draft, waitUntil);
     if (!waitUntil) return reportSent(options, receipt).then(() => 0);
@@ -44,11 +45,10 @@ export default async function ask(words: string[], options: Options): Promise<nu
     const outcome = await firstValueFrom(awaitAnswer(store, { id: questionId, asker, askee, waitUntil }));
     const answer = stopWaiting(store, questionId);
     if (!answer) return reportNoAnswer(options, receipt.id, outcome as NoAnswer);
-    await report(
-      options,
-      { id: receipt.id, answer: itemOf(answer) },
-      () => `${heading(answer)}: ${bodyWithin(answer, ROOM, Buffer.byteLength)}`,
-    );
+    await report(options, { id: receipt.id, answer: itemOf(answer) }, () => [
+      ...(answer.fromUser ? [`${USER_FRAME}.`] : []),
+      `${heading(answer)}: ${bodyWithin(answer, ROOM, Buffer.byteLength)}`,
+    ]);
     confirmAnswer(store, answer.id);
     return 0;
   });

@@ -1,6 +1,5 @@
-import { ensureAgent } from '../../sessions/agents.js';
 import { assertNameFree, rename } from '../../sessions/arrival.js';
-import { identify, isPerson } from '../../sessions/identity.js';
+import { identify, meansPerson } from '../../sessions/identity.js';
 import { keyOf } from '../../sessions/names.js';
 import { MAX_REMINDERS, questionReminders } from '../../sessions/reminders.js';
 import { openSessionOf } from '../../sessions/sessions.js';
@@ -16,14 +15,15 @@ export default function begin([name]: string[], options: AttentionOptions): Prom
     hintAtKnownName(store, options.agent);
     let me = identify(store, options.agent);
     if (name !== undefined && openSessionOf(store, me.id)) {
-      if (isPerson({ name })) throw new InputError(`${name} is the user's own name: choose another`);
+      if (meansPerson(name) && keyOf(name) !== keyOf(me.name))
+        throw new InputError(`${name} is the user's own name: choose another`);
       const inherits = assertNameFree(store, name, me) !== undefined;
       me = rename(store, me, name);
       // Those that it owes an answer to come as mail.
       if (inherits) for (const line of questionReminders(store, me.id, MAX_REMINDERS, ['asker'])) diagnose(line);
     } else if (name !== undefined && keyOf(name) !== keyOf(me.name)) {
       assertNameFree(store, name);
-      me = ensureAgent(store, name);
+      me = identify(store, name);
       diagnose(
         `you are ${me.name}; with no session to keep the name, pass --agent ${me.name} from now on, or export ATTEND_AGENT=${me.name}`,
       );
