@@ -20,7 +20,7 @@ export interface NamedNeed extends Need {
 export type Way = 'program' | 'terminal';
 
 // A terminal is reached only by a hook, which may not come until the person is back and typing.
-const FRESH_FOR: Readonly<Record<Way, number>> = { program: HOUR, terminal: 2 * MINUTE };
+export const FRESH_FOR: Readonly<Record<Way, number>> = { program: HOUR, terminal: 2 * MINUTE };
 const MAX_TEXT = 200;
 
 const NEED = 'needs.id, needs.agent_id AS agentId, kind, episode, text, name';
@@ -28,10 +28,10 @@ const STILL_TRUE = `iif(kind = 'mail',
   EXISTS (SELECT 1 FROM deliveries WHERE message_id = episode AND read_at IS NULL AND NOT answered),
   NOT passed AND EXISTS (SELECT 1 FROM sessions WHERE agent_id = needs.agent_id AND ended_at IS NULL))`;
 
-export function noteNeed(store: Store, { agentId, kind, episode, text }: Need): void {
+export function noteNeed(store: Store, { agentId, kind, episode, text }: Need, { passed = false } = {}): void {
   store.run(
-    'INSERT OR IGNORE INTO needs (agent_id, kind, episode, text, at) VALUES (?, ?, ?, ?, ?)',
-    ...[agentId, kind, episode, shorten(oneLine(shorten(text, 2 * MAX_TEXT)), MAX_TEXT), Date.now()],
+    'INSERT OR IGNORE INTO needs (agent_id, kind, episode, text, at, passed) VALUES (?, ?, ?, ?, ?, ?)',
+    ...[agentId, kind, episode, shorten(oneLine(shorten(text, 2 * MAX_TEXT)), MAX_TEXT), Date.now(), Number(passed)],
   );
 }
 
@@ -57,10 +57,17 @@ export function claimNeeds(store: Store, way: Way): NamedNeed[] {
   });
 }
 
-/** Those that are about a session's state. `passed` is 1 for one that is over, and is kept so that it is not told again. */
-export function notedStates(store: Store): (NamedNeed & { readonly passed: number; readonly toldAt: number | null })[] {
+/** A need that is about a session's state. */
+export interface NotedState extends NamedNeed {
+  readonly at: number;
+  /** 1 if it is not to be told any more, and is kept so that it is not noted again. */
+  readonly passed: number;
+  readonly toldAt: number | null;
+}
+
+export function notedStates(store: Store): NotedState[] {
   return store.all(
-    `SELECT ${NEED}, passed, program_at AS toldAt FROM needs INDEXED BY needs_of_states
+    `SELECT ${NEED}, at, passed, program_at AS toldAt FROM needs INDEXED BY needs_of_states
      CROSS JOIN agents ON agents.id = agent_id WHERE kind != 'mail'`,
   );
 }

@@ -5,7 +5,7 @@ import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import type { Awaiting, Session } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
 import type { Store } from '../store/store.js';
-import { dropNeed, markPassed, type Need, notedStates, noteNeed } from './needs.js';
+import { dropNeed, FRESH_FOR, markPassed, type Need, type NotedState, notedStates, noteNeed } from './needs.js';
 
 const APPROVAL_PATIENCE = 30 * SECOND;
 const [WAKE_FAILED, BUDGET_SPENT] = [0, 1];
@@ -28,9 +28,22 @@ function approvalText({ awaiting }: Session): string {
   return `awaits approval${tool ? ` for ${tool}` : ''}${program ? `: ${program}` : ''}`;
 }
 
-function isConfirmed(store: Store, session: Session, { kind, agentId }: Need): boolean {
-  if (kind === 'approval') return statusOf(session) === 'permission';
-  return !isGateOpen(agentId) && !!waitingFor(store, agentId).wake && statusOf(session) === 'idle';
+const isStalled = (store: Store, session: Session): boolean =>
+  !isGateOpen(session.agentId) && !!waitingFor(store, session.agentId).wake && statusOf(session) === 'idle';
+
+/** Asking the client costs a read, so it stops once the prompt has gone or has had its time to be told. */
+function noteApproval(store: Store, session: Session, need: Need, noted: NotedState | undefined): void {
+  if (noted?.passed) return;
+  const passed = statusOf(session) !== 'permission';
+  if (!noted) noteNeed(store, need, { passed });
+  else if (passed || Date.now() - noted.at > FRESH_FOR.terminal) markPassed(store, noted.id);
+}
+
+function forget(store: Store, { wakes }: Session, { id, kind, episode, passed, toldAt }: NotedState): void {
+  // A budget comes back a wake at a time, and is spent again at once. Until a human prompt, that is one stall.
+  const mayRecur = kind === 'stall' && episode === BUDGET_SPENT && toldAt !== null && wakes !== '[]';
+  if (!mayRecur) dropNeed(store, id);
+  else if (!passed) markPassed(store, id);
 }
 
 /** Notes the approvals and stalls of these sessions, and forgets those that have passed. */
@@ -38,15 +51,11 @@ export function noteStates(store: Store, sessions: readonly Session[]): void {
   const [noted, now] = [notedStates(store), Date.now()];
   for (const session of sessions) {
     const suspected = suspectedNeed(session, now);
-    const need = suspected && isConfirmed(store, session, suspected) ? suspected : undefined;
+    const need = suspected?.kind === 'stall' && !isStalled(store, session) ? undefined : suspected;
     const own = noted.filter(({ agentId }) => agentId === session.agentId);
     const same = own.find(({ kind, episode }) => kind === need?.kind && episode === need.episode);
-    if (need && !same) noteNeed(store, need);
-    for (const { id, kind, episode, passed, toldAt } of own.filter((other) => other !== same)) {
-      // A budget comes back a wake at a time, and is spent again at once. Until a human prompt, that is one stall.
-      const mayRecur = kind === 'stall' && episode === BUDGET_SPENT && toldAt !== null && session.wakes !== '[]';
-      if (!mayRecur) dropNeed(store, id);
-      else if (!passed) markPassed(store, id);
-    }
+    if (need?.kind === 'approval') noteApproval(store, session, need, same);
+    else if (need && !same) noteNeed(store, need);
+    for (const other of own) if (other !== same) forget(store, session, other);
   }
 }

@@ -41,13 +41,17 @@ describe("the user's command", () => {
     const api = await clientSession(box, 'codex').begin('api');
     const web = await clientSession(box, 'codex', { cwd: join(box.home, 'blog') }).begin('web');
     const docs = await clientSession(box, 'gemini').begin('docs');
-    box.attend('send --agent docs --to api hello');
+    const cli = await clientSession(box).begin('cli');
     box.attend('whoami');
     box.attend('send --agent ci --to pat --fyi nothing');
     await api.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'rm -rf build' } });
     await web.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'git push' } });
     await docs.hook('Notification', { notification_type: 'ToolPermission', details: { command: 'ls' } });
-    query(box, "UPDATE sessions SET status_since = status_since - 31000 WHERE harness = 'codex'");
+    await cli.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'ls' } });
+    // Esc fires no hook, and only the registry tells.
+    const entry = { pid: cli.client.pid, sessionId: cli.id, cwd: box.repo, status: 'idle' };
+    box.write(`~/.claude/sessions/${entry.pid}.json`, JSON.stringify(entry));
+    query(box, "UPDATE sessions SET status_since = status_since - 31000 WHERE harness != 'gemini'");
     await until(() => calls().length > 0);
     expect(calls()).toEqual([['--urgent', 'attend: 2 agents need you', expect.any(String)]]);
     expect(calls()[0][2].split('\n').sort()).toEqual([
