@@ -47,7 +47,11 @@ const results = await Promise.all([
   }),
   build({
     ...commonJs,
-    entryPoints: { 'quick/hook': 'src/cli/commands/hook.ts', 'quick/mail': 'src/cli/program.ts' },
+    entryPoints: {
+      'quick/hook': 'src/cli/commands/hook.ts',
+      'quick/statusline': 'src/cli/commands/statusline.ts',
+      'quick/mail': 'src/cli/program.ts',
+    },
     alias: { '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
     plugins: [onlyMail],
     banner: { js: '(function (module, require, __dirname) {' },

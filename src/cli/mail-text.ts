@@ -3,6 +3,7 @@ import { type Envelope, labelsOf, OPEN, USER_MARK } from '../../streams/message.
 import { type Draft, type DraftOptions, draftOf, MAX_BODY_BYTES } from '../mail/draft.js';
 import type { Receipt, Recipient } from '../mail/send.js';
 import { isPerson } from '../sessions/identity.js';
+import { mutedFor } from '../sessions/mute.js';
 import { readStdin } from '../system/input.js';
 import { diagnose } from '../system/output.js';
 import { withTilde } from '../system/paths.js';
@@ -59,5 +60,7 @@ export function receiptLines({ id, channel, project, recipients, recipientCount 
     sentences.push(`The wake budget of ${someOf(resting)} is spent, so it waits for a later turn.`);
   const deaf = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeFailing));
   if (deaf.length > 0) sentences.push(`The last wake of ${someOf(deaf)} failed, so it may wait for a later turn.`);
+  const muted = recipients.flatMap(({ name, mutedUntil }) => (mutedUntil ? `${name} is ${mutedFor(mutedUntil)}` : []));
+  if (muted.length > 0) sentences.push(`${someOf(muted)}, so it waits until then.`);
   return safe(sentences.join(' '));
 }

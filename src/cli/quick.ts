@@ -12,6 +12,7 @@ type Bundle = (module: object, require: (id: string) => unknown, driverFolder: s
 
 function bundleFor([command = '', client = '', flag = '--wait', ...rest]: readonly string[]): string | undefined {
   if (command === 'hook') return /^\w/.test(client) && flag === '--wait' && rest.length === 0 ? 'hook' : undefined;
+  if (command === 'statusline') return client === '' ? 'statusline' : undefined;
   return ['send', 'reply', 'attention'].includes(command) ? 'mail' : undefined;
 }
 

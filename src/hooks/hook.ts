@@ -8,6 +8,7 @@ import { Store } from '../store/store.js';
 import { BusyStoreError } from '../store/store-error.js';
 import { isFirstFailure, logFailure, loggedFailures } from '../system/failure-log.js';
 import { readStdin } from '../system/input.js';
+import { isSwitchedOff } from '../system/off-switch.js';
 import { applyDeferred, defer } from './deferred.js';
 import { guard } from './guard.js';
 import { end, respond } from './respond.js';
@@ -21,6 +22,8 @@ const TIMEOUT_TO_MARK_READ = 1800;
 
 /** Whatever fails, it exits 0 and consumes nothing. */
 export async function hook(harness: Harness, { waits = false } = {}): Promise<void> {
+  // A client may take a payload that it could not write for a failed hook.
+  if (isSwitchedOff()) return void (await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_TIMEOUT).catch(() => {}));
   if (waits && !harness.doorbell?.mayWait?.()) return;
   const isLaunched = ['first', 'again'].includes(process.env.ATTEND_LAUNCHED ?? '');
   if (waits && !isLaunched) return waitInLauncher(harness);

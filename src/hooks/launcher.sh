@@ -5,6 +5,14 @@ entry=$ATTEND_ENTRY
 node=$ATTEND_NODE
 
 [ "$1" = hook ] || exec "$node" "$entry" "$@"
+case $ATTEND_OFF in
+  '' | 0 | false) ;;
+  *)
+    # A client may take a payload that it could not write for a failed hook.
+    if command -v timeout; then timeout 1 cat; else cat; fi >/dev/null 2>&1
+    exit 0
+    ;;
+esac
 client=$2
 case $XDG_STATE_HOME in
   /*) state=$XDG_STATE_HOME/attend ;;

@@ -2,6 +2,7 @@ import { defer, filter, interval, map, merge, type Observable, startWith, take, 
 import type { Message } from '../../streams/message.js';
 import { statusOf } from '../harnesses/index.js';
 import type { Agent } from '../sessions/agents.js';
+import { mutedFor, mutedUntil } from '../sessions/mute.js';
 import { presences } from '../sessions/presence.js';
 import { sessionOf } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
@@ -10,7 +11,7 @@ import { doorbells } from '../watcher/workspace.js';
 import { answerTo, cycleClosedBy, waits } from './questions.js';
 
 export interface NoAnswer {
-  readonly reason: 'timeout' | 'offline' | 'permission' | 'deadlock';
+  readonly reason: 'timeout' | 'offline' | 'permission' | 'deadlock' | 'muted';
   readonly detail: string;
 }
 
@@ -43,6 +44,9 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
       const presence = presences(store, { agentId: askee.id })[0];
       if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };
       wasLive ||= !!presence;
+      const muteEnd = mutedUntil(presence?.session);
+      if (muteEnd && muteEnd >= waitUntil && isUnread(store, id))
+        return { reason: 'muted', detail: `${askee.name} is ${mutedFor(muteEnd)}` };
       if (presence?.session && statusOf(presence.session) === 'permission') {
         return { reason: 'permission', detail: `${askee.name} is at a permission prompt, waiting for the user` };
       }
@@ -60,3 +64,6 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
     );
   });
 }
+
+const isUnread = (store: Store, messageId: number): boolean =>
+  !!store.get('SELECT 1 FROM deliveries WHERE message_id = ? AND read_at IS NULL', messageId);

@@ -5,6 +5,7 @@ import { noteNeed } from '../notify/needs.js';
 import type { Agent } from '../sessions/agents.js';
 import { closeGate } from '../sessions/gates.js';
 import { isPerson } from '../sessions/identity.js';
+import { mutedUntil } from '../sessions/mute.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import { oncePerAgent, type Presence, presences } from '../sessions/presence.js';
 import { isUserTerminal } from '../sessions/user-terminal.js';
@@ -35,6 +36,8 @@ export interface Recipient {
   readonly wakeBudgetSpent: boolean;
   /** Present if its last wake brought no turn. */
   readonly wakeFailing?: true;
+  /** Present while it is muted: the message waits until then. */
+  readonly mutedUntil?: number;
 }
 
 export interface SendOptions {
@@ -142,10 +145,12 @@ function subscribers(
 
 function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
   const presence = live.find(({ agent }) => agent.id === id);
+  const until = mutedUntil(presence?.session);
   return {
     name,
     live: !!presence,
     wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session, Date.now()),
     ...(presence?.session && isWakeFailing(presence.session, Date.now()) && { wakeFailing: true }),
+    ...(until && { mutedUntil: until }),
   };
 }

@@ -19,6 +19,8 @@ export interface Notice {
 const MAX_KEPT = 50;
 const QUIET_SHOWN = 5;
 const QUIET_FRESH_FOR = 30 * MINUTE;
+// A keepwarm line is made this long before the cache lapses.
+const KEEPWARM_LEAD = 10 * MINUTE;
 const UNDONE_BY_RESET = ['context', 'disclosure'];
 
 const isQuiet = ({ priority }: Notice): boolean => priority === 'quiet';
@@ -40,6 +42,11 @@ export function surplus<T extends Notice>(all: readonly T[]): Record<'repeated' 
 /** It tells of a context that has since been compacted or cleared. */
 export function isOutdated({ sensor, at }: Notice, resetAt: number): boolean {
   return UNDONE_BY_RESET.includes(sensor) && at < resetAt;
+}
+
+/** It was held back, as by a mute, until the cache that it would keep warm had lapsed. */
+export function isTooLate({ sensor, at }: Notice, now: number): boolean {
+  return sensor === 'keepwarm' && now - at > KEEPWARM_LEAD;
 }
 
 /** In the order in which they get room: the high ones first. */

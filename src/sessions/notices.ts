@@ -6,7 +6,7 @@ import { type Claimed, holderStamp, isClaimable } from '../mail/claims.js';
 import { setFate } from '../store/journal.js';
 import type { Store } from '../store/store.js';
 import { activitySince } from './activity.js';
-import { isOutdated, type Notice, surplus } from './notice-policy.js';
+import { isOutdated, isTooLate, type Notice, surplus } from './notice-policy.js';
 import type { Session } from './sessions.js';
 
 export interface StoredNotice extends Notice, Claimed {
@@ -67,6 +67,7 @@ export function deliverableNotices(store: Store, { agentId, resetAt }: Session):
     .filter(isClaimable)
     .flatMap((notice) => {
       if (isOutdated(notice, resetAt)) return settleNotices(store, [notice], 'withdrawn', 'the context was reset');
+      if (isTooLate(notice, Date.now())) return settleNotices(store, [notice], 'withdrawn', 'the cache has lapsed');
       if (!notice.cause || !notice.worktree) return notice;
       const cause = JSON.parse(notice.cause) as GitCause | PeerCause;
       if ('peerId' in cause) {

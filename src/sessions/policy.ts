@@ -1,6 +1,7 @@
 import { HOUR, MINUTE, SECOND } from '../../streams/sensor.js';
 import type { Usage } from '../../streams/usage.js';
 import type { HookEvent, Moment } from '../harnesses/hook-event.js';
+import { mutedUntil } from './mute.js';
 import type { Session } from './sessions.js';
 
 // When a hook speaks, and when a session is woken. Nothing here reads the store or the clock.
@@ -44,6 +45,10 @@ export function listens({ moment, subagent, unheard }: HookEvent, { subagents }:
 /** `before` and `session` are the session before this hook and after it. */
 export function decide(event: HookEvent, before: Session, session: Session, { wake }: Waiting, now: number): Decision {
   if (!listens(event, session)) return { action: 'nothing' };
+  if (mutedUntil(session, now)) {
+    const wasRung = event.moment === 'prompt' && event.author === 'doorbell' && before.rungAt !== null;
+    return wasRung ? { action: 'cancel', changes: { status: 'idle' } } : { action: 'nothing' };
+  }
   const mayWake = wake && !isBudgetSpent(session, now);
   if (event.moment === 'stop') {
     // A script would print the reply to the mail in place of its answer.
@@ -90,6 +95,7 @@ export function silentMoments(
 export function shouldWake(session: Session, waiting: Waiting, usage: () => Usage | undefined, now: number): boolean {
   const { wake, channel } = waiting;
   if (!wake || session.headless || isBudgetSpent(session, now) || awaitsPrompt(session, now)) return false;
+  if (mutedUntil(session, now)) return false;
   const last = wake === 'addressed' ? undefined : usage();
   // A 5-minute cache would make an agent deaf to its channels almost at once.
   return !last || now - last.at <= (channel ? HOUR : (last.cache?.lifetime ?? HOUR));

@@ -53,6 +53,8 @@ export interface Session {
   readonly headless: number;
   /** The process of the last headless run that resumed this session while it was open. */
   readonly guest: string | null;
+  /** It may lie in the past: see `mutedUntil`. */
+  readonly muteEndsAt: number | null;
   /** A waiter that release 1 started. */
   readonly waiter: string | null;
   /** What the watcher wants the user told, and what the user was told last. */
@@ -66,7 +68,7 @@ export interface Session {
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
   modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm
-  ownHookAt env rings ringTimes headless guest statusSince awaiting`.split(/\s+/);
+  ownHookAt env rings ringTimes headless guest muteEndsAt statusSince awaiting`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 export const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();

@@ -6,8 +6,9 @@ import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { agentById } from './agents.js';
 import { closeGate } from './gates.js';
+import { mutedUntil } from './mute.js';
 import { noticesOf, type StoredNotice } from './notices.js';
-import { afterRing, isTooSoon, shouldWake, type Waiting } from './policy.js';
+import { afterRing, isBudgetSpent, isTooSoon, isWakeFailing, shouldWake, type Waiting } from './policy.js';
 import { openSessionOf, type Session, updateSession } from './sessions.js';
 import { hasWaiter, tellWaiter } from './waiters.js';
 
@@ -27,6 +28,12 @@ export function waitingFor(
     wake: wake ?? (notices.some(wakes) ? 'other' : undefined),
     channel: wake === 'other',
   };
+}
+
+/** Of an idle session: something would wake it, but its budget is spent or its wakes fail. */
+export function isStalled(store: Store, session: Session, now = Date.now()): boolean {
+  const isDeaf = isBudgetSpent(session, now) || isWakeFailing(session, now);
+  return isDeaf && !mutedUntil(session, now) && !!waitingFor(store, session.agentId).wake;
 }
 
 /** Rings the session's doorbell, if it is idle and something waits that is worth a turn. */

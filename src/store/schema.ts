@@ -243,5 +243,6 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE messages ADD from_user INTEGER NOT NULL DEFAULT 0;
   ALTER TABLE agents ADD doing TEXT;
   CREATE INDEX deeds_edits ON deeds (agent_id) WHERE kind = 'edit';
+  ALTER TABLE sessions ADD mute_ends_at INTEGER;
   `,
 ];

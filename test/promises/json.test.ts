@@ -101,6 +101,9 @@ const SCENES = {
     sample('overlap --check');
     writeFileSync(web.transcript, response(100_000, { ttl: '5m' }));
     sample('keepwarm --agent web');
+    for (const args of ['mute --agent web', 'send --to web hello', 'status --agent web', 'peers', 'top']) sample(args);
+    box.attend('ask --to user which? --agent api');
+    for (const args of ['statusline', 'statusline --agent web', 'unmute --agent web']) sample(args);
   },
 
   async run(box, { note }) {

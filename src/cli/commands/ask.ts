@@ -7,6 +7,7 @@ import { itemOf } from '../../mail/attention.js';
 import { awaitAnswer, type NoAnswer } from '../../mail/await-answer.js';
 import type { DraftOptions } from '../../mail/draft.js';
 import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../mail/questions.js';
+import { mutedFor } from '../../sessions/mute.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose, writeOut } from '../../system/output.js';
@@ -41,6 +42,8 @@ export default async function ask(words: string[], options: Options): Promise<nu
     if (!waitUntil) return reportSent(options, receipt).then(() => 0);
     if (receipt.recipients[0]?.wakeBudgetSpent)
       diagnose(`the wake budget of ${askee.name} is spent, so it answers only if it is working`);
+    const muteEnd = receipt.recipients[0]?.mutedUntil;
+    if (muteEnd && muteEnd < waitUntil) diagnose(`${askee.name} is ${mutedFor(muteEnd)}, and gets the question then`);
 
     const outcome = await firstValueFrom(awaitAnswer(store, { id: questionId, asker, askee, waitUntil }));
     const answer = stopWaiting(store, questionId);

@@ -1,4 +1,5 @@
 import { fleet } from '../../sessions/fleet.js';
+import { mutedFor, mutedUntil } from '../../sessions/mute.js';
 import { withTilde } from '../../system/paths.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
@@ -9,19 +10,20 @@ export default function peers(_args: string[], options: CommonOptions): Promise<
   return withAgent(options, (store, me) => {
     const others = fleet(store)
       .filter(({ agentId }) => agentId !== me.id)
-      .map(({ name, harness, project, worktree, status, agentId }) => ({
+      .map(({ name, harness, project, worktree, status, agentId, session }) => ({
         name,
         harness,
         project,
         worktree,
         status,
         reachable: agentId !== undefined,
+        mutedUntil: mutedUntil(session),
       }));
-    const rows = others.map(({ name, harness, worktree, status, reachable }) => [
+    const rows = others.map(({ name, harness, worktree, status, reachable, mutedUntil: until }) => [
       name,
       harness ?? '-',
       withTilde(worktree),
-      reachable ? status : `${status} (without attend: gets no mail)`,
+      reachable ? status + (until ? ` (${mutedFor(until)})` : '') : `${status} (without attend: gets no mail)`,
     ]);
     return report(options, { peers: others }, () =>
       rows.length > 0 ? table(['Agent', 'Client', 'Folder', 'Status'], rows) : 'No other agent is live.',

@@ -6,8 +6,10 @@ import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-hist
 import { contextOf } from '../../harnesses/context.js';
 import { harnessNamed } from '../../harnesses/index.js';
 import { unreadCounts } from '../../mail/mailbox.js';
+import { mutedFor, mutedUntil } from '../../sessions/mute.js';
 import { isWatched, liveSessionOf } from '../../sessions/presence.js';
-import type { Session } from '../../sessions/sessions.js';
+import { type Session, sessionOf } from '../../sessions/sessions.js';
+import { isSwitchedOff } from '../../system/off-switch.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import { labelled } from '../labelled.js';
@@ -28,6 +30,7 @@ export default function status(_args: string[], options: CommonOptions): Promise
     const unread = unreadCounts(store, me.id);
     const watcher = isWatched(store, me);
     const keepwarm = session && tellsCache(session) ? keepwarmWord(session) : undefined;
+    const muteEnd = mutedUntil(sessionOf(store, me.id));
     const data = {
       agentId: me.name,
       session: session ? { harness: session.harness, id: session.sessionId, status: session.status } : null,
@@ -35,6 +38,7 @@ export default function status(_args: string[], options: CommonOptions): Promise
       unread,
       watcher,
       keepwarm: keepwarm ?? null,
+      mutedUntil: muteEnd,
     };
     return report(options, data, () =>
       labelled({
@@ -44,6 +48,8 @@ export default function status(_args: string[], options: CommonOptions): Promise
         Unread: unread.inbox + unread.channels > 0 ? `${unread.inbox} to you, ${unread.channels} on channels` : 'none',
         Watcher: watcher ? 'running' : 'not running',
         Keepwarm: keepwarm,
+        Mute: muteEnd ? `${mutedFor(muteEnd)}; attend unmute ends that` : undefined,
+        Hooks: isSwitchedOff() ? 'off here, since ATTEND_OFF is set' : undefined,
       }),
     );
   });

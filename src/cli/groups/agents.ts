@@ -39,6 +39,22 @@ For a pre-push hook: exec attend overlap --check`,
     load: () => import('../commands/status.js'),
   },
   {
+    usage: 'statusline',
+    summary: "print one short line for Claude Code's status line",
+    details: `Reads Claude Code's JSON on stdin. In ~/.claude/settings.json:
+  "statusLine": { "type": "command", "command": "attend statusline", "refreshInterval": 5 }`,
+    load: () => import('../commands/statusline.js'),
+  },
+  {
+    usage: 'mute [duration]',
+    summary: "hold an agent's events, mail and wakes for a time",
+    details: `The default is 30m, and the limit 7d. What is still true arrives when it ends, and senders are told.
+From your own terminal: attend mute 2h --agent NAME
+To run a session without attend, start its client with ATTEND_OFF=1.`,
+    load: () => import('../commands/mute.js'),
+  },
+  { usage: 'unmute', summary: 'end a mute now', load: () => import('../commands/unmute.js') },
+  {
     usage: 'keepwarm [action] [duration]',
     summary: "keep an idle Claude Code session's prompt cache alive",
     details: `Actions: on [6h|90m|2h30m] (default 6h), off, status (the default).

@@ -4,8 +4,8 @@ import { unreadCounts } from '../../mail/mailbox.js';
 import { endedWithMail } from '../../mail/outstanding.js';
 import { type Wait, waits } from '../../mail/questions.js';
 import { fleet, type Member } from '../../sessions/fleet.js';
-import { isBudgetSpent, isWakeFailing } from '../../sessions/policy.js';
-import { waitingFor } from '../../sessions/wakes.js';
+import { mutedUntil } from '../../sessions/mute.js';
+import { isStalled } from '../../sessions/wakes.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
 import { locate } from '../../system/place.js';
@@ -28,6 +28,8 @@ export interface Row {
   readonly cacheWarmUntil: number | null;
   /** Null for a session without attend. */
   readonly unread: number | null;
+  /** Null unless it is muted now. */
+  readonly mutedUntil?: number | null;
   /** Its tmux pane, such as `%3`. */
   readonly pane: string | null;
 }
@@ -72,11 +74,7 @@ export function overview(store: Store): Overview {
 function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
   const { agentId, session, name, harness, project, worktree, status } = member;
   const waitingOn = blocked.filter(({ askerId }) => askerId === agentId).map(({ askee }) => askee);
-  const stalled =
-    status === 'idle' &&
-    session &&
-    (isBudgetSpent(session, Date.now()) || isWakeFailing(session, Date.now())) &&
-    waitingFor(store, session.agentId).wake;
+  const stalled = status === 'idle' && session && isStalled(store, session);
   const context = session && contextOf(session, worktree);
   const unread = agentId === undefined ? undefined : unreadCounts(store, agentId);
   const busy = waitingOn.length > 0 && status !== 'permission' ? 'waiting' : status;
@@ -92,6 +90,7 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
     contextPercent: context?.percent ?? null,
     cacheWarmUntil: context?.cache?.lifetime ? context.at + context.cache.lifetime : null,
     unread: unread ? unread.inbox + unread.channels : null,
+    mutedUntil: mutedUntil(session),
     pane: paneOf(session),
   };
 }

@@ -1,0 +1,17 @@
+import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { asSeconds } from '../../system/duration.js';
+import { InputError } from '../../system/errors.js';
+import type { CommonOptions } from '../options.js';
+import { setMute } from '../set-mute.js';
+
+// The store keeps a waiting line no longer.
+const LONGEST = 7 * 24 * HOUR;
+
+export default function mute(words: string[], options: CommonOptions): Promise<void> {
+  const [text = '30m'] = words;
+  const seconds = asSeconds(text);
+  if (typeof seconds === 'number' && seconds > 0 && seconds * SECOND <= LONGEST)
+    return setMute(options, Math.ceil(seconds * SECOND));
+  const hint = /^\p{L}/u.test(text) ? '; to mute another agent, use --agent NAME' : '';
+  throw new InputError(`expected a time up to 7d, such as 30m or 2h, got ${JSON.stringify(text.slice(0, 80))}${hint}`);
+}

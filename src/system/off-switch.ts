@@ -1,0 +1,2 @@
+/** The launcher makes the same test. */
+export const isSwitchedOff = (): boolean => !['', '0', 'false'].includes(process.env.ATTEND_OFF ?? '');
