@@ -30,7 +30,7 @@ function speakerName(store: Store, name: string): string {
   return keyOf(checkedAgentName(name)) === USER && !agentNamed(store, name) ? loginName() : name;
 }
 
-function loginName(): string {
+export function loginName(): string {
   const login = process.env.USER || process.env.LOGNAME || accountName();
   return login.replace(/^[^\w]|[^\w.@-]|^attend$/gi, (text) => `_${text.length > 1 ? text : ''}`).slice(0, MAX_NAME);
 }

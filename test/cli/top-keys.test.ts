@@ -60,7 +60,6 @@ describe('at the keyboard', () => {
       return screen();
     }
     return {
-      box,
       al,
       desk,
       type,
@@ -90,10 +89,9 @@ describe('at the keyboard', () => {
   });
 
   it('answers a question, dismisses mail, and lists an agent that ended with mail', async () => {
-    const { box, al, type } = await seated();
-    box.attend('whoami');
-    await al.exec('attend send --to pat done');
-    const asking = al.exec('attend ask --to pat --wait 30s which port?');
+    const { al, type } = await seated();
+    await al.exec('attend send --to user done');
+    const asking = al.exec('attend ask --to user --wait 30s which port?');
     await expect.poll(() => type(), { timeout: 20_000 }).toMatch(/❯ .*al asks +which port\?\n.*al says +done/);
     expect(await type('x')).toContain('al still wants an answer');
     await type('\r', '8080', '\r');
@@ -102,7 +100,7 @@ describe('at the keyboard', () => {
     expect(await type('l')).toMatch(/pat → al: 8080\n.*al → pat: which port\?/);
     await type('\r', 'one more thing', '\r');
     await al.end();
-    expect(await type('l')).toMatch(/❯ al .* ended .* 1 to take over: attend begin al/);
+    expect(await type('l')).toMatch(/❯ al .* ended .* 1 attend begin al takes over/);
   });
 });
 

@@ -103,6 +103,12 @@ const SCENES = {
     sample('keepwarm --agent web');
     for (const args of ['mute --agent web', 'send --to web hello', 'status --agent web', 'peers', 'top']) sample(args);
     box.attend('ask --to user which? --agent api');
+    const gone = await clientSession(box).begin('gone');
+    await gone.end();
+    box.attend('send --to gone hello');
+    const paned = await clientSession(box, 'claude', { env: { TMUX_PANE: '%1' } }).begin('paned');
+    await paned.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make' } });
+    sample('top');
     for (const args of ['statusline', 'statusline --agent web', 'unmute --agent web']) sample(args);
   },
 

@@ -11,8 +11,8 @@ export const AGENTS: readonly CommandSpec[] = [
   { usage: 'peers', summary: 'list the other live agents', load: () => import('../commands/peers.js') },
   {
     usage: 'top',
-    summary: 'watch every agent, live',
-    details: 'q quits. When piped, it prints one frame.',
+    summary: 'watch every agent, live, and answer them',
+    details: 'The keys are on the screen; q quits. When piped, it prints one frame.',
     json: 'print one frame as JSON',
     agentless: true,
     load: () => import('../commands/top.js'),

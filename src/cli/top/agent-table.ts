@@ -3,6 +3,8 @@ import stringWidth from 'string-width';
 import { oneLine } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
 import { MINUTE } from '../../../streams/sensor.js';
+import { isPerson } from '../../sessions/identity.js';
+import { mutedFor } from '../../sessions/mute.js';
 import type { Style } from '../colour.js';
 import { type Cell, grid, padded, truncate } from './layout.js';
 import { type Ended, needsPerson, type Row } from './overview.js';
@@ -10,7 +12,7 @@ import { type Ended, needsPerson, type Row } from './overview.js';
 type Line = Omit<Row, 'status'> & { readonly status: Row['status'] | 'ended' };
 
 const WIDE = 140;
-const MIN_WORK_WIDTH = 24;
+const MIN_WORK_WIDTH = 28;
 // On a narrow screen, the columns that are left out first.
 const DISPENSABLE = ['CACHE', 'CLIENT', 'PROJECT', 'BRANCH', 'CTX'];
 const STATE_STYLES: Readonly<Record<Line['status'], Style | undefined>> = {
@@ -54,7 +56,7 @@ export function agentTable(agents: readonly Row[], ended: readonly Ended[], colu
   const width = used();
   const head = [...table.keys()].map((title): Cell => [title, 'bold']);
   const facts = grid([head, ...lines.map((_, i) => [...table.values()].map((cells) => cells[i] as Cell))], width, gap);
-  const work = grid([[['DOING', 'bold']], ...lines.map((line) => [workCell(line)])], columns - width, 0);
+  const work = grid([[['DOING', 'bold']], ...lines.map((line) => [workCell(line, now)])], columns - width, 0);
   return facts.map((text, i) => (padded(text, width) + work[i]).trimEnd());
 }
 
@@ -62,19 +64,20 @@ function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
   return {
     ...{ name, harness, project: project ?? '', unread, status: 'ended', statusSince: endedAt },
     ...{ branch: null, waitingOn: [], contextPercent: null, cacheWarmUntil: null },
-    ...{ awaiting: null, pane: null },
+    ...{ awaiting: null, mutedUntil: null, pane: null },
   };
 }
 
 /** What holds the agent up, then what it says that it does, then what it has edited. */
-function workCell(line: Line): Cell {
-  const { status, awaiting, waitingOn, name } = line;
-  if (status === 'ended') return [`to take over: attend begin ${name}`, 'dim'];
+function workCell(line: Line, now: number): Cell {
+  const { status, awaiting, waitingOn, mutedUntil, name } = line;
+  if (status === 'ended') return [`attend begin ${name} takes over`, 'dim'];
   const approval = awaiting && `approve ${awaiting.tool}${awaiting.program ? `: ${awaiting.program}` : ''}`;
   const parts = [
     status === 'permission' && approval,
     status === 'stalled' && 'mail cannot wake it',
-    status === 'waiting' && `waits on ${waitingOn.join(', ')}`,
+    status === 'waiting' && `waits on ${waitingOn.map((name) => (isPerson({ name }) ? 'you' : name)).join(', ')}`,
+    mutedUntil && mutedFor(mutedUntil, now),
   ].filter(Boolean);
   return [parts.join(' · '), needsPerson(line) ? 'red' : undefined];
 }

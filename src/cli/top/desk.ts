@@ -6,12 +6,12 @@ import { visibleMessage } from '../../mail/messages.js';
 import { reply } from '../../mail/reply.js';
 import { send } from '../../mail/send.js';
 import { fleet } from '../../sessions/fleet.js';
-import { identify } from '../../sessions/identity.js';
+import { thePerson } from '../../sessions/identity.js';
 import type { Store } from '../../store/store.js';
 import { receiptLines } from '../mail-text.js';
 import { type Action, press, START, selection, type View } from './controls.js';
 import { Editor } from './editor.js';
-import { type Letter, personIn } from './for-you.js';
+import type { Letter } from './for-you.js';
 import { recentLines } from './happenings.js';
 import { type Item, itemsOf } from './items.js';
 import type { Input } from './keyboard.js';
@@ -84,7 +84,7 @@ export class Desk {
     const text = this.editor.text.trimEnd();
     if (text === '') return;
     if (row?.unread === null) throw new Error(`${name} runs without attend, so it gets no mail`);
-    const [me, draft] = [identify(store), draftOf(text, {})];
+    const [me, draft] = [thePerson(store), draftOf(text, {})];
     const receipt = letter
       ? reply(store, me, letter.id, draft)
       : send(store, me, { agent: recipientNamed(store, name) }, draft);
@@ -105,8 +105,8 @@ export class Desk {
   }
 
   private markRead({ id }: Letter): void {
-    const person = personIn(this.store);
-    if (person) claimMessage(this.store, person.id, visibleMessage(this.store, person.id, id).id).confirm();
+    const person = thePerson(this.store);
+    claimMessage(this.store, person.id, visibleMessage(this.store, person.id, id).id).confirm();
   }
 
   private jump({ name, row }: Item): void {

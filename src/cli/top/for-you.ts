@@ -1,9 +1,9 @@
 import { bodyOf, publicId } from '../../../streams/message.js';
 import { messageById } from '../../mail/messages.js';
-import { backlogs, unansweredQuestions } from '../../mail/outstanding.js';
+import { unansweredQuestions } from '../../mail/outstanding.js';
 import { waits } from '../../mail/questions.js';
-import type { Agent } from '../../sessions/agents.js';
-import { isPerson } from '../../sessions/identity.js';
+import { agentNamed } from '../../sessions/agents.js';
+import { loginName } from '../../sessions/identity.js';
 import type { Store } from '../../store/store.js';
 
 /** A message to the person. */
@@ -14,15 +14,15 @@ export interface Letter {
   readonly text: string;
   /** A question whose asker is still there to hear the answer. */
   readonly open: boolean;
+  /** Sent with --fyi, so it needs nobody. */
+  readonly fyi: boolean;
 }
 
 const MAX_UNREAD = 100;
 
-export const personIn = (store: Store): Agent | undefined => backlogs(store).find(isPerson);
-
 /** Open questions, read or not, and then unread mail. Oldest first, so that a new one moves none of its kind. */
 export function lettersToPerson(store: Store, live: ReadonlySet<number | undefined>): Letter[] {
-  const person = personIn(store);
+  const person = agentNamed(store, loginName());
   if (!person) return [];
   const awaited = new Set(waits(store).map(({ questionId }) => questionId));
   const open = unansweredQuestions(store, person.id).filter(({ id, askerId }) => live.has(askerId) || awaited.has(id));
@@ -41,6 +41,7 @@ export function lettersToPerson(store: Store, live: ReadonlySet<number | undefin
       at: message.sentAt,
       from,
       text: bodyOf(message),
+      fyi: store.count('SELECT fyi FROM messages WHERE id = ?', id) === 1,
       open: open.some((one) => one.id === id),
     };
   });

@@ -64,8 +64,10 @@ export function frame(
 }
 
 export function headline({ agents, forYou }: Overview, conflicts: number): string {
-  const needy = new Set([...agents.filter(needsPerson).map(({ name }) => name), ...forYou.map(({ from }) => from)])
-    .size;
+  const needy = new Set([
+    ...agents.filter(needsPerson).map(({ name }) => name),
+    ...forYou.filter(({ fyi }) => !fyi).map(({ from }) => from),
+  ]).size;
   const working = agents.filter(({ status }) => status === 'working').length;
   const [project, ...others] = new Set(agents.map(({ project }) => project));
   const place = project && others.length === 0 ? ` in ${truncate(oneLine(basename(project)), 20)}` : '';
@@ -78,9 +80,9 @@ export function headline({ agents, forYou }: Overview, conflicts: number): strin
 }
 
 function letterLines(letters: readonly Letter[], columns: number, now: number): string[] {
-  const cells = letters.map(({ at, from, open, text }): Cell[] => [
+  const cells = letters.map(({ at, from, open, fyi, text }): Cell[] => [
     [age(now - at).padStart(3), 'dim'],
-    [`${truncate(oneLine(from), 16)} ${open ? 'asks' : 'says'}`, open ? 'red' : 'yellow'],
+    [`${truncate(oneLine(from), 16)} ${open ? 'asks' : 'says'}`, open ? 'red' : fyi ? 'dim' : 'yellow'],
     [text],
   ]);
   return grid(cells, columns, 2);

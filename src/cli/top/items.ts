@@ -35,5 +35,8 @@ export function itemsOf({ forYou, agents, ended }: Overview): Item[] {
 
 /** One key for each thing that needs the person, the same for as long as it does. */
 export function needsOf({ forYou, agents }: Overview): string[] {
-  return [...forYou.map(({ id }) => id), ...agents.filter(needsPerson).map(({ name, status }) => `${status} ${name}`)];
+  return [
+    ...forYou.filter(({ fyi }) => !fyi).map(({ id }) => id),
+    ...agents.filter(needsPerson).map(({ name, status }) => `${status} ${name}`),
+  ];
 }

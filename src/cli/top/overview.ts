@@ -20,7 +20,7 @@ export interface Row {
   readonly branch: string | null;
   /** `stalled` is idle with mail that would wake it, but for its budget. */
   readonly status: (typeof BY_NEED)[number];
-  /** When the session began to work, to idle or to ask for permission. */
+  /** When the session began to work, to idle, to wait or to ask for permission. */
   readonly statusSince: number | null;
   readonly awaiting: Member['awaiting'];
   readonly waitingOn: readonly string[];
@@ -29,7 +29,7 @@ export interface Row {
   /** Null for a session without attend. */
   readonly unread: number | null;
   /** Null unless it is muted now. */
-  readonly mutedUntil?: number | null;
+  readonly mutedUntil: number | null;
   /** Its tmux pane, such as `%3`. */
   readonly pane: string | null;
 }
@@ -73,7 +73,8 @@ export function overview(store: Store): Overview {
 
 function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
   const { agentId, session, name, harness, project, worktree, status } = member;
-  const waitingOn = blocked.filter(({ askerId }) => askerId === agentId).map(({ askee }) => askee);
+  const own = blocked.filter(({ askerId }) => askerId === agentId);
+  const waitingOn = own.map(({ askee }) => askee);
   const stalled = status === 'idle' && session && isStalled(store, session);
   const context = session && contextOf(session, worktree);
   const unread = agentId === undefined ? undefined : unreadCounts(store, agentId);
@@ -84,7 +85,7 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
     project,
     branch: (statOf(worktree) && branchOf(locate(worktree))) ?? null,
     status: stalled ? 'stalled' : busy,
-    statusSince: member.statusSince,
+    statusSince: busy === 'waiting' ? askedAt(store, own) : member.statusSince,
     awaiting: member.awaiting,
     waitingOn,
     contextPercent: context?.percent ?? null,
@@ -93,4 +94,8 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
     mutedUntil: mutedUntil(session),
     pane: paneOf(session),
   };
+}
+
+function askedAt(store: Store, own: readonly Wait[]): number {
+  return store.count('SELECT sent_at FROM messages WHERE id = ?', Math.min(...own.map(({ questionId }) => questionId)));
 }

@@ -71,11 +71,12 @@ function page(item: Item, scene: Scene, rows: number): { lines: string[]; pages:
   const facts = [about?.harness, about?.project && withTilde(about.project), row?.branch, row?.status ?? 'not live'];
   const hanging = (label: string, text: string): string[] =>
     wrapped(text, columns - 7).map((line, i) => paint('dim', (i === 0 ? label : '').padEnd(7)) + line);
+  const others = recent.filter(({ at, agent }) => at !== letter?.at || agent !== name);
   const content = [
     ...(letter ? [paint('bold', `${letter.id}, ${age(now - letter.at)} ago`)] : []),
     ...quoted(item, columns, MAX_WRAPPED),
     '',
-    ...recent.flatMap(({ at, agent, to, text }) =>
+    ...others.flatMap(({ at, agent, to, text }) =>
       hanging(age(now - at).padStart(5), oneLine(to ? `${agent} → ${to}: ${text}` : text)),
     ),
     ...(recent.length === 0 ? [paint('dim', 'No mail or events yet.')] : []),
@@ -84,8 +85,7 @@ function page(item: Item, scene: Scene, rows: number): { lines: string[]; pages:
   const size = Math.max(1, rows - top.length - 1);
   const pages = Math.ceil(content.length / size);
   const index = Math.min(view.page ?? 0, pages - 1);
-  const more =
-    pages > 1 ? [paint('dim', `page ${index + 1} of ${pages}: space for the next, page up for the last`)] : [];
+  const more = pages > 1 ? [paint('dim', `page ${index + 1} of ${pages}: space goes on, page up goes back`)] : [];
   return { lines: [...top, ...content.slice(index * size, (index + 1) * size), ...more], pages };
 }
 
