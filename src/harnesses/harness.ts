@@ -27,6 +27,8 @@ export interface Harness {
   readonly idleLimit?: number;
   /** Where the client knows better than its hooks, which miss an interrupted turn. */
   status?(session: Session): Sighted | undefined;
+  /** The `NAME=value` by which a process that the client starts is known as a command of this session. */
+  commandMark?(session: Session): string;
   readonly doorbell?: Doorbell;
   /** Where it passes an answer's `terminalSequence` on. */
   readonly terminalMoments?: readonly Moment[];

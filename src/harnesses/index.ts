@@ -4,6 +4,7 @@ import { codex } from './codex/index.js';
 import { cursor } from './cursor/index.js';
 import { gemini } from './gemini/index.js';
 import type { Harness } from './harness.js';
+import { unreported } from './unreported.js';
 
 export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor];
 
@@ -20,11 +21,13 @@ export interface SessionState {
 
 /** What the hooks have told, corrected by what the client's own files show. */
 export function stateOf(session: Session): SessionState {
-  const { status, since } = harnessNamed(session.harness)?.status?.(session) ?? { status: session.status };
+  const harness = harnessNamed(session.harness);
+  const sighted = harness?.status?.(session) ?? unreported(session, harness);
+  const status = sighted?.status ?? session.status;
   const isAsHooksLeftIt = status === session.status;
   return {
     status,
-    statusSince: since ?? (isAsHooksLeftIt ? session.statusSince : null),
+    statusSince: sighted?.since ?? (isAsHooksLeftIt ? session.statusSince : null),
     awaiting: isAsHooksLeftIt && status === 'permission' ? JSON.parse(session.awaiting ?? 'null') : null,
   };
 }

@@ -15,6 +15,8 @@ export interface Setup {
   /** Top-level settings without which the client would not read the file. */
   readonly required?: Json;
   hooks(commands: HookCommands): readonly Hook[];
+  /** The events that only tell of approvals and Esc. An older init did not add them, and mail works without. */
+  readonly stateEvents?: readonly string[];
   /** Entries for `permissions.allow` that let these commands run without asking. */
   permissions?(approved: readonly string[]): readonly string[];
   /** The same, for a client that keeps its rules in files apart. */

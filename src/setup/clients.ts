@@ -21,12 +21,12 @@ export function foundClients(): Harness[] {
 export function editsFor(
   { name, setup }: Harness,
   place?: Place,
-  { sandbox = true, guard = true } = {},
+  { sandbox = true, guard = true, states = true } = {},
 ): [Edit, ...Edit[]] {
   const { file, rules, required, allowsComments } = setup;
   const folderIn = (root?: string): string => (root ? join(root, setup.projectFolder) : setup.folder());
   const hooksFolder = folderIn(setup.readsMainWorktree ? place?.project : place?.worktree);
-  const hooks = setup.hooks(hookCommands(name)).filter((hook) => guard || !isGuard(hook));
+  const hooks = setup.hooks(hookCommands(name)).filter((hook) => (guard || !isGuard(hook)) && (states || !setup.stateEvents?.includes(hook.event)));
   const permissions = setup.permissions?.(APPROVED) ?? [];
   const grants = [
     { list: ['permissions', 'allow'], entries: permissions },

@@ -30,6 +30,7 @@ export const setup: Setup = {
       handler: { type: 'command', command: guard, timeout: TIMEOUT_SECONDS },
     },
   ],
+  stateEvents: ['PermissionRequest'],
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
   writableFolders: WRITABLE_FOLDERS,
   transcripts: 'projects/*/*',

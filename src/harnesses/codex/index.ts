@@ -20,6 +20,7 @@ export const codex: Harness = {
   isHeadless: (pid) => isHeadless(commandLineOf(pid)),
   idleLimit: 12 * HOUR,
   status,
+  commandMark: ({ sessionId }) => `CODEX_SESSION_ID=${sessionId}`,
   doorbell: { command: ({ sessionId }) => ['codex', 'queue', '--thread', sessionId, '--message', DOORBELL_TEXT] },
   usage,
 };

@@ -4,6 +4,7 @@ import { commonAnswer } from '../hook-event.js';
 import { isHeadless } from './headless.js';
 import { MOMENTS, read } from './payload.js';
 import { setup } from './settings.js';
+import { status } from './status.js';
 import { usage } from './transcript.js';
 
 export const gemini: Harness = {
@@ -17,5 +18,7 @@ export const gemini: Harness = {
     answer.refusal ? { decision: 'deny', reason: answer.refusal } : commonAnswer(answer, event),
   marks: () => (process.env.GEMINI_CLI ? {} : undefined),
   isHeadless: (pid) => isHeadless(commandLineOf(pid), isRedirected(pid)),
+  status,
+  commandMark: () => 'GEMINI_CLI=1',
   usage,
 };

@@ -1,3 +1,5 @@
+import type { Awaiting } from '../../sessions/sessions.js';
+import { awaitingOf } from '../approval.js';
 import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
 import { type Json, listOf, objectOf, textOf } from '../json.js';
 
@@ -6,6 +8,7 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
   BeforeAgent: 'prompt',
   BeforeTool: 'delegate',
   AfterTool: 'tools',
+  Notification: 'permission',
   AfterAgent: 'stop',
   SessionEnd: 'end',
 };
@@ -17,6 +20,10 @@ export const EDIT_TOOLS = ['write_file', 'replace'];
 
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);
+  if (event?.moment === 'permission') {
+    if (payload.notification_type !== 'ToolPermission') return undefined;
+    return { ...event, awaiting: awaitingIn(objectOf(payload.details)) };
+  }
   if (event?.moment === 'delegate' && payload.tool_name !== SUBAGENT_TOOL) {
     const use = toolUse(payload);
     return use.kind === 'edit' ? { ...event, moment: 'edit', tools: [use] } : undefined;
@@ -24,6 +31,11 @@ export function read(payload: Json): HookEvent | undefined {
   // Gemini throws the context away at the start that follows /clear, and after a tool that Esc has cancelled.
   const unheard = event?.cause === 'clear' || wasCancelled(objectOf(payload.tool_response));
   return event && { ...event, unheard, tools: payload.tool_name ? [toolUse(payload)] : [] };
+}
+
+/** Only an MCP tool is named. Of the others it gives the kind, such as `edit`. */
+function awaitingIn({ type, toolName, command }: Json): Awaiting | undefined {
+  return type === 'exec' ? awaitingOf('run_shell_command', command) : awaitingOf(toolName ?? type);
 }
 
 const CANCELLED = /^(<untrusted_context>\s*)?((Command was|Operation) cancelled by user|User cancelled)/;

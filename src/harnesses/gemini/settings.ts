@@ -4,7 +4,7 @@ import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { checks } from './checks.js';
 import { EDIT_TOOLS, SUBAGENT_TOOL } from './payload.js';
 
-const EVENTS = ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd'];
+const EVENTS = ['SessionStart', 'BeforeAgent', 'BeforeTool', 'AfterTool', 'AfterAgent', 'SessionEnd', 'Notification'];
 
 export const setup: Setup = {
   folder: () => join(process.env.GEMINI_CLI_HOME || homedir(), '.gemini'),
@@ -24,6 +24,7 @@ export const setup: Setup = {
       handler: { name: 'attend-guard', type: 'command', command: guard, timeout: TIMEOUT_SECONDS * 1000 },
     },
   ],
+  stateEvents: ['Notification'],
   rules: {
     file: 'policies/attend.toml',
     userOnly: true,

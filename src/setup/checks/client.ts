@@ -57,7 +57,7 @@ export function checkClient(
 
 function installationsOf(harness: Harness, place: Place): Installation[] {
   // A sandbox that is off needs nothing, and one that is on has a check of its own.
-  const editsAt = (at?: Place, guard = true): [Edit, ...Edit[]] => editsFor(harness, at, { sandbox: false, guard });
+  const editsAt = (at?: Place, parts = {}): [Edit, ...Edit[]] => editsFor(harness, at, { sandbox: false, ...parts });
   const [user, project] = [editsAt(), editsAt(place)];
   // In the home folder the two are one.
   const isHome = statOf(user[0].path)?.ino === statOf(project[0].path)?.ino;
@@ -68,20 +68,25 @@ function installationsOf(harness: Harness, place: Place): Installation[] {
     );
     if (hooks.length === 0) return [];
     // An older init did not add the guard's hook, which is missed only where the guard is on.
-    const wanted = editsAt(edits === user ? undefined : place, hooks.some(isGuard));
+    const wanted = editsAt(edits === user ? undefined : place, { guard: hooks.some(isGuard), states: tellsStates(harness, hooks) });
     const outdated = wanted.filter((edit) => reading(edit.path, (text) => edit.add(text) !== text));
     return [{ path, isUsers: edits === user, hooks, outdated: outdated.map((edit) => edit.path) }];
   });
 }
 
-function checkInstallation({ name, title, setup }: Harness, { path, isUsers, outdated }: Installation): Check {
+const tellsStates = ({ setup }: Harness, hooks: readonly PlacedHook[]): boolean =>
+  !setup.stateEvents || hooks.some(({ event }) => setup.stateEvents?.includes(event));
+
+function checkInstallation(harness: Harness, { path, isUsers, hooks, outdated }: Installation): Check {
+  const { name, title, setup } = harness;
   if (setup.rejectsByteOrderMark && readExactly(path)?.startsWith('\uFEFF')) {
     const detail = `${title} cannot read ${withTilde(path)}, which starts with a byte order mark`;
     return problem(name, detail, 'save it as UTF-8 without one');
   }
-  if (outdated.length === 0) return ok(name, `installed in ${withTilde(path)}`);
-  const detail = `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`;
-  return problem(name, detail, `attend init ${name}${isUsers ? '' : ' --project'}`);
+  const fix = `attend init ${name}${isUsers ? '' : ' --project'}`;
+  if (outdated.length > 0) return problem(name, `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`, fix);
+  const detail = `installed in ${withTilde(path)}`;
+  return tellsStates(harness, hooks) ? ok(name, detail) : warning(name, `${detail}, without the hook that reports an approval prompt`, fix);
 }
 
 function checkGuard({ name, title, setup }: Harness, files: readonly Installation[]): Check[] {

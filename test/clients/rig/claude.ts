@@ -4,7 +4,7 @@ export const claude = {
   name: 'claude',
   headless: ['-p'],
   unrestricted: ['--allowedTools=Bash,Edit,Write'],
-  screen: { ready: /manual mode on/, busy: /esc to interrupt/i },
+  screen: { ready: /manual mode on/, busy: /esc to interrupt/i, approval: /Do you want to proceed/ },
 
   seed(box, url) {
     Object.assign(box.env, {

@@ -35,13 +35,14 @@ const exec = (tool, argument) => ({
   input: `text(await tools.${tool}(${JSON.stringify(argument)}))`,
 });
 const patch = (...lines) => exec('apply_patch', ['*** Begin Patch', ...lines, '*** End Patch'].join('\n'));
+const ESCALATED = { sandbox_permissions: 'require_escalated', justification: 'It needs to.' };
 const marked = (mark, text) => text.replace(/\n$/, '').replace(/^/gm, mark);
 
 export const codex = {
   name: 'codex',
   headless: ['exec', '--sandbox', 'workspace-write'],
   unrestricted: ['--dangerously-bypass-approvals-and-sandbox'],
-  screen: { ready: /GPT-\S+ default/, busy: /esc to interrupt/i },
+  screen: { ready: /GPT-\S+ default/, busy: /esc to interrupt/i, approval: /Would you like to run/ },
 
   seed(box, url) {
     box.env.MOCK_KEY = 'dummy';
@@ -52,7 +53,7 @@ export const codex = {
   },
 
   tools: {
-    shell: ({ command }) => exec('exec_command', { cmd: command }),
+    shell: ({ command, leavesSandbox }) => exec('exec_command', { cmd: command, ...(leavesSandbox && ESCALATED) }),
     read: ({ path }) => exec('exec_command', { cmd: `cat '${path}'` }),
     write: ({ path, content }) => patch(`*** Add File: ${path}`, marked('+', content)),
     edit: ({ path, before, after }) => patch(`*** Update File: ${path}`, '@@', marked('-', before), marked('+', after)),

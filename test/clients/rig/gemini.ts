@@ -2,7 +2,7 @@ export const gemini = {
   name: 'gemini',
   headless: ['-p'],
   unrestricted: ['--yolo'],
-  screen: { ready: /Type your message/, busy: /esc to cancel|Executing Hook/i },
+  screen: { ready: /Type your message/, busy: /esc to cancel|Executing Hook/i, approval: /Allow execution/ },
 
   seed(box, url) {
     Object.assign(box.env, { GEMINI_API_KEY: 'dummy', GOOGLE_GEMINI_BASE_URL: url });
