@@ -62,5 +62,8 @@ export function receiptLines({ id, channel, project, recipients, recipientCount 
   if (deaf.length > 0) sentences.push(`The last wake of ${someOf(deaf)} failed, so it may wait for a later turn.`);
   const muted = recipients.flatMap(({ name, mutedUntil }) => (mutedUntil ? `${name} is ${mutedFor(mutedUntil)}` : []));
   if (muted.length > 0) sentences.push(`${someOf(muted)}, so it waits until then.`);
+  const asleep = channel === OPEN ? [] : names(recipients.filter((one) => one.cannotWake));
+  if (asleep.length > 0)
+    sentences.push(`${someOf(asleep)} cannot be woken, so it waits for the user's next prompt there.`);
   return safe(sentences.join(' '));
 }

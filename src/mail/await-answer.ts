@@ -3,6 +3,7 @@ import type { Message } from '../../streams/message.js';
 import { statusOf } from '../harnesses/index.js';
 import type { Agent } from '../sessions/agents.js';
 import { mutedFor, mutedUntil } from '../sessions/mute.js';
+import { whyOutOfReach } from '../sessions/out-of-reach.js';
 import { presences } from '../sessions/presence.js';
 import { sessionOf } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
@@ -11,7 +12,7 @@ import { doorbells } from '../watcher/workspace.js';
 import { answerTo, cycleClosedBy, waits } from './questions.js';
 
 export interface NoAnswer {
-  readonly reason: 'timeout' | 'offline' | 'permission' | 'deadlock' | 'muted';
+  readonly reason: 'timeout' | 'offline' | 'permission' | 'idle' | 'deadlock' | 'muted';
   readonly detail: string;
 }
 
@@ -50,6 +51,8 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
       if (presence?.session && statusOf(presence.session) === 'permission') {
         return { reason: 'permission', detail: `${askee.name} is at a permission prompt, waiting for the user` };
       }
+      const why = presence?.session && whyOutOfReach(presence.session, Date.now());
+      if (why) return { reason: 'idle', detail: `${askee.name} is idle, and ${why}` };
       return performance.now() < end
         ? undefined
         : { reason: 'timeout', detail: `${askee.name} did not answer in time` };

@@ -6,6 +6,7 @@ import type { Agent } from '../sessions/agents.js';
 import { closeGate } from '../sessions/gates.js';
 import { isPerson } from '../sessions/identity.js';
 import { mutedUntil } from '../sessions/mute.js';
+import { cannotWake } from '../sessions/out-of-reach.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import { oncePerAgent, type Presence, presences } from '../sessions/presence.js';
 import { isUserTerminal } from '../sessions/user-terminal.js';
@@ -36,6 +37,8 @@ export interface Recipient {
   readonly wakeBudgetSpent: boolean;
   /** Present if its last wake brought no turn. */
   readonly wakeFailing?: true;
+  /** Present if it is idle in a client that cannot be woken. */
+  readonly cannotWake?: true;
   /** Present while it is muted: the message waits until then. */
   readonly mutedUntil?: number;
 }
@@ -151,6 +154,7 @@ function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
     live: !!presence,
     wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session, Date.now()),
     ...(presence?.session && isWakeFailing(presence.session, Date.now()) && { wakeFailing: true }),
+    ...(presence?.session && cannotWake(presence.session) && { cannotWake: true }),
     ...(until && { mutedUntil: until }),
   };
 }

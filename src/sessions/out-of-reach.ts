@@ -7,7 +7,8 @@ const awaitsUser = (session: Session): boolean =>
   session.hookAt !== null && !session.headless && statusOf(session) === 'idle';
 
 /** It is idle in a client that has no doorbell. */
-export const cannotWake = (session: Session): boolean => !harnessNamed(session.harness)?.doorbell && awaitsUser(session);
+export const cannotWake = (session: Session): boolean =>
+  !harnessNamed(session.harness)?.doorbell && awaitsUser(session);
 
 /** Why mail will start no turn in this idle session. Nothing if it will, or if the session is not idle. */
 export function whyOutOfReach(session: Session, now: number): string | undefined {

@@ -26,7 +26,9 @@ export function editsFor(
   const { file, rules, required, allowsComments } = setup;
   const folderIn = (root?: string): string => (root ? join(root, setup.projectFolder) : setup.folder());
   const hooksFolder = folderIn(setup.readsMainWorktree ? place?.project : place?.worktree);
-  const hooks = setup.hooks(hookCommands(name)).filter((hook) => (guard || !isGuard(hook)) && (states || !setup.stateEvents?.includes(hook.event)));
+  const hooks = setup
+    .hooks(hookCommands(name))
+    .filter((hook) => (guard || !isGuard(hook)) && (states || !setup.stateEvents?.includes(hook.event)));
   const permissions = setup.permissions?.(APPROVED) ?? [];
   const grants = [
     { list: ['permissions', 'allow'], entries: permissions },

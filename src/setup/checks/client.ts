@@ -68,7 +68,10 @@ function installationsOf(harness: Harness, place: Place): Installation[] {
     );
     if (hooks.length === 0) return [];
     // An older init did not add the guard's hook, which is missed only where the guard is on.
-    const wanted = editsAt(edits === user ? undefined : place, { guard: hooks.some(isGuard), states: tellsStates(harness, hooks) });
+    const wanted = editsAt(edits === user ? undefined : place, {
+      guard: hooks.some(isGuard),
+      states: tellsStates(harness, hooks),
+    });
     const outdated = wanted.filter((edit) => reading(edit.path, (text) => edit.add(text) !== text));
     return [{ path, isUsers: edits === user, hooks, outdated: outdated.map((edit) => edit.path) }];
   });
@@ -84,9 +87,12 @@ function checkInstallation(harness: Harness, { path, isUsers, hooks, outdated }:
     return problem(name, detail, 'save it as UTF-8 without one');
   }
   const fix = `attend init ${name}${isUsers ? '' : ' --project'}`;
-  if (outdated.length > 0) return problem(name, `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`, fix);
+  if (outdated.length > 0)
+    return problem(name, `incomplete or out of date: ${outdated.map(withTilde).join(', ')}`, fix);
   const detail = `installed in ${withTilde(path)}`;
-  return tellsStates(harness, hooks) ? ok(name, detail) : warning(name, `${detail}, without the hook that reports an approval prompt`, fix);
+  return tellsStates(harness, hooks)
+    ? ok(name, detail)
+    : warning(name, `${detail}, without the hook that reports an approval prompt`, fix);
 }
 
 function checkGuard({ name, title, setup }: Harness, files: readonly Installation[]): Check[] {
