@@ -14,6 +14,8 @@ const CODEX_TRUST = {
   user_prompt_submit: '23b2b4924905537561546c9c3d86588db5f39faa08a54f5362597e4277dff721',
   post_tool_use: 'b86417da5571c4a8e1e2876db02c7ac1e488adc01277815df54ef316bd17691f',
   stop: '73fab828aa4f5c4496ab9e25f05d660930e83f6dea4b793a7a8796a4fc7abbf1',
+  permission_request: 'ef12ffb8a07dfd37e3589eceae58a64639485747d887891f15cd33b0871694af',
+  interrupt: '4f3299a768fe68a2ce1c891ee54b1d9b85c6a9cc090dcc975f8a992e9dccf1e8',
   session_end: 'cfd6dd4828098c2b20bd7098da84257267bb7d1a75494471d1f996127a9939a4',
 };
 
@@ -62,6 +64,15 @@ describe('attend doctor', () => {
     expect(about(box, 'claude')).not.toContain('disableAllHooks');
     box.write(file, '{');
     expect(about(box, 'claude')).toContain('problem: ~/shop/.claude/settings.json: not valid JSON');
+  });
+
+  it('only warns of an install from before the hook for approvals', () => {
+    const box = installed('claude');
+    const settings = JSON.parse(readFileSync(join(box.home, '.claude/settings.json'), 'utf8'));
+    delete settings.hooks.PermissionRequest;
+    box.write('~/.claude/settings.json', JSON.stringify(settings));
+    expect(about(box, 'claude')).toMatch(/^warning: .*approval prompt -> attend init claude/);
+    expect(box.attend('doctor').code).toBe(0);
   });
 
   it("knows Codex's trust by hash and position", () => {
