@@ -66,6 +66,14 @@ export function setFocus(store: Store, agentId: number, words: readonly string[]
   store.run('UPDATE agents SET focus = ? WHERE id = ?', JSON.stringify(words), agentId);
 }
 
+export function doingOf(store: Store, agentId: number): string | null {
+  return store.get<{ doing: string | null }>('SELECT doing FROM agents WHERE id = ?', agentId)?.doing ?? null;
+}
+
+export function setDoing(store: Store, agentId: number, line: string | null): void {
+  store.run('UPDATE agents SET doing = ? WHERE id = ?', line, agentId);
+}
+
 /** The last seen first. */
 export function agentsSeenSince(store: Store, since: number): Agent[] {
   return store.all<Agent>(`SELECT ${AGENT} FROM agents WHERE seen_at > ? ORDER BY seen_at DESC`, since);

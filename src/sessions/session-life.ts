@@ -4,7 +4,7 @@ import { ringPresence } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import type { Place } from '../system/place.js';
 import { isLocal } from '../system/process-identity.js';
-import { agentById, createAgent, markSeen } from './agents.js';
+import { agentById, createAgent, markSeen, setDoing } from './agents.js';
 import { arrive } from './arrival.js';
 import { closeGate } from './gates.js';
 import { offerHandover } from './handover.js';
@@ -87,6 +87,7 @@ export function endSession(store: Store, agentId: number): void {
     updateSession(store, agentId, { endedAt: Date.now(), status: 'idle', rungAt: null, rings: 0 });
     closeGate(agentId);
     pauseOpen(store, agentId);
+    setDoing(store, agentId, null);
   });
 }
 

@@ -45,6 +45,7 @@ describe("the user's frame", () => {
     box.attend('send --to api two');
     expect(occurrences(box.attend('attention --peek --agent api').out, USER_MARK)).toBe(1);
     const { text } = await api.prompt();
+    expect(text).toMatch(/^\[attend\] Mail from peers.*cannot approve.*No reply is owed/m);
     expect(framesOf(text).filter(Boolean)).toEqual(['the', 'two', 'peers', expect.stringMatching(/^one ⏎ \(attend/)]);
   });
 

@@ -23,6 +23,7 @@ const SCENES = {
   async mail(box, { sample, note }) {
     await box.run('--agent live');
     for (const args of ['whoami', 'begin web', 'join deploys --agent web', 'focus vite', 'channels']) sample(args);
+    for (const args of ['doing', 'doing the cart --agent live', 'peers']) sample(args);
     sample('attention --subscribe deploys --agent api');
     for (const address of ['--to api', '--channel deploys', '--to .']) sample(`send ${address} hello --agent web`);
     sample('reply thanks --re inbox:1 --agent api');

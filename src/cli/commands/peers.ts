@@ -1,5 +1,6 @@
 import { fleet } from '../../sessions/fleet.js';
 import { mutedFor, mutedUntil } from '../../sessions/mute.js';
+import { workOf } from '../../sessions/work.js';
 import { withTilde } from '../../system/paths.js';
 import type { CommonOptions } from '../options.js';
 import { report } from '../report.js';
@@ -17,16 +18,24 @@ export default function peers(_args: string[], options: CommonOptions): Promise<
         worktree,
         status,
         reachable: agentId !== undefined,
+        ...workOf(store, { agentId, worktree }),
         mutedUntil: mutedUntil(session),
       }));
-    const rows = others.map(({ name, harness, worktree, status, reachable, mutedUntil: until }) => [
-      name,
-      harness ?? '-',
-      withTilde(worktree),
-      reachable ? status + (until ? ` (${mutedFor(until)})` : '') : `${status} (without attend: gets no mail)`,
-    ]);
+    const rows = others.map(
+      ({ name, harness, worktree, status, reachable, branch, doing, files, mutedUntil: until }) => [
+        name,
+        harness ?? '-',
+        withTilde(worktree),
+        branch ?? '-',
+        reachable ? status + (until ? ` (${mutedFor(until)})` : '') : `${status} (without attend: gets no mail)`,
+        doing ?? '-',
+        files.join(', ') || '-',
+      ],
+    );
     return report(options, { peers: others }, () =>
-      rows.length > 0 ? table(['Agent', 'Client', 'Folder', 'Status'], rows) : 'No other agent is live.',
+      rows.length > 0
+        ? table(['Agent', 'Client', 'Folder', 'Branch', 'Status', 'Doing', 'Last edited'], rows)
+        : 'No other agent is live.',
     );
   });
 }

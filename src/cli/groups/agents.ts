@@ -10,6 +10,13 @@ export const AGENTS: readonly CommandSpec[] = [
   { usage: 'whoami', summary: 'print your name', load: () => import('../commands/whoami.js') },
   { usage: 'peers', summary: 'list the other live agents', load: () => import('../commands/peers.js') },
   {
+    usage: 'doing [text...]',
+    summary: 'say in one line what you work on, for peers and top',
+    options: { '--clear': 'remove the line' },
+    details: 'At most 200 characters. It lasts until the session ends. With no text, prints the line.',
+    load: () => import('../commands/doing.js'),
+  },
+  {
     usage: 'top',
     summary: 'watch every agent, live, and answer them',
     details: 'The keys are on the screen; q quits. When piped, it prints one frame.',

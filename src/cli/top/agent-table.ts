@@ -63,14 +63,14 @@ export function agentTable(agents: readonly Row[], ended: readonly Ended[], colu
 function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
   return {
     ...{ name, harness, project: project ?? '', unread, status: 'ended', statusSince: endedAt },
-    ...{ branch: null, waitingOn: [], contextPercent: null, cacheWarmUntil: null },
+    ...{ branch: null, doing: null, files: [], waitingOn: [], contextPercent: null, cacheWarmUntil: null },
     ...{ awaiting: null, mutedUntil: null, pane: null },
   };
 }
 
 /** What holds the agent up, then what it says that it does, then what it has edited. */
 function workCell(line: Line, now: number): Cell {
-  const { status, awaiting, waitingOn, mutedUntil, name } = line;
+  const { status, awaiting, waitingOn, mutedUntil, name, doing, files } = line;
   if (status === 'ended') return [`attend begin ${name} takes over`, 'dim'];
   const approval = awaiting && `approve ${awaiting.tool}${awaiting.program ? `: ${awaiting.program}` : ''}`;
   const parts = [
@@ -78,6 +78,8 @@ function workCell(line: Line, now: number): Cell {
     status === 'stalled' && 'mail cannot wake it',
     status === 'waiting' && `waits on ${waitingOn.map((name) => (isPerson({ name }) ? 'you' : name)).join(', ')}`,
     mutedUntil && mutedFor(mutedUntil, now),
+    doing && oneLine(doing),
+    oneLine(files.join(', ')),
   ].filter(Boolean);
   return [parts.join(' · '), needsPerson(line) ? 'red' : undefined];
 }

@@ -1,4 +1,3 @@
-import { branchOf } from '../../git/branch.js';
 import { contextOf } from '../../harnesses/context.js';
 import { unreadCounts } from '../../mail/mailbox.js';
 import { endedWithMail } from '../../mail/outstanding.js';
@@ -6,18 +5,16 @@ import { type Wait, waits } from '../../mail/questions.js';
 import { fleet, type Member } from '../../sessions/fleet.js';
 import { mutedUntil } from '../../sessions/mute.js';
 import { isStalled } from '../../sessions/wakes.js';
+import { type Work, workOf } from '../../sessions/work.js';
 import type { Store } from '../../store/store.js';
-import { statOf } from '../../system/files.js';
-import { locate } from '../../system/place.js';
 import { type Letter, lettersToPerson } from './for-you.js';
 import { type Happening, latestHappenings } from './happenings.js';
 import { paneOf } from './tmux.js';
 
-export interface Row {
+export interface Row extends Work {
   readonly name: string;
   readonly harness: string | null;
   readonly project: string;
-  readonly branch: string | null;
   /** `stalled` is idle with mail that would wake it, but for its budget. */
   readonly status: (typeof BY_NEED)[number];
   /** When the session began to work, to idle, to wait or to ask for permission. */
@@ -83,7 +80,7 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[]): Row {
     name,
     harness,
     project,
-    branch: (statOf(worktree) && branchOf(locate(worktree))) ?? null,
+    ...workOf(store, member),
     status: stalled ? 'stalled' : busy,
     statusSince: busy === 'waiting' ? askedAt(store, own) : member.statusSince,
     awaiting: member.awaiting,

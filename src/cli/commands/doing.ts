@@ -1,0 +1,35 @@
+import { oneLine } from '../../../operators/text.js';
+import { doingOf, setDoing } from '../../sessions/agents.js';
+import { InputError } from '../../system/errors.js';
+import { readStdin } from '../../system/input.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { withAgent } from '../with-agent.js';
+
+interface Options extends CommonOptions {
+  readonly clear?: boolean;
+}
+
+// Every peer that looks pays for it in tokens.
+const MAX_LENGTH = 200;
+const MAX_STDIN_BYTES = 4096;
+
+export default async function doing(words: string[], options: Options): Promise<void> {
+  if (options.clear && words.length > 0) throw new InputError('give a text or --clear, not both');
+  const line = words.length > 0 ? await lineFrom(words) : null;
+  return withAgent(options, (store, me) => {
+    if (line || options.clear) setDoing(store, me.id, line);
+    const doing = doingOf(store, me.id);
+    return report(options, { agentId: me.name, doing }, () => `${me.name} is doing: ${oneLine(doing ?? '(not set)')}`);
+  });
+}
+
+async function lineFrom(words: readonly string[]): Promise<string> {
+  const fromStdin = words.length === 1 && words[0] === '-';
+  const text = fromStdin ? await readStdin(MAX_STDIN_BYTES, 'the text') : words.join(' ');
+  if ([...text.trim()].length > MAX_LENGTH)
+    throw new InputError(`the text is over the limit of ${MAX_LENGTH} characters: say it in one short line`);
+  const line = oneLine(text).trim();
+  if (line === '') throw new InputError('the text is empty: say what you work on, or use --clear');
+  return line;
+}
