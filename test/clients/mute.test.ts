@@ -2,15 +2,19 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { bareRig, CLIENTS, read } from './rig/index.ts';
+import { openTerminal } from './rig/terminal.ts';
 
 describe.each(CLIENTS)('%s', (client) => {
   it('with ATTEND_OFF=1 works, and is told nothing', async () => {
     const rig = await bareRig();
     await rig.init(client);
-    rig.env.ATTEND_OFF = '1';
-    const agent = await rig.agent(client).open();
+    const agent = rig.agent(client);
+    // Codex's shared daemon would run the hooks with its own environment.
+    const flags = client === 'codex' ? ['--no-daemon'] : [];
+    agent.terminal = openTerminal(rig, ['env', 'ATTEND_OFF=1', client, ...flags], rig.repo);
+    await agent.idle();
     await agent.prompt([read('README.md')]);
-    expect(agent.told('[attend')).toEqual([]);
+    expect(agent.told('[attend').length).toBe(0);
     expect(rig.json('peers').peers.filter(({ reachable }) => reachable)).toEqual([]);
   });
 });
