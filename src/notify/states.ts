@@ -1,6 +1,7 @@
 import { SECOND } from '../../streams/sensor.js';
 import { statusOf } from '../harnesses/index.js';
 import { isGateOpen } from '../sessions/gates.js';
+import { mutedUntil } from '../sessions/mute.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import type { Awaiting, Session } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
@@ -16,6 +17,7 @@ function suspectedNeed(session: Session, now: number): Need | undefined {
   if (headless) return undefined;
   if (status === 'permission' && statusSince !== null && now - statusSince > APPROVAL_PATIENCE)
     return { agentId, kind: 'approval', episode: statusSince, text: approvalText(session) };
+  if (mutedUntil(session, now)) return undefined;
   if (isWakeFailing(session, now))
     return { agentId, kind: 'stall', episode: WAKE_FAILED, text: 'has news, and did not wake' };
   if (isBudgetSpent(session, now))

@@ -32,6 +32,10 @@ describe('ATTEND_OFF=1', () => {
     expect([starts(), existsSync(box.state)]).toEqual([0, false]);
   });
 
+  it('is named by doctor', () => {
+    expect(sandbox().attend('doctor', { env: { ATTEND_OFF: '1' } }).out).toContain('ATTEND_OFF is set');
+  });
+
   it('takes no mail of a known session, and 0 is not off', async () => {
     const box = sandbox();
     const env = { ATTEND_OFF: '0' };

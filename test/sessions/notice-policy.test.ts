@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { isOutdated, loudToShow, quietToShow, surplus } from '../../src/sessions/notice-policy.js';
+import { isOutdated, isTooLate, loudToShow, quietToShow, surplus } from '../../src/sessions/notice-policy.js';
 import { MINUTE } from '../support/marbles.js';
 
 const LINE = { at: 0, sensor: 'git', priority: 'medium', magnitude: 3, count: 1 };
@@ -44,4 +44,9 @@ it.each([
   ['none of half an hour ago', [{ ...quiet, at: -1 }, quiet], [1]],
 ])('of quiet lines, shows %s', (_, all, expected) => {
   expect(ids(quietToShow(notices(all), 30 * MINUTE - 1))).toEqual(expected);
+});
+
+it('drops a keepwarm line that was held until the cache had lapsed, and no other', () => {
+  const late = (sensor, minutes) => isTooLate({ sensor, at: 0 }, minutes * 60_000);
+  expect([late('keepwarm', 9), late('keepwarm', 11), late('git', 11)]).toEqual([false, true, false]);
 });

@@ -4,7 +4,7 @@ import { loadConfig } from '../../config/load.js';
 import { type Check, warning } from '../../setup/checks/check.js';
 import { checkClient } from '../../setup/checks/client.js';
 import { checkGit } from '../../setup/checks/git.js';
-import { checkConfig, checkFailures, checkLauncher, checkPath } from '../../setup/checks/own.js';
+import { checkConfig, checkFailures, checkLauncher, checkOffSwitch, checkPath } from '../../setup/checks/own.js';
 import { checkStore } from '../../setup/checks/store.js';
 import { foundClients } from '../../setup/clients.js';
 import { leaveRemovedFolder } from '../../system/current-folder.js';
@@ -29,6 +29,7 @@ export default async function doctor(_args: string[], options: CommonOptions): P
       ? checkLauncher()
       : warning('clients', 'found none that has hooks', 'for any other, run attend init agents-md'),
     checkPath(),
+    ...checkOffSwitch(),
     ...store.checks,
     ...(await checkConfig(place)),
     ...(await checkGit(place, config.sensors.overlap?.trunk)),

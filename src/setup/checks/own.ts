@@ -6,6 +6,7 @@ import { isTrusted } from '../../config/trust.js';
 import { failureLogPath, loggedFailures } from '../../system/failure-log.js';
 import { statOf } from '../../system/files.js';
 import { entryFile } from '../../system/installation.js';
+import { isSwitchedOff } from '../../system/off-switch.js';
 import { withTilde } from '../../system/paths.js';
 import { NO_REPOSITORY, type Place } from '../../system/place.js';
 import { launched, launcherPath } from '../launcher.js';
@@ -40,6 +41,11 @@ export function checkPath(): Check {
   if (isOnPath('attend')) return ok('command', 'attend is on the PATH');
   const fix = `link ${withTilde(entryFile())} as attend in a folder on the PATH`;
   return problem('command', 'attend is not on the PATH, so agents cannot send mail', fix);
+}
+
+export function checkOffSwitch(): Check[] {
+  const detail = 'ATTEND_OFF is set, so the hooks of a client that is started here do nothing';
+  return isSwitchedOff() ? [warning('off switch', detail, 'unset ATTEND_OFF')] : [];
 }
 
 export async function checkConfig(place: Place): Promise<Check[]> {
