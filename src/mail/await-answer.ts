@@ -2,6 +2,7 @@ import { defer, filter, interval, map, merge, type Observable, startWith, take, 
 import type { Message } from '../../streams/message.js';
 import { statusOf } from '../harnesses/index.js';
 import type { Agent } from '../sessions/agents.js';
+import { isPerson } from '../sessions/identity.js';
 import { mutedFor, mutedUntil } from '../sessions/mute.js';
 import { whyOutOfReach } from '../sessions/out-of-reach.js';
 import { presences } from '../sessions/presence.js';
@@ -44,7 +45,8 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
       }
       const presence = presences(store, { agentId: askee.id })[0];
       if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };
-      wasLive ||= !!presence;
+      // The person is still there after their `attend run`.
+      wasLive ||= !!presence && !isPerson(askee);
       const muteEnd = mutedUntil(presence?.session);
       if (muteEnd && muteEnd >= waitUntil && isUnread(store, id))
         return { reason: 'muted', detail: `${askee.name} is ${mutedFor(muteEnd)}` };

@@ -11,7 +11,8 @@ import { settingsEdit } from './settings-edit.js';
 import { rulesEdit } from './text-edits.js';
 
 // Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
-const APPROVED = 'send reply ask attention inbox peers show whoami begin join leave channels status overlap'.split(' ');
+const APPROVED =
+  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap'.split(' ');
 
 export function foundClients(): Harness[] {
   return HARNESSES.filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));

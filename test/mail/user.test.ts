@@ -19,8 +19,11 @@ describe('the address user', () => {
   it("brings a waiting agent the answer under the user's frame", async () => {
     const box = sandbox();
     const api = await clientSession(box).begin('api');
+    const run = await box.run();
     const asked = api.exec('attend ask --to user --wait 30s "which port?"');
-    await until(() => box.json('attention').items.length > 0);
+    await until(() => run.out.includes('which port?'));
+    run.child.kill();
+    await run.exited;
     box.attend('reply 8080');
     expect((await asked).out).toBe(`${USER_FRAME}.\nmessage from pat (to you, inbox:2, re inbox:1): 8080\n`);
   });
@@ -57,6 +60,15 @@ describe("the user's frame", () => {
       env -i HOME="$HOME" PATH="$PATH" USER=pat attend send --to web two`);
     const unframed = { from: 'pat', fromUser: false };
     expect(box.json('attention --agent web').items).toMatchObject([unframed, unframed]);
+  });
+
+  it("is not given to a sensor's script", async () => {
+    const box = sandbox();
+    box.attend('whoami --agent web');
+    box.write('~/.config/attend/tell.sh', '#!/bin/sh\nattend send --to web hi > /dev/null\n', 0o755);
+    box.config('sensors: { tell: { script: ./tell.sh } }');
+    await box.run();
+    expect(await until(() => box.json('attention --agent web').items[0])).toMatchObject({ fromUser: false });
   });
 
   it('is not given to a wrapped client, a client without hooks or the library', () => {
