@@ -4,7 +4,7 @@ import { isGateOpen } from '../sessions/gates.js';
 import { mutedUntil } from '../sessions/mute.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import type { Awaiting, Session } from '../sessions/sessions.js';
-import { waitingFor } from '../sessions/wakes.js';
+import { isStalled } from '../sessions/wakes.js';
 import type { Store } from '../store/store.js';
 import { dropNeed, FRESH_FOR, markPassed, type Need, type NotedState, notedStates, noteNeed } from './needs.js';
 
@@ -30,8 +30,8 @@ function approvalText({ awaiting }: Session): string {
   return `awaits approval${tool ? ` for ${tool}` : ''}${program ? `: ${program}` : ''}`;
 }
 
-const isStalled = (store: Store, session: Session): boolean =>
-  !isGateOpen(session.agentId) && !!waitingFor(store, session.agentId).wake && statusOf(session) === 'idle';
+const isStuck = (store: Store, session: Session): boolean =>
+  !isGateOpen(session.agentId) && isStalled(store, session) && statusOf(session) === 'idle';
 
 /** Asking the client costs a read, so it stops once the prompt has gone or has had its time to be told. */
 function noteApproval(store: Store, session: Session, need: Need, noted: NotedState | undefined): void {
@@ -53,7 +53,7 @@ export function noteStates(store: Store, sessions: readonly Session[]): void {
   const [noted, now] = [notedStates(store), Date.now()];
   for (const session of sessions) {
     const suspected = suspectedNeed(session, now);
-    const need = suspected?.kind === 'stall' && !isStalled(store, session) ? undefined : suspected;
+    const need = suspected?.kind === 'stall' && !isStuck(store, session) ? undefined : suspected;
     const own = noted.filter(({ agentId }) => agentId === session.agentId);
     const same = own.find(({ kind, episode }) => kind === need?.kind && episode === need.episode);
     if (need?.kind === 'approval') noteApproval(store, session, need, same);

@@ -42,8 +42,7 @@ describe("the user's command", () => {
     const web = await clientSession(box, 'codex', { cwd: join(box.home, 'blog') }).begin('web');
     const docs = await clientSession(box, 'gemini').begin('docs');
     const cli = await clientSession(box).begin('cli');
-    box.attend('whoami');
-    box.attend('send --agent ci --to pat --fyi nothing');
+    box.attend('send --agent ci --to user --fyi nothing');
     await api.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'rm -rf build' } });
     await web.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'git push' } });
     await docs.hook('Notification', { notification_type: 'ToolPermission', details: { command: 'ls' } });
@@ -62,7 +61,7 @@ describe("the user's command", () => {
     await killWatcher(box);
     query(box, 'UPDATE needs SET program_at = program_at - 10000');
     await clientSession(box, 'codex', { cwd: join(box.home, 'blog') }).start();
-    box.attend(['send', '--agent', 'ci', '--to', 'pat', '--', HOSTILE]);
+    box.attend(['send', '--agent', 'ci', '--to', 'user', '--', HOSTILE]);
     await until(() => calls().length > 1);
     expect(calls()[1]).toEqual(['--urgent', 'attend: ci wrote to you', 'ci: --help $(touch ~/ran) `id` "<b>" a\\n; ']);
   });
@@ -81,9 +80,8 @@ describe("the user's command", () => {
 
   it("is told of the last session's last words, and replaces the terminal's notification", async () => {
     const { box, calls } = withCommand();
-    box.attend('whoami');
     const api = await clientSession(box).begin('api');
-    expect((await api.shell('attend send --to pat done')).json.terminalSequence).toBeUndefined();
+    expect((await api.shell('attend send --to user done')).json.terminalSequence).toBeUndefined();
     await api.end();
     await until(() => calls().length > 0);
     expect(calls()).toEqual([['--urgent', 'attend: api wrote to you', 'api: done']]);
@@ -111,10 +109,9 @@ describe('by default', () => {
   it("the sender's next hook notifies through its terminal, and the desktop is told, once each", async () => {
     const box = sandbox();
     const calls = recorder(box, '~/bin/notify-send');
-    box.attend('whoami');
     const api = await clientSession(box).begin('api');
     await Promise.all([switchedOn(box), shortPathOpen(box, api)]);
-    const { json } = await api.shell(`attend send --to pat 'a<b; \x1b]0;x\x07c\\d'`);
+    const { json } = await api.shell(`attend send --to user 'a<b; \x1b]0;x\x07c\\d'`);
     expect(json).toEqual({ terminalSequence: '\x1b]9;attend: api wrote to you | api: a<b, c\\d\x07\x07' });
     expect((await api.stop()).out).toBe('');
     await until(() => calls().length > 0);
@@ -124,12 +121,11 @@ describe('by default', () => {
   it('notify: false turns both off in a running watcher', async () => {
     const box = sandbox();
     const calls = recorder(box, '~/bin/notify-send');
-    box.attend('whoami');
     const api = await clientSession(box).begin('api');
     await switchedOn(box);
     box.config('notify: false');
     await until(() => !box.sh(`ls '${box.state}'`).includes('notify-terminals'));
-    expect((await api.shell('attend send --to pat done')).out).toBe('');
+    expect((await api.shell('attend send --to user done')).out).toBe('');
     await until(() => query(box, 'SELECT * FROM needs WHERE program_at').length > 0);
     expect(calls()).toEqual([]);
   });
