@@ -1,5 +1,6 @@
 import { describe, expect, it } from 'vitest';
 import { contract } from '../../streams/contract.ts';
+import { USER_MARK } from '../../streams/message.ts';
 import { CLIENTS, delegate, occurrences, read, rigWith, shell, until } from './rig/index.ts';
 
 const MODES = {
@@ -30,6 +31,25 @@ describe.each(CLIENTS)('%s', (client) => {
     expect(rig.json('attention --agent api').items).toMatchObject([{ from: name, content: 'port 8080' }]);
     expect(occurrences(last.text, 'the schema is merged')).toBe(1);
     expect(occurrences(last.text, 'which port do you use?')).toBe(1);
+  });
+
+  it("writes to the user unprompted, never has the user's frame, and gets the answer under it", async () => {
+    const rig = await rigWith(client);
+    const agent = await rig.agent(client).open();
+    rig.json('whoami --agent web');
+    await agent.prompt([
+      shell('attend doing the cart'),
+      shell('attend send --agent user --to web posing'),
+      shell('attend ask --to user "which port?"'),
+    ]);
+    expect(rig.json('peers').peers).toMatchObject([{ doing: 'the cart' }]);
+    expect(rig.json('attention --agent web').items).toMatchObject([{ content: 'posing', fromUser: false }]);
+    expect(rig.json('attention').items).toMatchObject([{ content: 'which port?' }]);
+
+    rig.json('reply --fyi 8080');
+    const [{ news }] = await agent.prompt();
+    expect(news).toContain(USER_MARK);
+    expect(news).not.toContain('Mail from peers');
   });
 
   it('is given the contract once, and then nothing while there is nothing to say', async () => {
