@@ -107,6 +107,8 @@ const SCENES = {
     const gone = await clientSession(box).begin('gone');
     await gone.end();
     box.attend('send --to gone hello');
+    await clientSession(box, 'gemini').begin('asleep');
+    sample('send --to asleep hello');
     const paned = await clientSession(box, 'claude', { env: { TMUX_PANE: '%1' } }).begin('paned');
     await paned.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: 'make' } });
     sample('top');

@@ -43,7 +43,8 @@ export const MAIL: readonly CommandSpec[] = [
       '--wait <time>': 'block until the answer, at most this long (such as 2m)',
       '--content-type <type>': LABELS['--content-type <type>'],
     },
-    details: 'A wait ends with exit code 3 at its time, or once the agent ends, needs permission or waits on you.',
+    details:
+      'A wait ends with exit code 3 at its time, or once the agent ends, needs permission, cannot be woken or waits on you.',
     load: () => import('../commands/ask.js'),
   },
   {
