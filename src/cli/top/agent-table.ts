@@ -70,18 +70,21 @@ function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
 
 /** What holds the agent up, then what it says that it does, then what it has edited. */
 function workCell(line: Line, now: number): Cell {
-  const { status, awaiting, waitingOn, mutedUntil, name, doing, files } = line;
+  const { status, name, doing, files } = line;
   if (status === 'ended') return [`attend begin ${name} takes over`, 'dim'];
+  const said = [...holdUps(line, now), ...(doing ? [doing] : [])];
+  const text = [...said, files.join(', ')].filter(Boolean).join(' · ');
+  return [text, needsPerson(line) ? 'red' : said.length === 0 ? 'dim' : undefined];
+}
+
+export function holdUps({ status, awaiting, waitingOn, mutedUntil }: Line, now: number): string[] {
   const approval = awaiting && `approve ${awaiting.tool}${awaiting.program ? `: ${awaiting.program}` : ''}`;
-  const parts = [
+  return [
     status === 'permission' && approval,
     status === 'stalled' && 'mail cannot wake it',
     status === 'waiting' && `waits on ${waitingOn.map((name) => (isPerson({ name }) ? 'you' : name)).join(', ')}`,
     mutedUntil && mutedFor(mutedUntil, now),
-    doing && oneLine(doing),
-    oneLine(files.join(', ')),
-  ].filter(Boolean);
-  return [parts.join(' · '), needsPerson(line) ? 'red' : undefined];
+  ].filter((part) => typeof part === 'string');
 }
 
 function contextCell(percent: number | null, length: number): Cell {

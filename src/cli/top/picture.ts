@@ -4,6 +4,7 @@ import { age } from '../../../streams/format.js';
 import { withTilde } from '../../system/paths.js';
 import type { Overlap } from '../../watcher/overlap/survey.js';
 import { paint } from '../colour.js';
+import { holdUps } from './agent-table.js';
 import { hints, selection, type View } from './controls.js';
 import type { Typed } from './editor.js';
 import { frame, headline, type Screen } from './frame.js';
@@ -67,13 +68,19 @@ function page(item: Item, scene: Scene, rows: number): { lines: string[]; pages:
   const { overview, conflicts, screen, view, recent, now } = scene;
   const { name, row, ended, letter } = item;
   const { columns } = screen;
-  const about = row ?? ended;
-  const facts = [about?.harness, about?.project && withTilde(about.project), row?.branch, row?.status ?? 'not live'];
+  const agent = row ?? ended;
+  const facts = [agent?.harness, agent?.project && withTilde(agent.project), row?.branch, row?.status ?? 'not live'];
   const hanging = (label: string, text: string): string[] =>
     wrapped(text, columns - 7).map((line, i) => paint('dim', (i === 0 ? label : '').padEnd(7)) + line);
   const others = recent.filter(({ at, agent }) => at !== letter?.at || agent !== name);
+  const about = {
+    now: row && holdUps(row, now).join(' · '),
+    doing: row?.doing,
+    edited: row?.files.join(', '),
+  };
   const content = [
-    ...(letter ? [paint('bold', `${letter.id}, ${age(now - letter.at)} ago`)] : []),
+    ...Object.entries(about).flatMap(([label, text]) => (text ? hanging(label, text) : [])),
+    ...(letter ? ['', paint('bold', `${letter.id}, ${age(now - letter.at)} ago`)] : []),
     ...quoted(item, columns, MAX_WRAPPED),
     '',
     ...others.flatMap(({ at, agent, to, text }) =>
