@@ -100,7 +100,7 @@ describe('at the keyboard', () => {
     expect(await type('l')).toMatch(/pat → al: 8080\n.*al → pat: which port\?/);
     await type('\r', 'one more thing', '\r');
     await al.end();
-    expect(await type('l')).toMatch(/❯ al .* ended .* 1 attend begin al takes over/);
+    expect(await type('l')).toMatch(/❯ al .* ended .* 1 +attend begin al takes over/);
   });
 });
 

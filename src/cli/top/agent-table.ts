@@ -1,12 +1,11 @@
 import { basename } from 'node:path';
-import stringWidth from 'string-width';
 import { oneLine } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
 import { MINUTE } from '../../../streams/sensor.js';
 import { isPerson } from '../../sessions/identity.js';
 import { mutedFor } from '../../sessions/mute.js';
 import type { Style } from '../colour.js';
-import { type Cell, grid, padded, truncate } from './layout.js';
+import { type Cell, grid, padded, truncate, widthOf } from './layout.js';
 import { type Ended, needsPerson, type Row } from './overview.js';
 
 type Line = Omit<Row, 'status'> & { readonly status: Row['status'] | 'ended' };
@@ -48,15 +47,19 @@ export function agentTable(agents: readonly Row[], ended: readonly Ended[], colu
   if (new Set(lines.map(({ project }) => project)).size === 1) table.delete('PROJECT');
   if (lines.every(({ cacheWarmUntil }) => cacheWarmUntil === null)) table.delete('CACHE');
 
-  const widthOf = ([title, cells]: [string, Cell[]]): number =>
-    Math.max(title.length, ...cells.map(([text]) => stringWidth(text)));
-  const used = (): number => [...table].reduce((sum, column) => sum + widthOf(column) + gap, 0);
+  const columnWidth = ([title, cells]: [string, Cell[]]): number =>
+    Math.max(title.length, ...cells.map(([text]) => widthOf(text)));
+  const used = (): number => [...table].reduce((sum, column) => sum + columnWidth(column) + gap, 2 - gap);
   for (const title of DISPENSABLE) if (columns - used() < MIN_WORK_WIDTH) table.delete(title);
 
   const width = used();
   const head = [...table.keys()].map((title): Cell => [title, 'bold']);
   const facts = grid([head, ...lines.map((_, i) => [...table.values()].map((cells) => cells[i] as Cell))], width, gap);
-  const work = grid([[['DOING', 'bold']], ...lines.map((line) => [workCell(line, now)])], columns - width, 0);
+  const work = grid(
+    [[['DOING', 'bold']], ...lines.map((line) => [workCell(line, columns - width, now)])],
+    columns - width,
+    0,
+  );
   return facts.map((text, i) => (padded(text, width) + work[i]).trimEnd());
 }
 
@@ -69,11 +72,13 @@ function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
 }
 
 /** What holds the agent up, then what it says that it does, then what it has edited. */
-function workCell(line: Line, now: number): Cell {
+function workCell(line: Line, width: number, now: number): Cell {
   const { status, name, doing, files } = line;
   if (status === 'ended') return [`attend begin ${name} takes over`, 'dim'];
   const said = [...holdUps(line, now), ...(doing ? [doing] : [])];
-  const text = [...said, files.join(', ')].filter(Boolean).join(' · ');
+  const withFiles = (count: number): string => [...said, files.slice(0, count).join(', ')].filter(Boolean).join(' · ');
+  // The stub of a path says nothing.
+  const text = [3, 2, 1].map(withFiles).find((all) => widthOf(all) <= width) ?? withFiles(said.length > 0 ? 0 : 1);
   return [text, needsPerson(line) ? 'red' : said.length === 0 ? 'dim' : undefined];
 }
 

@@ -1,5 +1,4 @@
 import { basename } from 'node:path';
-import stringWidth from 'string-width';
 import { oneLine } from '../../../operators/text.js';
 import { age, plural } from '../../../streams/format.js';
 import type { Overlap } from '../../watcher/overlap/survey.js';
@@ -8,7 +7,7 @@ import { overlapCells } from '../overlap-text.js';
 import { agentTable } from './agent-table.js';
 import type { Letter } from './for-you.js';
 import type { Happening } from './happenings.js';
-import { type Cell, clipped, grid, padded, truncate } from './layout.js';
+import { type Cell, clipped, grid, padded, truncate, widthOf } from './layout.js';
 import { needsPerson, type Overview } from './overview.js';
 
 export interface Screen {
@@ -91,7 +90,7 @@ function letterLines(letters: readonly Letter[], columns: number, now: number): 
 function latestLines(latest: readonly Happening[], columns: number, now: number): string[] {
   const name = (text: string): string => truncate(oneLine(text), Math.max(8, Math.floor(columns / 5)));
   const who = ({ agent, to }: Happening): string => (to ? `${name(agent)} → ${name(to)}` : name(agent));
-  const width = Math.max(...latest.map((one) => stringWidth(who(one))));
+  const width = Math.max(...latest.map((one) => widthOf(who(one))));
   return latest.map((one) => {
     const label = padded(paint(one.to ? 'cyan' : 'dim', who(one)), width);
     return `${paint('dim', age(now - one.at).padStart(3))}  ${label}  ${truncate(oneLine(one.text), Math.max(4, columns - width - 7))}`;

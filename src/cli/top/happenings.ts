@@ -4,7 +4,7 @@ import { bodyOf, type Message } from '../../../streams/message.js';
 import { MINUTE } from '../../../streams/sensor.js';
 import { latestMessages, messageById } from '../../mail/messages.js';
 import { agentNamed } from '../../sessions/agents.js';
-import { latestEvents, readJournal } from '../../store/journal.js';
+import { latestEvents } from '../../store/journal.js';
 import type { Store } from '../../store/store.js';
 
 export interface Happening {
@@ -36,10 +36,14 @@ export function recentLines(store: Store, name: string): Happening[] {
       ...[agent.id, MAX_HAPPENINGS],
     )
     .flatMap(({ id }) => messageById(store, id) ?? []);
-  const said = readJournal(store, { agentId: agent.id, limit: 5 * MAX_HAPPENINGS })
-    .filter(({ sensor, magnitude }) => magnitude >= 2 && sensor !== 'peers' && sensor !== 'disclosure')
+  const said = store
+    .all<{ at: number; text: string }>(
+      `SELECT at, text FROM (SELECT * FROM journal WHERE agent_id = ? ORDER BY id DESC LIMIT 1000)
+       WHERE NOT ambient AND magnitude >= 2 AND sensor NOT IN ('peers', 'disclosure') ORDER BY id DESC LIMIT ?`,
+      ...[agent.id, MAX_HAPPENINGS],
+    )
     .map(({ at, text }) => ({ at, agent: name, to: null, text: withoutHint(text) }));
-  return newest([...mail.reverse().map(ofMessage), ...said.reverse()]);
+  return newest([...mail.reverse().map(ofMessage), ...said]);
 }
 
 const withoutHint = (text: string): string => text.replace(/\.? Use `attend show .*/, '');

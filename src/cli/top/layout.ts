@@ -7,11 +7,26 @@ import { fitted } from '../table.js';
 export type Cell = readonly [text: string, style?: Style];
 
 const GRAPHEMES = new Intl.Segmenter();
+const MAX_REMEMBERED = 2000;
+
+/** Measuring anything but ASCII is slow, and one frame's texts are mostly the last one's. */
+function remembered<Args extends (string | number)[], T>(compute: (...args: Args) => T): (...args: Args) => T {
+  const known = new Map<string, T>();
+  return (...args) => {
+    if (known.size > MAX_REMEMBERED) known.clear();
+    const key = args.join();
+    const result = known.get(key) ?? compute(...args);
+    known.set(key, result);
+    return result;
+  };
+}
+
+export const widthOf = remembered((text: string) => stringWidth(text));
 
 /** The widest columns give way first. */
 export function grid(rows: readonly (readonly Cell[])[], columns: number, gap: number): string[] {
   const texts = rows.map((row) => row.map(([text]) => /^ */.exec(text)?.[0] + oneLine(head(text, 4 * columns))));
-  const natural = (texts[0] ?? []).map((_, i) => Math.max(...texts.map((row) => stringWidth(row[i] ?? ''))));
+  const natural = (texts[0] ?? []).map((_, i) => Math.max(...texts.map((row) => widthOf(row[i] ?? ''))));
   const widths = fitted(natural, columns - gap * (natural.length - 1));
   return rows.map((row, r) =>
     row
@@ -21,21 +36,19 @@ export function grid(rows: readonly (readonly Cell[])[], columns: number, gap: n
   );
 }
 
-export const padded = (text: string, width: number): string =>
-  text + ' '.repeat(Math.max(0, width - stringWidth(text)));
+export const padded = (text: string, width: number): string => text + ' '.repeat(Math.max(0, width - widthOf(text)));
 
-export function truncate(text: string, width: number): string {
-  if (stringWidth(text) <= width) return text;
-  if (text.includes('\x1b'))
-    return `${wrapAnsi(text, width - 1, { hard: true, wordWrap: false, trim: false }).split('\n')[0]}…`;
-  return `${folded(text, width - 1).next().value}…`;
-}
+export const truncate = remembered((text: string, width: number): string => {
+  if (widthOf(text) <= width) return text;
+  if (!text.includes('\x1b')) return `${folded(text, width - 1).next().value}…`;
+  return `${wrapAnsi(text, width - 1, { hard: true, wordWrap: false, trim: false }).split('\n')[0]}…`;
+});
 
 /** Plain text, cut wherever a row is full. */
 export function* folded(line: string, width: number): Generator<string> {
   let [row, used] = ['', 0];
   for (const { segment } of GRAPHEMES.segment(line)) {
-    const cells = stringWidth(segment);
+    const cells = widthOf(segment);
     if (used + cells > width) {
       yield row;
       [row, used] = ['', 0];
@@ -47,13 +60,13 @@ export function* folded(line: string, width: number): Generator<string> {
 }
 
 /** Somebody else's text, wrapped at words. */
-export function wrapped(text: string, width: number): string[] {
-  return safeLines(text.trimEnd()).flatMap((line) => {
+export const wrapped = remembered((text: string, width: number): readonly string[] =>
+  safeLines(text.trimEnd()).flatMap((line) => {
     const indent = (/^ */.exec(line)?.[0] ?? '').slice(0, width / 2);
     const rows = wrapAnsi(line, Math.max(2, width - indent.length), { hard: true }).split('\n');
     return rows.map((row) => indent + row);
-  });
-}
+  }),
+);
 
 /** As many as fit, with the one at `keep` among them, and a last line that counts the rest. */
 export function clipped(lines: readonly string[], room: number, keep = 0): readonly string[] {

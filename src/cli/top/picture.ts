@@ -1,4 +1,3 @@
-import stringWidth from 'string-width';
 import { head, oneLine } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
 import { withTilde } from '../../system/paths.js';
@@ -10,7 +9,7 @@ import type { Typed } from './editor.js';
 import { frame, headline, type Screen } from './frame.js';
 import type { Happening } from './happenings.js';
 import { type Item, itemsOf } from './items.js';
-import { clipped, folded, truncate, wrapped } from './layout.js';
+import { clipped, folded, truncate, widthOf, wrapped } from './layout.js';
 import type { Overview } from './overview.js';
 import type { Picture } from './terminal.js';
 
@@ -55,7 +54,7 @@ export function picture(scene: Scene): Picture & { readonly pages: number } {
 
 function rule(title: string, columns: number): string {
   const label = `── ${oneLine(title)} `;
-  return paint('cyan', label + '─'.repeat(Math.max(0, columns - stringWidth(label))));
+  return paint('cyan', label + '─'.repeat(Math.max(0, columns - widthOf(label))));
 }
 
 function quoted({ letter }: Item, columns: number, limit: number): string[] {
@@ -112,6 +111,6 @@ function editorBox(to: Item, { typed, screen, view }: Scene): Required<Picture> 
   const text = all.slice(first, first + room).map((line, i) => (i === 0 ? paint('bold', PROMPT) : '  ') + line);
   return {
     lines: [rule(title, columns), ...question, ...text],
-    cursor: { row: 1 + question.length + before.length - first, column: PROMPT.length + stringWidth(current) },
+    cursor: { row: 1 + question.length + before.length - first, column: PROMPT.length + widthOf(current) },
   };
 }
