@@ -14,6 +14,7 @@ describe('attend status', () => {
       unread: { inbox: 0, channels: 0 },
       watcher: false,
       keepwarm: null,
+      mutedUntil: null,
     });
   });
 

@@ -206,8 +206,12 @@ export class Comparer {
       isTurned ? verdictsOn(desk, theirs, ours).then((all) => all.map(turned)) : verdictsOn(desk, ours, theirs);
     const remembered = async (): Promise<Verdict[]> =>
       desk.remember(['pair', ours.worktree, met, await bearing(ours, met), await bearing(theirs, met)], merged);
+    const trusted = (verdict: Verdict): Verdict =>
+      ours.filtered?.has(verdict.ours.path) || theirs.filtered?.has(verdict.theirs.path)
+        ? unchecked(verdict.file)
+        : verdict;
     // It fails where a partial clone lacks a file's content.
-    return remembered().then((all) => all.filter(({ file }) => !this.#isIgnored(file)), notChecked);
+    return remembered().then((all) => all.filter(({ file }) => !this.#isIgnored(file)).map(trusted), notChecked);
   }
 }
 

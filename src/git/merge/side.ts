@@ -20,6 +20,8 @@ export interface Side {
   readonly history?: History;
   /** The tracked files with uncommitted changes. */
   readonly edited?: readonly string[];
+  /** The uncommitted files of which only a filter could tell what git would store. */
+  readonly filtered?: ReadonlySet<string>;
   /** It all as one commit, which is made only when somebody asks. */
   commit(): Promise<string>;
 }
@@ -45,5 +47,6 @@ export async function sideOf(
     history.footprint.with(new Footprint(paths, emptied)),
   );
   const edited = uncommitted.filter(({ state }) => state !== 'untracked').map(({ path }) => path);
-  return { worktree, branch, head, history, edited, footprint, commit };
+  const filtered = new Set(uncommitted.filter((file) => file.filtered).map(({ path }) => path));
+  return { worktree, branch, head, history, edited, filtered, footprint, commit };
 }
