@@ -7,10 +7,11 @@ import { mutedFor, mutedUntil } from '../sessions/mute.js';
 import { whyOutOfReach } from '../sessions/out-of-reach.js';
 import { presences } from '../sessions/presence.js';
 import { sessionOf } from '../sessions/sessions.js';
+import { declareDeadlock } from '../sharing/wait-graph.js';
 import type { Store } from '../store/store.js';
 import { diagnose } from '../system/output.js';
 import { doorbells } from '../watcher/workspace.js';
-import { answerTo, cycleClosedBy, waits } from './questions.js';
+import { answerTo } from './questions.js';
 
 export interface NoAnswer {
   readonly reason: 'timeout' | 'offline' | 'permission' | 'idle' | 'deadlock' | 'muted';
@@ -28,21 +29,16 @@ interface Question {
 const CHECK_EVERY = 500;
 
 /** Emits once: the answer, or why there is no point in waiting any longer. */
-export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Question): Observable<Message | NoAnswer> {
+export function awaitAnswer(store: Store, { id, askee, waitUntil }: Question): Observable<Message | NoAnswer> {
   return defer(() => {
     const end = performance.now() + waitUntil - Date.now();
     // An agent without hooks is never live, and may answer all the same.
     let wasLive = sessionOf(store, askee.id) !== undefined;
 
     function noAnswer(): NoAnswer | undefined {
-      const cycle = cycleClosedBy(waits(store), id);
-      if (cycle) {
-        const names = [asker.name, ...cycle.map((wait) => wait.askee)].join(' → ');
-        return {
-          reason: 'deadlock',
-          detail: `deadlock, since each waits on the next: ${names}. Answer what you were asked first`,
-        };
-      }
+      const cycle = declareDeadlock(store, ({ kind, name }) => kind === 'answer' && name === `${id}`);
+      if (cycle)
+        return { reason: 'deadlock', detail: `${cycle}. Answer what you were asked, or free what you hold, first` };
       const presence = presences(store, { agentId: askee.id })[0];
       if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };
       // The person is still there after their `attend run`.

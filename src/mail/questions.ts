@@ -1,4 +1,5 @@
 import type { Agent } from '../sessions/agents.js';
+import { addWait } from '../sharing/waits.js';
 import type { Store } from '../store/store.js';
 import { isAlive, stampOf } from '../system/process-identity.js';
 import type { Draft } from './draft.js';
@@ -13,6 +14,8 @@ export interface Wait {
   readonly askerId: number;
   readonly askeeId: number;
   readonly askee: string;
+  readonly waiter: string;
+  readonly waitUntil: number;
 }
 
 /** With `waitUntil`, the answer is kept for this process. */
@@ -34,6 +37,8 @@ export function ask(
         questionId = id;
         const waiter = waitUntil ? stampOf(process.pid) : null;
         store.run('INSERT INTO questions VALUES (?, ?, ?, NULL, ?, ?)', id, me.id, askee.id, waiter, waitUntil ?? null);
+        const wait = { scope: me.project ?? '', name: `${id}`, agentId: me.id, on: [askee.id] };
+        if (waitUntil) addWait(store, { ...wait, kind: 'answer', until: waitUntil });
       },
     },
   );
@@ -57,6 +62,7 @@ export function answerTo(store: Store, questionId: number): StoredMessage | unde
 export function stopWaiting(store: Store, questionId: number): StoredMessage | undefined {
   return store.write(() => {
     store.run('UPDATE questions SET waiter = NULL WHERE message_id = ?', questionId);
+    store.run("DELETE FROM waits WHERE kind = 'answer' AND name = ?", `${questionId}`);
     return answerTo(store, questionId);
   });
 }
@@ -72,28 +78,13 @@ export function confirmAnswer(store: Store, answerId: number): void {
 
 export function waits(store: Store): Wait[] {
   return store
-    .all<Wait & { waiter: string }>(
-      `SELECT message_id AS questionId, asker_id AS askerId, askee_id AS askeeId, name AS askee, waiter
+    .all<Wait>(
+      `SELECT message_id AS questionId, asker_id AS askerId, askee_id AS askeeId, name AS askee, waiter, wait_until AS waitUntil
        FROM questions INDEXED BY questions_awaited CROSS JOIN agents ON id = askee_id
        WHERE waiter IS NOT NULL AND wait_until > ? AND answer_id IS NULL`,
       Date.now(),
     )
     .filter(({ waiter }) => isAlive(waiter) !== false);
-}
-
-/** The waits that lead from this one back to its asker. Only the newest of a cycle sees it, so that one alone gives up. */
-export function cycleClosedBy(all: readonly Wait[], questionId: number): Wait[] | undefined {
-  const own = all.find((wait) => wait.questionId === questionId);
-  const paths = own ? [[own]] : [];
-  const reached = new Set<number>();
-  for (const path of paths) {
-    const { askeeId } = path.at(-1) as Wait;
-    if (askeeId === own?.askerId) return path;
-    if (reached.has(askeeId)) continue;
-    reached.add(askeeId);
-    for (const next of all) if (next.askerId === askeeId && next.questionId < questionId) paths.push([...path, next]);
-  }
-  return undefined;
 }
 
 /** Newest first. One that the agent owes counts once it has been read, since until then it comes as mail. */

@@ -55,7 +55,12 @@ type Named = Pick<Agent, 'id' | 'name'>;
 
 const MAX_OFFLINE_NAMED = 20;
 
-export function send(store: Store, from: Agent, address: Address, draft: Draft, options: SendOptions = {}): Receipt {
+/** The sender of attend's own reports. No agent can have its name. */
+export const ATTEND = { id: null, name: 'attend' } as const;
+
+type Sender = Agent | typeof ATTEND;
+
+export function send(store: Store, from: Sender, address: Address, draft: Draft, options: SendOptions = {}): Receipt {
   const { agent, project = null, channel = null } = address as { agent?: Agent; project?: string; channel?: string };
   if (agent?.id === from.id)
     throw new InputError(`you are ${from.name}, and senders do not receive their own messages`);
@@ -66,7 +71,7 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
     );
   // Every writer waits while the lock is held. Only for a project does it matter who is live at that very moment.
   const seen = project ? undefined : others();
-  const fromUser = !options.byProgram && isUserTerminal(store, from);
+  const fromUser = !options.byProgram && from.id !== null && isUserTerminal(store, from);
   let reached: Presence[] = [];
   const receipt = store.writeDurably(() => {
     const live = seen ?? others();
@@ -87,7 +92,7 @@ export function send(store: Store, from: Agent, address: Address, draft: Draft, 
       store.run('INSERT INTO deliveries (agent_id, message_id, addressed) VALUES (?, ?, 1)', addressee.id, id);
     }
     options.along?.(id);
-    if (agent && isPerson(agent) && !draft.fyi) {
+    if (agent && from.id !== null && isPerson(agent) && !draft.fyi) {
       noteNeed(store, { agentId: from.id, kind: 'mail', episode: id, text: bodyOf(draft) });
       // The sender's next hook is the nearest way to a terminal.
       closeGate(from.id);
@@ -129,10 +134,10 @@ function gatedSubscribers(store: Store, channel: string): { id: number }[] {
 function subscribers(
   store: Store,
   channel: string,
-  from: Agent,
+  from: Sender,
   live: readonly Presence[],
 ): { named: Named[]; count: number } {
-  const others = 'WHERE channel = ?1 AND NOT paused AND agent_id != ?2';
+  const others = 'WHERE channel = ?1 AND NOT paused AND agent_id IS NOT ?2';
   const liveIds = JSON.stringify(live.map(({ agent }) => agent.id));
   const named = (test: string, limit: number): Named[] =>
     store.all<Named>(

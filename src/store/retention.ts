@@ -1,6 +1,7 @@
 import { HOUR } from '../../streams/sensor.js';
 import { presences } from '../sessions/presence.js';
 import { endDeadSessions } from '../sessions/session-life.js';
+import { reapHolds } from '../sharing/inconsistency.js';
 import { isAlive } from '../system/process-identity.js';
 import type { Store } from './store.js';
 import { allWatchers, leavePost } from './watchers.js';
@@ -38,7 +39,10 @@ export function countExpired(store: Store): Removed {
 
 /** Removes what has expired, a batch at a time, and lets other work in between. Stops early once `wanted` is false. */
 export async function cleanUp(store: Store, wanted: () => boolean = () => true): Promise<Removed> {
+  reapHolds(store);
   endDeadSessions(store);
+  store.run('DELETE FROM waits WHERE until < ?', Date.now());
+  store.run('DELETE FROM notes WHERE until < ?', Date.now());
   store.run('DELETE FROM notices WHERE at < ?', Date.now() - 7 * DAY);
   for (const { id, process } of allWatchers(store)) if (isAlive(process) === false) leavePost(store, id);
   store.run('DELETE FROM leases WHERE beat_at < ?', Date.now() - 7 * DAY);

@@ -244,5 +244,43 @@ export const MIGRATIONS: readonly string[] = [
   ALTER TABLE agents ADD doing TEXT;
   CREATE INDEX deeds_edits ON deeds (agent_id) WHERE kind = 'edit';
   ALTER TABLE sessions ADD mute_ends_at INTEGER;
+  CREATE TABLE holds (                        -- locks, ports and claims; see Hold
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind     TEXT NOT NULL,
+    scope    TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    value    TEXT,
+    agent_id INTEGER REFERENCES agents ON DELETE SET NULL,
+    worktree TEXT NOT NULL,
+    process  TEXT,
+    since    INTEGER NOT NULL,
+    until    INTEGER
+  );
+  CREATE TABLE waits (                        -- see Waiting
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    kind     TEXT NOT NULL,
+    scope    TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    process  TEXT NOT NULL,
+    blockers TEXT NOT NULL,                   -- JSON
+    inside   TEXT NOT NULL,                   -- JSON
+    since    INTEGER NOT NULL,
+    until    INTEGER NOT NULL,
+    beat_at  INTEGER NOT NULL
+  );
+  CREATE TABLE notes (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    project      TEXT NOT NULL,
+    key          TEXT NOT NULL,
+    content_type TEXT NOT NULL,
+    body         TEXT NOT NULL,               -- JSON
+    author       TEXT NOT NULL,
+    set_at       INTEGER NOT NULL,
+    until        INTEGER,
+    holder       TEXT,                        -- the process that is taking it
+    claimed_at   INTEGER,
+    UNIQUE (project, key)
+  );
   `,
 ];

@@ -2,6 +2,7 @@ import { AGENTS } from './agents.js';
 import type { CommandSpec } from './command-spec.js';
 import { MAIL } from './mail.js';
 import { SET_UP } from './set-up.js';
+import { SHARE } from './share.js';
 import { WATCH } from './watch.js';
 
 export const GROUPS: Readonly<Record<string, readonly CommandSpec[]>> = {
@@ -9,6 +10,7 @@ export const GROUPS: Readonly<Record<string, readonly CommandSpec[]>> = {
   'Watch:': WATCH,
   'Mail:': MAIL,
   'Agents:': AGENTS,
+  'Share:': SHARE,
 };
 
 export const EXAMPLES = `

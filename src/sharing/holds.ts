@@ -1,0 +1,86 @@
+import { agentById } from '../sessions/agents.js';
+import { isSessionLive } from '../sessions/presence.js';
+import { sessionOf } from '../sessions/sessions.js';
+import { ring } from '../store/doorbell.js';
+import type { Store } from '../store/store.js';
+import { statOf } from '../system/files.js';
+import { isAlive } from '../system/process-identity.js';
+
+export type HoldKind = 'lock' | 'port' | 'claim';
+
+/** The scope of what spans all of a user's projects. Any other scope is a project's path. */
+export const EVERY_PROJECT = '';
+
+/** A lease on something scarce. It ends with its holder: see `stands`. */
+export interface Hold {
+  readonly id: number;
+  readonly kind: HoldKind;
+  readonly scope: string;
+  /** A lock's or a port's name, or a claim's glob. */
+  readonly name: string;
+  /** A lock's command, a port's number, or a claim's note. */
+  readonly value: string | null;
+  /** Null once the agent has been removed, which only a port outlasts. */
+  readonly agentId: number | null;
+  readonly agent: string | null;
+  readonly worktree: string;
+  /** A stamp: of a lock's command, or of the client of a claim's session. */
+  readonly process: string | null;
+  readonly since: number;
+  /** A claim's end. For a lock, how long it is believed where its process cannot be seen. */
+  readonly until: number | null;
+}
+
+export type NewHold = Pick<Hold, 'kind' | 'scope' | 'name' | 'agentId' | 'worktree'> &
+  Partial<Pick<Hold, 'value' | 'process' | 'until'>>;
+
+export type HoldFilter = Partial<Pick<Hold, 'kind' | 'scope' | 'name' | 'agentId'>>;
+
+export function stands(store: Store, { kind, agentId, worktree, process, until }: Hold): boolean {
+  const isInTime = Date.now() < (until ?? Infinity);
+  if (kind === 'port') return !!statOf(worktree);
+  if (kind === 'lock') return (process ? isAlive(process) : undefined) ?? isInTime;
+  if (!isInTime || agentId === null) return false;
+  if (process === null) return true;
+  const session = sessionOf(store, agentId);
+  return session?.process === process && isSessionLive(session, agentById(store, agentId));
+}
+
+/** The oldest first, with those that have ended and are yet to be removed. */
+export function recordedHolds(store: Store, { kind, scope, name, agentId }: HoldFilter = {}): Hold[] {
+  return store.all<Hold>(
+    `SELECT holds.id, kind, scope, holds.name, value, agent_id AS agentId, agents.name AS agent, holds.worktree,
+       process, since, until FROM holds LEFT JOIN agents ON agents.id = agent_id
+     WHERE kind = ifnull(?1, kind) AND scope = ifnull(?2, scope) AND holds.name = ifnull(?3, holds.name)
+       AND agent_id IS ifnull(?4, agent_id) ORDER BY holds.id`,
+    ...[kind ?? null, scope ?? null, name ?? null, agentId ?? null],
+  );
+}
+
+/** Those that stand, the oldest first. */
+export function holds(store: Store, filter: HoldFilter = {}): Hold[] {
+  return recordedHolds(store, filter).filter((hold) => stands(store, hold));
+}
+
+/** Call in the same `store.write` as the check that it is free. Returns its id. */
+export function addHold(store: Store, hold: NewHold): number {
+  const { kind, scope, name, value = null, agentId, worktree, process = null, until = null } = hold;
+  return store.insert(
+    'INSERT INTO holds (kind, scope, name, value, agent_id, worktree, process, since, until) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
+    ...[kind, scope, name, value, agentId, worktree, process, Date.now(), until],
+  );
+}
+
+/** Returns false if the hold is gone. */
+export function updateHold(store: Store, id: number, changes: Pick<NewHold, 'value' | 'process' | 'until'>): boolean {
+  const { value = null, process = null, until = null } = changes;
+  const sql = 'UPDATE holds SET value = ifnull(?, value), process = ifnull(?, process), until = ifnull(?, until)';
+  return store.run(`${sql} WHERE id = ?`, value, process, until, id) > 0;
+}
+
+/** Rouses the waiters, so inside a transaction, ring again after the commit. Returns false if it was gone. */
+export function dropHold(store: Store, id: number): boolean {
+  const dropped = store.run('DELETE FROM holds WHERE id = ?', id) > 0;
+  if (dropped) ring('sharing');
+  return dropped;
+}

@@ -1,0 +1,43 @@
+import { messageOf } from '../../streams/format.js';
+import { draftOf } from '../mail/draft.js';
+import { ATTEND, send } from '../mail/send.js';
+import { sessionOf } from '../sessions/sessions.js';
+import type { Store } from '../store/store.js';
+import { logFailure } from '../system/failure-log.js';
+import { isAlive } from '../system/process-identity.js';
+import { dropHold, type Hold, type HoldFilter, recordedHolds, stands } from './holds.js';
+
+export const INCONSISTENCY = 'coordination:inconsistency';
+
+/** It becomes the message's type. */
+export type Inconsistency = 'deadlock' | 'holder-died' | 'claim-crossed';
+
+/** Call outside any transaction. It never fails the work that found the inconsistency. */
+export function reportInconsistency(store: Store, type: Inconsistency, scope: string, text: string): void {
+  try {
+    // A channel spans all projects.
+    send(store, ATTEND, { channel: INCONSISTENCY }, draftOf(scope ? `${text} (in ${scope})` : text, { type }));
+  } catch (error) {
+    logFailure(INCONSISTENCY, messageOf(error));
+  }
+}
+
+/** Removes the holds that have ended, and reports each holder that died, once. Call outside any transaction. */
+export function reapHolds(store: Store, filter: HoldFilter = {}): void {
+  for (const { id } of recordedHolds(store, filter).filter((hold) => !stands(store, hold))) {
+    // It may have been renewed, or handed to another process, since that look.
+    const ended = store.write(() => {
+      const hold = recordedHolds(store, filter).find((other) => other.id === id);
+      return hold && !stands(store, hold) && dropHold(store, id) ? hold : undefined;
+    });
+    if (!ended || !hasDied(store, ended)) continue;
+    const text = `the holder of ${ended.kind} ${ended.name} (${ended.agent}) died, so it is free again`;
+    reportInconsistency(store, 'holder-died', ended.scope, text);
+  }
+}
+
+function hasDied(store: Store, { kind, agentId, process, until }: Hold): boolean {
+  if (kind !== 'claim') return kind === 'lock';
+  if (!process || agentId === null || Date.now() >= (until ?? Infinity)) return false;
+  return isAlive(process) === false && sessionOf(store, agentId)?.endedAt === null;
+}

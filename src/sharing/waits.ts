@@ -1,0 +1,80 @@
+import { SECOND } from '../../streams/sensor.js';
+import type { Store } from '../store/store.js';
+import { isAlive, stampOf } from '../system/process-identity.js';
+
+export type WaitKind = 'lock' | 'claim' | 'note' | 'agent' | 'answer';
+
+/** A process that is blocked. */
+export interface Waiting {
+  /** In order of arrival. */
+  readonly id: number;
+  readonly kind: WaitKind;
+  readonly scope: string;
+  /** Of the lock, the globs, the note or the agent. For an answer, the id of the question. */
+  readonly name: string;
+  readonly agentId: number;
+  readonly agent: string;
+  readonly process: string;
+  /** The agents that must act first. Empty for a lock, whose hold says so, and for a note, which anyone may set. */
+  readonly on: readonly number[];
+  /** The ids of the locks under which it runs. */
+  readonly inside: readonly number[];
+  readonly since: number;
+  readonly until: number;
+}
+
+export type NewWait = Pick<Waiting, 'kind' | 'scope' | 'name' | 'agentId' | 'on' | 'until'>;
+export type WaitFilter = Partial<Pick<Waiting, 'kind' | 'scope' | 'name' | 'agentId'>>;
+
+/** `attend lock` sets it for its command: the ids of the holds around it, with commas between. */
+export const HOLDS_VARIABLE = 'ATTEND_HOLDS';
+
+/** A waiter renews its row this often, for those in other pid namespaces, who cannot see its process. */
+export const WAIT_HEARTBEAT = 2 * SECOND;
+
+export function enclosingHolds(): number[] {
+  return (process.env[HOLDS_VARIABLE] ?? '')
+    .split(',')
+    .map(Number)
+    .filter((id) => id > 0 && Number.isSafeInteger(id));
+}
+
+export function addWait(store: Store, { kind, scope, name, agentId, on, until }: NewWait): number {
+  return store.insert(
+    `INSERT INTO waits (kind, scope, name, agent_id, process, blockers, inside, until, since, beat_at)
+     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9)`,
+    ...[kind, scope, name, agentId, stampOf(process.pid), JSON.stringify(on), JSON.stringify(enclosingHolds())],
+    ...[until, Date.now()],
+  );
+}
+
+export function renewWait(store: Store, id: number, on: readonly number[]): void {
+  store.run('UPDATE waits SET beat_at = ?, blockers = ? WHERE id = ?', Date.now(), JSON.stringify(on), id);
+}
+
+export function dropWait(store: Store, id: number): void {
+  store.run('DELETE FROM waits WHERE id = ?', id);
+}
+
+/** Every row, in order of arrival, also of waiters that have gone. */
+export function recordedWaits(store: Store, filter: WaitFilter = {}): (Waiting & { beatAt: number })[] {
+  const { kind = null, scope = null, name = null, agentId = null } = filter;
+  return store
+    .all<Omit<Waiting, 'on' | 'inside'> & { blockers: string; inside: string; beatAt: number }>(
+      `SELECT waits.id, kind, scope, waits.name, agent_id AS agentId, agents.name AS agent, process, blockers, inside,
+         since, until, beat_at AS beatAt FROM waits CROSS JOIN agents ON agents.id = agent_id
+       WHERE kind = ifnull(?1, kind) AND scope = ifnull(?2, scope) AND waits.name = ifnull(?3, waits.name)
+         AND agent_id = ifnull(?4, agent_id) ORDER BY waits.id`,
+      ...[kind, scope, name, agentId],
+    )
+    .map(({ blockers, inside, ...wait }) => ({ ...wait, on: JSON.parse(blockers), inside: JSON.parse(inside) }));
+}
+
+/** Who still waits, in order of arrival. Askers are not here: `allWaits` adds them. */
+export function waiters(store: Store, filter: WaitFilter = {}): Waiting[] {
+  const now = Date.now();
+  return recordedWaits(store, filter).filter(
+    ({ kind, process, until, beatAt }) =>
+      kind !== 'answer' && now < until && (isAlive(process) ?? now - beatAt < 5 * WAIT_HEARTBEAT),
+  );
+}
