@@ -1,6 +1,7 @@
 // Builds the command: a tiny CommonJS entry, every command as an ES module chunk that loads only when it runs, and
 // the quick bundles that src/cli/quick.ts describes.
 import { chmodSync, copyFileSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
+import { basename } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -9,13 +10,13 @@ const outdir = 'dist/cli';
 const common = { bundle: true, platform: 'node', target: 'node20.19', minify: true, metafile: true, outdir };
 const commonJs = { ...common, format: 'cjs', outExtension: { '.js': '.cjs' } };
 
-/** What hooks and the mail commands never reach, and would only be slower for. */
-const onlyMail = {
-  name: 'only-mail',
+/** Leaves out the other commands, and what a quick bundle never reaches and would only be slower for. */
+const only = (commands) => ({
+  name: 'only',
   setup({ onResolve, onLoad }) {
     const leaveOut = ({ path }) => ({ path, namespace: 'left-out' });
     onResolve({ filter: /\/commands\// }, (at) =>
-      at.kind === 'entry-point' || /\/(send|reply|attention)\.js$/.test(at.path) ? undefined : leaveOut(at),
+      at.kind === 'entry-point' || commands.includes(basename(at.path, '.js')) ? undefined : leaveOut(at),
     );
     onResolve({ filter: /^node:child_process$/ }, (at) =>
       at.importer.includes('/commander/') ? leaveOut(at) : undefined,
@@ -25,7 +26,17 @@ const onlyMail = {
     );
     onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'module.exports = {}' }));
   },
-};
+});
+
+const quick = (entryPoints, commands) =>
+  build({
+    ...commonJs,
+    entryPoints,
+    alias: { '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
+    plugins: [only(commands)],
+    banner: { js: '(function (module, require, __dirname) {' },
+    footer: { js: '})' },
+  });
 
 rmSync('dist', { recursive: true, force: true });
 const results = await Promise.all([
@@ -45,22 +56,19 @@ const results = await Promise.all([
       js: 'const require = globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);',
     },
   }),
-  build({
-    ...commonJs,
-    entryPoints: {
+  quick(
+    {
       'quick/hook': 'src/cli/commands/hook.ts',
       'quick/statusline': 'src/cli/commands/statusline.ts',
       'quick/mail': 'src/cli/program.ts',
     },
-    alias: { '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
-    plugins: [onlyMail],
-    banner: { js: '(function (module, require, __dirname) {' },
-    footer: { js: '})' },
-  }),
+    ['send', 'reply', 'attention'],
+  ),
+  quick({ 'quick/lock': 'src/cli/program.ts' }, ['lock']),
 ]);
 chmodSync(`${outdir}/attend.cjs`, 0o755);
 
-for (const file of Object.keys(results[2].metafile.outputs)) {
+for (const file of results.slice(2).flatMap(({ metafile }) => Object.keys(metafile.outputs))) {
   // Every function is compiled, and the flag is put back because V8 refuses code that was saved under other flags.
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(file, 'utf8'));

@@ -5,6 +5,7 @@ import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { isAlive } from '../system/process-identity.js';
+import { isOpen } from './locks/lifeline.js';
 
 export type HoldKind = 'lock' | 'port' | 'claim';
 
@@ -26,20 +27,22 @@ export interface Hold {
   readonly worktree: string;
   /** A stamp: of a lock's command, or of the client of a claim's session. */
   readonly process: string | null;
+  /** A lock's: the name of the pipe that its holder keeps open. */
+  readonly lifeline: string | null;
   readonly since: number;
-  /** A claim's end. For a lock, how long it is believed where its process cannot be seen. */
+  /** A claim's end. */
   readonly until: number | null;
 }
 
 export type NewHold = Pick<Hold, 'kind' | 'scope' | 'name' | 'agentId' | 'worktree'> &
-  Partial<Pick<Hold, 'value' | 'process' | 'until'>>;
+  Partial<Pick<Hold, 'value' | 'process' | 'lifeline' | 'until'>>;
 
 export type HoldFilter = Partial<Pick<Hold, 'kind' | 'scope' | 'name' | 'agentId'>>;
 
-export function stands(store: Store, { kind, agentId, worktree, process, until }: Hold): boolean {
+export function stands(store: Store, { kind, agentId, worktree, process, lifeline, until }: Hold): boolean {
   const isInTime = Date.now() < (until ?? Infinity);
   if (kind === 'port') return !!statOf(worktree);
-  if (kind === 'lock') return (process ? isAlive(process) : undefined) ?? isInTime;
+  if (kind === 'lock') return (!!lifeline && isOpen(lifeline)) || (!!process && isAlive(process) === true);
   if (!isInTime || agentId === null) return false;
   if (process === null) return true;
   const session = sessionOf(store, agentId);
@@ -50,7 +53,7 @@ export function stands(store: Store, { kind, agentId, worktree, process, until }
 export function recordedHolds(store: Store, { kind, scope, name, agentId }: HoldFilter = {}): Hold[] {
   return store.all<Hold>(
     `SELECT holds.id, kind, scope, holds.name, value, agent_id AS agentId, agents.name AS agent, holds.worktree,
-       process, since, until FROM holds LEFT JOIN agents ON agents.id = agent_id
+       process, lifeline, since, until FROM holds LEFT JOIN agents ON agents.id = agent_id
      WHERE kind = ifnull(?1, kind) AND scope = ifnull(?2, scope) AND holds.name = ifnull(?3, holds.name)
        AND agent_id IS ifnull(?4, agent_id) ORDER BY holds.id`,
     ...[kind ?? null, scope ?? null, name ?? null, agentId ?? null],
@@ -64,10 +67,11 @@ export function holds(store: Store, filter: HoldFilter = {}): Hold[] {
 
 /** Call in the same `store.write` as the check that it is free. Returns its id. */
 export function addHold(store: Store, hold: NewHold): number {
-  const { kind, scope, name, value = null, agentId, worktree, process = null, until = null } = hold;
+  const { kind, scope, name, value = null, agentId, worktree, process = null, lifeline = null, until = null } = hold;
   return store.insert(
-    'INSERT INTO holds (kind, scope, name, value, agent_id, worktree, process, since, until) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)',
-    ...[kind, scope, name, value, agentId, worktree, process, Date.now(), until],
+    `INSERT INTO holds (kind, scope, name, value, agent_id, worktree, process, lifeline, since, until)
+     VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+    ...[kind, scope, name, value, agentId, worktree, process, lifeline, Date.now(), until],
   );
 }
 

@@ -8,7 +8,7 @@ import { addWait, dropWait, renewWait, WAIT_HEARTBEAT, type Waiting } from './wa
 /** The exit code of a wait that gave up, and of a refusal because something is another's. */
 export const GAVE_UP = 3;
 
-export interface Wanted extends Pick<Waiting, 'kind' | 'scope' | 'name'> {
+export interface Wanted extends Pick<Waiting, 'kind' | 'scope' | 'name' | 'lifeline'> {
   /** In milliseconds. With 0 there is one attempt. */
   readonly timeout: number;
   /** The agents that stand in the way now, for a claim or an agent. */

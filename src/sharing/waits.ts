@@ -1,6 +1,7 @@
 import { SECOND } from '../../streams/sensor.js';
 import type { Store } from '../store/store.js';
 import { isAlive, stampOf } from '../system/process-identity.js';
+import { isOpen } from './locks/lifeline.js';
 
 export type WaitKind = 'lock' | 'claim' | 'note' | 'agent' | 'answer';
 
@@ -15,6 +16,8 @@ export interface Waiting {
   readonly agentId: number;
   readonly agent: string;
   readonly process: string;
+  /** In a lock's queue, where one that has died must not hold up the rest. */
+  readonly lifeline?: string | null;
   /** The agents that must act first. Empty for a lock, whose hold says so, and for a note, which anyone may set. */
   readonly on: readonly number[];
   /** The ids of the locks under which it runs. */
@@ -23,7 +26,7 @@ export interface Waiting {
   readonly until: number;
 }
 
-export type NewWait = Pick<Waiting, 'kind' | 'scope' | 'name' | 'agentId' | 'on' | 'until'>;
+export type NewWait = Pick<Waiting, 'kind' | 'scope' | 'name' | 'agentId' | 'on' | 'until' | 'lifeline'>;
 export type WaitFilter = Partial<Pick<Waiting, 'kind' | 'scope' | 'name' | 'agentId'>>;
 
 /** `attend lock` sets it for its command: the ids of the holds around it, with commas between. */
@@ -39,12 +42,12 @@ export function enclosingHolds(): number[] {
     .filter((id) => id > 0 && Number.isSafeInteger(id));
 }
 
-export function addWait(store: Store, { kind, scope, name, agentId, on, until }: NewWait): number {
+export function addWait(store: Store, { kind, scope, name, agentId, on, until, lifeline = null }: NewWait): number {
   return store.insert(
-    `INSERT INTO waits (kind, scope, name, agent_id, process, blockers, inside, until, since, beat_at)
-     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9)`,
+    `INSERT INTO waits (kind, scope, name, agent_id, process, blockers, inside, until, since, beat_at, lifeline)
+     VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10)`,
     ...[kind, scope, name, agentId, stampOf(process.pid), JSON.stringify(on), JSON.stringify(enclosingHolds())],
-    ...[until, Date.now()],
+    ...[until, Date.now(), lifeline],
   );
 }
 
@@ -62,7 +65,7 @@ export function recordedWaits(store: Store, filter: WaitFilter = {}): (Waiting &
   return store
     .all<Omit<Waiting, 'on' | 'inside'> & { blockers: string; inside: string; beatAt: number }>(
       `SELECT waits.id, kind, scope, waits.name, agent_id AS agentId, agents.name AS agent, process, blockers, inside,
-         since, until, beat_at AS beatAt FROM waits CROSS JOIN agents ON agents.id = agent_id
+         lifeline, since, until, beat_at AS beatAt FROM waits CROSS JOIN agents ON agents.id = agent_id
        WHERE kind = ifnull(?1, kind) AND scope = ifnull(?2, scope) AND waits.name = ifnull(?3, waits.name)
          AND agent_id = ifnull(?4, agent_id) ORDER BY waits.id`,
       ...[kind, scope, name, agentId],
@@ -73,8 +76,10 @@ export function recordedWaits(store: Store, filter: WaitFilter = {}): (Waiting &
 /** Who still waits, in order of arrival. Askers are not here: `allWaits` adds them. */
 export function waiters(store: Store, filter: WaitFilter = {}): Waiting[] {
   const now = Date.now();
-  return recordedWaits(store, filter).filter(
-    ({ kind, process, until, beatAt }) =>
-      kind !== 'answer' && now < until && (isAlive(process) ?? now - beatAt < 5 * WAIT_HEARTBEAT),
-  );
+  return recordedWaits(store, filter).filter(({ kind, process, lifeline, until, beatAt }) => {
+    if (kind === 'answer' || now >= until) return false;
+    const isBeating = now - beatAt < 5 * WAIT_HEARTBEAT;
+    // One that was stopped, as by Ctrl-Z, is passed over until it goes on.
+    return lifeline ? isBeating && isOpen(lifeline) : (isAlive(process) ?? isBeating);
+  });
 }

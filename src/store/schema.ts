@@ -253,6 +253,7 @@ export const MIGRATIONS: readonly string[] = [
     agent_id INTEGER REFERENCES agents ON DELETE SET NULL,
     worktree TEXT NOT NULL,
     process  TEXT,
+    lifeline TEXT,
     since    INTEGER NOT NULL,
     until    INTEGER
   );
@@ -263,6 +264,7 @@ export const MIGRATIONS: readonly string[] = [
     name     TEXT NOT NULL,
     agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
     process  TEXT NOT NULL,
+    lifeline TEXT,
     blockers TEXT NOT NULL,                   -- JSON
     inside   TEXT NOT NULL,                   -- JSON
     since    INTEGER NOT NULL,

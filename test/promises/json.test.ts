@@ -115,6 +115,22 @@ const SCENES = {
     for (const args of ['statusline', 'statusline --agent web', 'unmute --agent web']) sample(args);
   },
 
+  async locks(box, { sample }) {
+    const holder = box.start('lock db -- cat');
+    await until(() => box.json('locks').locks.length > 0);
+    const waiter = box.start('lock db -- true');
+    await until(() => waiter.err);
+    sample('locks');
+    waiter.child.kill('SIGSTOP');
+    holder.child.stdin.end();
+    await holder.exited;
+    try {
+      expect(sample('locks').locks).toMatchObject([{ holder: null }]);
+    } finally {
+      waiter.child.kill('SIGCONT');
+    }
+  },
+
   async run(box, { note }) {
     box.config(NO_COOLDOWNS);
     const run = await box.run('--agent api --json');

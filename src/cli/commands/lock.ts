@@ -1,0 +1,64 @@
+import { join } from 'node:path';
+import { oneLine, shorten } from '../../../operators/text.js';
+import { messageOf } from '../../../streams/format.js';
+import { EVERY_PROJECT, updateHold } from '../../sharing/holds.js';
+import { runKept } from '../../sharing/locks/keeper.js';
+import { lockName, takeLock } from '../../sharing/locks/locks.js';
+import { enclosingHolds, HOLDS_VARIABLE } from '../../sharing/waits.js';
+import { doorbellFolder } from '../../store/doorbell.js';
+import { currentFolder } from '../../system/current-folder.js';
+import { InputError } from '../../system/errors.js';
+import { diagnose } from '../../system/output.js';
+import { locate } from '../../system/place.js';
+import type { CommonOptions } from '../options.js';
+import { giveUp, timeoutOf } from '../waiting.js';
+import { withAgent } from '../with-agent.js';
+
+interface Options extends CommonOptions {
+  readonly wait?: string;
+  readonly user?: boolean;
+}
+
+const SHOWN_OF_COMMAND = 80;
+
+export default async function lock([given = '', ...command]: string[], options: Options): Promise<number> {
+  // Without the dashes, a flag of the command could be taken for one of attend's, or its first word for the name.
+  if (process.argv.at(-command.length - 1) !== '--')
+    throw new InputError('put -- between the name and the command: attend lock NAME -- COMMAND');
+  if (!/^[^-]/.test(command[0] ?? ''))
+    throw new InputError(`expected a command after --, got ${JSON.stringify(command[0]?.slice(0, 80))}`);
+  const [name, timeout] = [lockName(given), options.wait === undefined ? 600_000 : timeoutOf(options.wait)];
+  const { project, worktree } = locate(currentFolder());
+
+  return withAgent(options, async (store, me) => {
+    const held = await takeLock(store, me, {
+      name,
+      scope: options.user ? EVERY_PROJECT : project,
+      worktree,
+      command: shorten(oneLine(command.join(' ')), SHOWN_OF_COMMAND),
+      timeout,
+      onBlocked: (obstacle) => diagnose(`waiting: ${obstacle}`),
+    });
+    if ('reason' in held) return giveUp(options, held.reason, `the command was not run: ${held.detail}`);
+    try {
+      return await runKept({
+        command,
+        env: { ...process.env, [HOLDS_VARIABLE]: [...enclosingHolds(), held.id].join() },
+        lifeline: held.lifeline,
+        bell: join(doorbellFolder(), 'sharing'),
+        onStart: (stamp) => record(() => updateHold(store, held.id, { process: stamp })),
+      });
+    } finally {
+      record(held.release);
+    }
+  });
+}
+
+/** The lifeline keeps and ends the lock by itself, so trouble with the store must not cost the command's exit code. */
+function record(change: () => unknown): void {
+  try {
+    change();
+  } catch (error) {
+    diagnose(`the lock's record was not updated: ${messageOf(error)}`);
+  }
+}

@@ -1,0 +1,38 @@
+import type { Store } from '../../store/store.js';
+import { EVERY_PROJECT, holds } from '../holds.js';
+import { waiters } from '../waits.js';
+
+export interface LockState {
+  readonly name: string;
+  /** It spans all of the user's projects. */
+  readonly user: boolean;
+  /** Null for the moment in which it passes to the next. */
+  readonly holder: {
+    readonly agent: string | null;
+    readonly command: string | null;
+    readonly worktree: string;
+    readonly since: number;
+  } | null;
+  /** In the order in which they will be served. */
+  readonly queue: readonly { readonly agent: string; readonly since: number; readonly until: number }[];
+}
+
+/** The project's locks that are held or awaited, and then those that span all projects. */
+export function locksIn(store: Store, project: string): LockState[] {
+  return store.read(() =>
+    [project, EVERY_PROJECT].flatMap((scope) => {
+      const [held, waiting] = [holds(store, { kind: 'lock', scope }), waiters(store, { kind: 'lock', scope })];
+      return [...new Set([...held, ...waiting].map(({ name }) => name))].sort().map((name) => {
+        const hold = held.find((other) => other.name === name);
+        return {
+          name,
+          user: scope === EVERY_PROJECT,
+          holder: hold ? { agent: hold.agent, command: hold.value, worktree: hold.worktree, since: hold.since } : null,
+          queue: waiting
+            .filter((wait) => wait.name === name)
+            .map(({ agent, since, until }) => ({ agent, since, until })),
+        };
+      });
+    }),
+  );
+}

@@ -1,0 +1,109 @@
+import { age } from '../../../streams/format.js';
+import type { Agent } from '../../sessions/agents.js';
+import { checkedName, keyOf } from '../../sessions/names.js';
+import type { Store } from '../../store/store.js';
+import { ancestors, isAlive, pidOf } from '../../system/process-identity.js';
+import { addHold, dropHold, type Hold, holds, recordedHolds } from '../holds.js';
+import { reapHolds } from '../inconsistency.js';
+import { type GaveUp, waitFor } from '../wait-for.js';
+import { enclosingHolds, waiters } from '../waits.js';
+import { type Lifeline, openLifeline } from './lifeline.js';
+
+export interface LockRequest {
+  readonly name: string;
+  /** A project, or EVERY_PROJECT. */
+  readonly scope: string;
+  readonly worktree: string;
+  /** What others are told that it is held for. */
+  readonly command?: string;
+  /** In milliseconds. */
+  readonly timeout: number;
+  readonly signal?: AbortSignal;
+  /** Is told what stands in the way: as the wait begins, and again for each new holder. */
+  onBlocked?(obstacle: string): void;
+}
+
+/** It is held until it is released, or until every process that has its lifeline has ended. */
+export interface HeldLock {
+  readonly id: number;
+  readonly lifeline: number;
+  release(): void;
+}
+
+type Lock = Pick<Hold, 'scope' | 'name'> & { readonly kind: 'lock' };
+
+export const lockName = (text: string): string => keyOf(checkedName('lock name', text));
+
+export async function takeLock(store: Store, me: Agent, request: LockRequest): Promise<HeldLock | GaveUp> {
+  const { scope, worktree, command, timeout, signal, onBlocked } = request;
+  const lock: Lock = { kind: 'lock', scope, name: lockName(request.name) };
+  const lifeline = openLifeline();
+  const told = new Set<number | undefined>();
+  let place: number | undefined;
+
+  function isOurs(): boolean {
+    const held = recordedHolds(store, lock);
+    return held.length > 0 ? held.some(isAroundUs) : ahead(store, lock, place) === 0;
+  }
+
+  function attempt(waitId?: number): number | undefined {
+    place = waitId;
+    reapHolds(store, lock);
+    // Every waiter looks at each ring, so only the one whose turn it is takes the store's write lock.
+    const hold = { ...lock, agentId: me.id, worktree, value: command, lifeline: lifeline.name };
+    const id = isOurs() ? store.write(() => (isOurs() ? addHold(store, hold) : undefined)) : undefined;
+    if (id !== undefined || waitId === undefined) return id;
+    const holder = recordedHolds(store, lock)[0]?.id;
+    if (told.size === 0 || (holder !== undefined && !told.has(holder))) onBlocked?.(obstacle(store, lock, place));
+    told.add(holder);
+    return undefined;
+  }
+
+  let outcome: { value: number } | GaveUp | undefined;
+  try {
+    outcome = await waitFor(store, me, { ...lock, timeout, signal, lifeline: lifeline.name }, attempt);
+    if ('value' in outcome) return heldLock(store, outcome.value, lifeline);
+    return outcome.reason === 'timeout' ? { ...outcome, detail: obstacle(store, lock, place) } : outcome;
+  } finally {
+    if (!outcome || !('value' in outcome)) lifeline.end();
+  }
+}
+
+function heldLock(store: Store, id: number, lifeline: Lifeline): HeldLock {
+  let isReleased = false;
+  return {
+    id,
+    lifeline: lifeline.fd,
+    release() {
+      if (isReleased) return;
+      isReleased = true;
+      try {
+        dropHold(store, id);
+      } finally {
+        lifeline.end();
+      }
+    },
+  };
+}
+
+const ahead = (store: Store, lock: Lock, place = Infinity): number =>
+  waiters(store, lock).filter(({ id }) => id < place).length;
+
+let lineage: number[] | undefined;
+
+/** Task runners such as turbo and tox drop the variable, and a sandbox hides the processes above it. */
+function isAroundUs({ id, process: command }: Hold): boolean {
+  if (enclosingHolds().includes(id)) return true;
+  if (!command) return false;
+  lineage ??= [process.pid, ...[...ancestors()].map(({ pid }) => pid)];
+  return lineage.includes(pidOf(command)) && isAlive(command) === true;
+}
+
+function obstacle(store: Store, lock: Lock, place?: number): string {
+  const [holder] = holds(store, lock);
+  const count = ahead(store, lock, place);
+  const queue = count > 0 ? `, with ${count} waiting ahead of you` : '';
+  if (!holder) return `lock ${lock.name} is changing hands${queue}`;
+  const purpose = holder.value ? ` (${holder.value})` : '';
+  return `${holder.agent} has held lock ${lock.name} for ${age(Date.now() - holder.since)}${purpose}${queue}`;
+}
