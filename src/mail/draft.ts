@@ -19,30 +19,34 @@ export interface DraftOptions {
   readonly fyi?: boolean;
 }
 
-export function draftOf(text: string, { contentType = 'text', type = 'message', fyi = false }: DraftOptions): Draft {
-  if (text.trim() === '') throw new InputError('the message is empty: give its text, or - to read it from stdin');
+export function draftOf(
+  text: string,
+  { contentType = 'text', type = 'message', fyi = false }: DraftOptions,
+  what = 'message',
+): Draft {
+  if (text.trim() === '') throw new InputError(`the ${what} is empty: give its text, or - to read it from stdin`);
   if (Buffer.byteLength(text) > MAX_BODY_BYTES) {
-    throw new InputError(`the message is over the limit of ${MAX_BODY_BYTES / 1024} KiB: send a file's path instead`);
+    throw new InputError(`the ${what} is over the limit of ${MAX_BODY_BYTES / 1024} KiB: send a file's path instead`);
   }
   const labels = { type: checkedName('message type', type), fyi };
   switch (contentType.toLowerCase()) {
     case 'text':
       return { ...labels, contentType: 'text', content: text };
     case 'json':
-      return { ...labels, contentType: 'json', content: parseContent(text) };
+      return { ...labels, contentType: 'json', content: parseContent(text, what) };
     default:
       throw new InputError(`unknown content type ${JSON.stringify(contentType)}: expected text or json`);
   }
 }
 
-function parseContent(text: string): unknown {
+function parseContent(text: string, what: string): unknown {
   try {
     const content: unknown = JSON.parse(text.trim());
     assertStorable(content, 0);
     assertDigitsKept(text);
     return content;
   } catch (error) {
-    throw new InputError(`the message is not valid JSON (${(error as Error).message}): fix it, or send it as text`);
+    throw new InputError(`the ${what} is not valid JSON (${(error as Error).message}): fix it, or send it as text`);
   }
 }
 

@@ -12,7 +12,9 @@ import { rulesEdit } from './text-edits.js';
 
 // Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
 const APPROVED =
-  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap locks'.split(' ');
+  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap locks port note'.split(
+    ' ',
+  );
 
 export function foundClients(): Harness[] {
   return HARNESSES.filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));

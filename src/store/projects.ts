@@ -8,6 +8,8 @@ const PATHS = {
   sensors: ['worktree'],
   deeds: ['worktree'],
   journal: ['worktree'],
+  notes: ['project'],
+  holds: ['scope', 'worktree'],
 };
 
 /** The same after a rename, and another for a new folder that has been given a removed one's inode. */

@@ -131,6 +131,13 @@ const SCENES = {
     }
   },
 
+  async notes(_box, { sample }) {
+    sample('port');
+    for (const args of ['set a 1', 'set b 2 --for 1h', 'list', 'get a', 'get b', 'take a', 'take b', 'remove a'])
+      sample(`note ${args}`, { label: `note ${args.split(' ')[0]}` });
+    sample('note take a', { label: 'note, none', success: false });
+  },
+
   async run(box, { note }) {
     box.config(NO_COOLDOWNS);
     const run = await box.run('--agent api --json');

@@ -19,4 +19,27 @@ export const SHARE: readonly CommandSpec[] = [
     agentless: true,
     load: () => import('../commands/locks.js'),
   },
+  {
+    usage: 'port [name]',
+    summary: "print this worktree's own port",
+    details: 'It is the same each time for a name: PORT=$(attend port web) npm run dev',
+    load: () => import('../commands/port.js'),
+  },
+  {
+    usage: 'note [action] [key] [value...]',
+    summary: "set, get, list, take or remove the project's notes",
+    options: {
+      '--for <time>': 'with set: keep it this long (by default until it is taken or removed)',
+      '--content-type <type>': 'with set: text (the default), or json to store a parsed value',
+      '--wait <time>': 'with get or take: block until there is one, at most this long',
+      '--limit <n>': 'with list: how many (default 50, at most 10000)',
+    },
+    details: `Actions:
+  set KEY VALUE  store a value; - as the value reads stdin
+  get KEY        print the value, or exit 3
+  list [PREFIX]  list the notes, the oldest first (the default)
+  take PREFIX    print the oldest match and remove it, or exit 3
+  remove KEY     remove a note`,
+    load: () => import('../commands/note.js'),
+  },
 ];

@@ -1,0 +1,142 @@
+import { fstatSync, readSync } from 'node:fs';
+import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { draftOf, MAX_BODY_BYTES } from '../../mail/draft.js';
+import type { Agent } from '../../sessions/agents.js';
+import {
+  checkedKey,
+  countNotes,
+  getNote,
+  listNotes,
+  type Note,
+  removeNote,
+  setNote,
+} from '../../sharing/notes/notes.js';
+import { takeNote } from '../../sharing/notes/take.js';
+import { waitFor } from '../../sharing/wait-for.js';
+import type { Store } from '../../store/store.js';
+import { currentFolder } from '../../system/current-folder.js';
+import { asSeconds } from '../../system/duration.js';
+import { InputError } from '../../system/errors.js';
+import { statOf } from '../../system/files.js';
+import { readStdin } from '../../system/input.js';
+import { locate } from '../../system/place.js';
+import { listLines, noteData, valueText } from '../note-text.js';
+import { type CommonOptions, choiceOf, limitOf } from '../options.js';
+import { report, safe } from '../report.js';
+import { giveUp, timeoutOf } from '../waiting.js';
+import { withAgent } from '../with-agent.js';
+
+interface Options extends CommonOptions {
+  readonly for?: string;
+  readonly wait?: string;
+  readonly contentType?: string;
+  readonly limit?: string;
+}
+
+const MAX_LIFETIME = 365 * 24 * HOUR;
+
+type Action = (key: string, options: Options, words: string[]) => Promise<number>;
+
+const ACTIONS: Record<string, Action> = { set, get, list, take, remove };
+const FLAGS = [
+  ['for', '--for', [set]],
+  ['contentType', '--content-type', [set]],
+  ['wait', '--wait', [get, take]],
+  ['limit', '--limit', [list]],
+] as const;
+
+export default function note([name = 'list', key = '', ...words]: string[], options: Options): Promise<number> {
+  const action = choiceOf('action', name, ACTIONS);
+  if (action !== set && words.length > 0) throw new InputError(`note ${name} takes one key: quote it if it has spaces`);
+  for (const [option, flag, actions] of FLAGS) {
+    if (options[option] !== undefined && !actions.some((other) => other === action))
+      throw new InputError(`note ${name} takes no ${flag}`);
+  }
+  return action(action === list ? key : checkedKey(key, action === take ? 'prefix' : 'key'), options, words);
+}
+
+async function set(key: string, options: Options, words: string[]): Promise<number> {
+  const lifetime = options.for === undefined ? undefined : lifetimeOf(options.for);
+  const text = words.length === 1 && words[0] === '-' ? await readStdin(MAX_BODY_BYTES, 'the value') : words.join(' ');
+  const value = draftOf(text, { contentType: options.contentType }, 'value');
+  return inProject(options, async (store, me, project) => {
+    const replaced = setNote(store, me, project, { ...value, key, lifetime });
+    // It is stored by now, so a receipt that cannot be printed must not make a script queue it again.
+    await report(options, { key, replaced }, () => safe(`${replaced ? 'Replaced' : 'Set'} ${key}.`)).catch(() => {});
+    return 0;
+  });
+}
+
+function get(key: string, options: Options): Promise<number> {
+  return awaitNote(key, `no note has the key ${key}`, options, async (store, project) => {
+    const found = getNote(store, project, key);
+    if (found) await print(found, options);
+    return found;
+  });
+}
+
+function take(prefix: string, options: Options): Promise<number> {
+  if (isStdoutClosed()) throw new Error('stdout is closed, so no note was taken');
+  return awaitNote(prefix, `no note to take starts with ${prefix}`, options, (store, project) =>
+    takeNote(store, project, prefix, (found) => print(found, options)),
+  );
+}
+
+function list(prefix: string, options: Options): Promise<number> {
+  const limit = limitOf(options.limit, 50, 10_000);
+  return inProject(options, async (store, _me, project) => {
+    const [notes, total] = store.read(
+      () => [listNotes(store, project, prefix, limit), countNotes(store, project, prefix)] as const,
+    );
+    await report(options, { notes: notes.map(noteData), total }, () => listLines(notes, total));
+    return 0;
+  });
+}
+
+function remove(key: string, options: Options): Promise<number> {
+  return inProject(options, async (store, _me, project) => {
+    const removed = store.writeDurably(() => removeNote(store, project, key));
+    await report(options, { key, removed }, () => safe(removed ? `Removed ${key}.` : `No note has the key ${key}.`));
+    return 0;
+  });
+}
+
+function awaitNote(
+  name: string,
+  absence: string,
+  options: Options,
+  attempt: (store: Store, project: string) => Promise<Note | undefined>,
+): Promise<number> {
+  const timeout = options.wait === undefined ? 0 : timeoutOf(options.wait);
+  return inProject(options, async (store, me, scope) => {
+    const outcome = await waitFor(store, me, { kind: 'note', scope, name, timeout }, () => attempt(store, scope));
+    if ('value' in outcome) return 0;
+    if (timeout === 0) return giveUp(options, 'none', absence);
+    return giveUp(options, outcome.reason, `${absence}: ${outcome.detail}`);
+  });
+}
+
+function inProject(options: Options, work: (store: Store, me: Agent, project: string) => Promise<number>) {
+  return withAgent(options, (store, me) => work(store, me, locate(currentFolder()).project));
+}
+
+function print(found: Note, options: Options): Promise<void> {
+  return report(options, noteData(found), () => valueText(found));
+}
+
+/** Node puts /dev/null in place of a closed stdout. Unlike a shell's `>/dev/null`, that one can also be read. */
+function isStdoutClosed(): boolean {
+  const stats = fstatSync(1);
+  try {
+    return stats.isCharacterDevice() && stats.rdev === statOf('/dev/null')?.rdev && readSync(1, Buffer.alloc(1)) === 0;
+  } catch {
+    return false;
+  }
+}
+
+function lifetimeOf(text: string): number {
+  const seconds = asSeconds(text);
+  if (typeof seconds === 'number' && seconds > 0 && seconds * SECOND <= MAX_LIFETIME)
+    return Math.ceil(seconds * SECOND);
+  throw new InputError(`--for expects a time up to 365d, such as 30m or 2d, got ${JSON.stringify(text.slice(0, 80))}`);
+}

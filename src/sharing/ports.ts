@@ -1,0 +1,56 @@
+import { randomInt } from 'node:crypto';
+import { createServer } from 'node:net';
+import type { Agent } from '../sessions/agents.js';
+import { checkedName, keyOf } from '../sessions/names.js';
+import type { Store } from '../store/store.js';
+import { codeOf } from '../system/errors.js';
+import type { Place } from '../system/place.js';
+import { addHold, type Hold, recordedHolds } from './holds.js';
+import { reapHolds } from './inconsistency.js';
+
+export const DEFAULT_PORT_NAME = 'default';
+
+/** Above the usual defaults of servers, and below what the kernel gives to outgoing connections. */
+const PORTS = { first: 20_000, count: 10_000 };
+
+/** This worktree's port of that name. No other worktree of any project has it. */
+export async function portFor(
+  store: Store,
+  me: Agent,
+  { project, worktree }: Place,
+  typed = DEFAULT_PORT_NAME,
+  { first, count } = PORTS,
+): Promise<number> {
+  const name = keyOf(checkedName('port name', typed));
+  const given = (): Hold[] => recordedHolds(store, { kind: 'port' });
+  const ownAmong = (all: Hold[]) => all.find((hold) => hold.worktree === worktree && hold.name === name)?.value;
+  const known = ownAmong(given());
+  if (known) return Number(known);
+
+  reapHolds(store, { kind: 'port' });
+  const taken = new Set(given().map(({ value }) => Number(value)));
+  // Each starts elsewhere, so that one's probe does not sit on the port that another has just been given.
+  const start = randomInt(count);
+  for (let step = 0; step < count; step++) {
+    const port = first + ((start + step) % count);
+    if (taken.has(port) || (await isInUse(port, '127.0.0.1')) || (await isInUse(port, '::1'))) continue;
+    const settled = store.writeDurably(() => {
+      const [all, value] = [given(), `${port}`];
+      const own = ownAmong(all);
+      if (own || all.some((hold) => hold.value === value)) return own;
+      addHold(store, { kind: 'port', scope: project, name, value, agentId: me.id, worktree });
+      return value;
+    });
+    if (settled) return Number(settled);
+  }
+  throw new Error(`every port from ${first} to ${first + count - 1} is given or in use`);
+}
+
+/** Any other error, as from a sandbox that forbids listening or a host without IPv6, says nothing of the port. */
+function isInUse(port: number, host: string): Promise<boolean> {
+  return new Promise((resolve) => {
+    const server = createServer((socket) => socket.destroy());
+    server.on('error', (error) => resolve(codeOf(error) === 'EADDRINUSE'));
+    server.listen({ port, host, exclusive: true }, () => server.close(() => resolve(false)));
+  });
+}

@@ -1,0 +1,48 @@
+import { once } from 'node:events';
+import { createServer } from 'node:net';
+import { expect, it, onTestFinished } from 'vitest';
+import { ensureAgent } from '../../src/sessions/agents.js';
+import { portFor } from '../../src/sharing/ports.js';
+import { locate } from '../../src/system/place.js';
+import { openStore, sandbox } from '../support/index.js';
+
+it('gives one port to each worktree and name, also when all ask at once', async () => {
+  const box = sandbox();
+  const folders = [box.repo, box.repo, box.worktree('a'), box.worktree('b'), box.home];
+  const asking = folders.map((cwd) => box.start('port web', { cwd }));
+  await Promise.all(asking.map(({ exited }) => exited));
+  const [first, ...rest] = asking.map(({ out }) => out);
+  expect(first).toMatch(/^2\d{4}\n$/);
+  expect(rest[0]).toBe(first);
+  expect(new Set([...rest, box.attend('port').out]).size).toBe(5);
+  expect(box.sh('mkdir src; cd src; attend port web')).toBe(first);
+  expect(box.attend(['port', '']).code).toBe(2);
+});
+
+it("passes over a port in use or another project's, and reuses that of a removed worktree", async () => {
+  const box = sandbox();
+  const store = openStore();
+  const server = createServer().listen(0, '127.0.0.1');
+  onTestFinished(() => void server.close());
+  await once(server, 'listening');
+  const { port } = server.address();
+  const ask = (folder) => portFor(store, ensureAgent(store, 'api'), locate(folder), 'web', { first: port, count: 1 });
+  const tree = box.worktree('api');
+  await expect(ask(tree)).rejects.toThrow('given or in use');
+  await once(server.close(), 'close');
+  expect(await ask(tree)).toBe(port);
+  await expect(ask(box.home)).rejects.toThrow('given or in use');
+  box.sh('git worktree remove ../api');
+  expect(await ask(box.home)).toBe(port);
+});
+
+it('gives a port where listening is forbidden', () => {
+  const box = sandbox();
+  const forbid = box.write(
+    '~/forbid.cjs',
+    `require('node:net').Server.prototype.listen = function () {
+      process.nextTick(() => this.emit('error', Object.assign(new Error('listen EPERM'), { code: 'EPERM' })));
+    };`,
+  );
+  expect(box.attend('port', { env: { NODE_OPTIONS: `--require ${forbid}` } }).out).toMatch(/^2\d{4}\n$/);
+});
