@@ -1,14 +1,23 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
+import { agentById } from '../sessions/agents.js';
 import { sessionKnownAs } from '../sessions/sessions.js';
-import { claimWarning, findStakes } from '../stakes/warning.js';
+import { warnOfCrossings } from '../sharing/claims/crossings.js';
+import { isGuarded } from '../sharing/claims/word-lists.js';
+import { claimWarning, findStakes, together } from '../stakes/warning.js';
 import type { Store } from '../store/store.js';
-import { filesUsed } from './record.js';
+import { claimsCrossed, filesUsed } from './record.js';
 
-/** Refuses the first edit of a file at stake. That is stored before it is said, so no failure can refuse twice. */
+/** Refuses the first edit of a file that is claimed or at stake. That is stored before it is said, so no failure can refuse twice. */
 export function guard(store: Store, harness: Harness, event: HookEvent, say: (answer: Answer) => void): void {
   const session = sessionKnownAs(store, harness.name, event.sessionId);
-  const findings = session ? findStakes(store, session, 'edit', () => filesUsed(event, 'edit')) : [];
-  if (!session || findings.length === 0) return;
-  say({ refusal: store.write(() => claimWarning(store, session, 'edit', findings))?.text });
+  if (!session) return;
+  const { agentId } = session;
+  const findings = findStakes(store, session, 'edit', () => filesUsed(event, 'edit'));
+  const crossings = isGuarded(agentId) ? claimsCrossed(store, agentById(store, agentId), event, 'attempt') : [];
+  if (findings.length + crossings.length === 0) return;
+  const refusal = store.write(() =>
+    together(warnOfCrossings(store, agentId, crossings), claimWarning(store, session, 'edit', findings)),
+  );
+  say({ refusal: refusal?.text });
 }

@@ -70,16 +70,22 @@ is_watched() {
   kill -0 "$watcher" && { [ -d "/proc/$watcher/cwd" ] || [ ! -d /proc/self ]; }
 }
 
-# Whether a tool call may name a file at stake that the agent has not been told of, on this occasion: read or edit.
-names_stake() {
+# Whether a tool call holds a word of the agent's list $1, as grep with the flags $2 finds it. $3 names its worktree.
+names_listed() {
   list=$state/stakes/$agent.$1
   [ -f "$list.paths" ] || return 1
   case $payload in *'"tool_input"'*) ;; *) return 1 ;; esac
-  read -r top <"$state/stakes/$agent.top" || top=
+  read -r top <"$state/stakes/$agent.$3" || top=
   case $payload in *"\"cwd\":$top,"*) list=$list.paths ;; *) list=$list.names ;; esac
-  printf %s "$payload" | LC_ALL=C grep -Fwq -f "$list"
+  printf %s "$payload" | LC_ALL=C grep "$2" -f "$list"
   [ $? != 1 ]
 }
+
+# Whether it may name a file at stake that the agent has not been told of, on this occasion: read or edit.
+names_stake() { names_listed "$1" -Fwq top; }
+
+# A glob's words may be parts of names.
+names_claim() { names_listed claimed -Fq claimed.top; }
 
 # Leaves the payload in the agent's slot, if its gate is open for this event and the slot is free.
 # shellcheck disable=SC3067 # Every sh has -O.
@@ -88,7 +94,7 @@ hand_over() {
   [ ! -d "$state/deferred" ] && read -r events <"$state/gates/$agent" || return 1
   # A tool's input or output may have a field of that name too.
   case $payload in *'"hook_event_name":"'*'"hook_event_name":"'*) return 1 ;; esac
-  ! names_stake read || return 1
+  ! names_stake read && ! names_claim || return 1
   for event in $events; do
     case $payload in *'"hook_event_name":"'"$event"'"'*)
       set -C
@@ -145,7 +151,7 @@ max_payload=16777217
 if [ "$3" = --guard ]; then
   if command -v timeout >/dev/null; then payload=$(timeout 1 head -c "$max_payload"); else payload=$(cat); fi
   read_id
-  { is_watched && names_stake edit; } 2>/dev/null && in_node
+  { is_watched && { names_stake edit || { [ -f "$state/stakes/$agent.guard" ] && names_claim; }; }; } 2>/dev/null && in_node
   exit 0
 fi
 

@@ -3,6 +3,8 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { gistOf } from '../../streams/shell.js';
 import type { HookEvent, ToolUse } from '../harnesses/hook-event.js';
 import { type NewActivity, recordActivity } from '../sessions/activity.js';
+import type { Agent } from '../sessions/agents.js';
+import { type Crossing, findCrossings, type Use } from '../sharing/claims/crossings.js';
 import type { WorktreeFile } from '../stakes/warning.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
@@ -40,13 +42,18 @@ export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasi
 }
 
 /** The files of any worktree that these tools read, or edit. */
-export function filesUsed({ tools = [], cwd }: HookEvent, kind: FileKind): WorktreeFile[] {
+export function filesUsed({ tools = [], cwd }: HookEvent, kind: FileKind, outsideGit?: string): WorktreeFile[] {
   return tools
     .flatMap((use) => {
       if (use.kind === 'command') return kind === 'read' ? gistOf(use.command).shown : [];
       return use.kind === kind ? use.path : [];
     })
-    .flatMap((path) => locateFile(kind, resolve(cwd, path)));
+    .flatMap((path) => locateFile(kind, resolve(cwd, path), outsideGit));
+}
+
+/** Where these tools meet the claims of others. */
+export function claimsCrossed(store: Store, agent: Agent, event: HookEvent, ...uses: Use[]): Crossing[] {
+  return findCrossings(store, agent, uses, (kind) => filesUsed(event, kind, agent.worktree ?? undefined));
 }
 
 /** `outsideGit` is the worktree to try for a file that is in no repository. */

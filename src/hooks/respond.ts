@@ -7,11 +7,12 @@ import { deliverableNotices } from '../sessions/notices.js';
 import { decide, listens } from '../sessions/policy.js';
 import { sessionKnownAs, sessionOf, updateSession } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
-import { claimWarning, findStakes } from '../stakes/warning.js';
+import { warnOfCrossings } from '../sharing/claims/crossings.js';
+import { claimWarning, findStakes, together } from '../stakes/warning.js';
 import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { ensureWatcher } from './launch.js';
-import { filesUsed } from './record.js';
+import { claimsCrossed, filesUsed } from './record.js';
 import { openGate, takeSlots } from './slots.js';
 import { isFromGuest, sessionAt, track, trackEnd } from './track.js';
 
@@ -20,9 +21,11 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
   if (isFromGuest(store, harness, event)) return;
   const entered = sessionAt(store, harness, event);
   const { agentId } = entered;
-  const { project } = agentById(store, agentId);
+  const agent = agentById(store, agentId);
+  const { project } = agent;
   const mayWarn = event.moment === 'tools' && listens(event, entered);
   const stakes = mayWarn ? findStakes(store, entered, 'read', () => filesUsed(event, 'read')) : [];
+  const crossings = mayWarn ? claimsCrossed(store, agent, event, 'edit', 'read') : [];
   const { delivery, cancel, warning, isWake, terminalSequence } = store.write(() => {
     // What earlier hooks have left comes first, a peer's too: it may tell who caused a change.
     takeSlots(store, project);
@@ -35,7 +38,7 @@ export function respond(store: Store, harness: Harness, event: HookEvent, say: (
       action === 'deliver'
         ? gather(store, session, notices, {
             quiet: event.moment === 'prompt',
-            first: claimWarning(store, session, 'read', stakes),
+            first: together(warnOfCrossings(store, agentId, crossings), claimWarning(store, session, 'read', stakes)),
           })
         : undefined;
     const warning =

@@ -8,6 +8,7 @@ import { hasGuest } from '../sessions/guests.js';
 import { silentMoments } from '../sessions/policy.js';
 import { openSessionOf } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
+import { listClaimsFor } from '../sharing/claims/word-lists.js';
 import { leaseOf } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
@@ -47,6 +48,7 @@ export function takeSlots(store: Store, project: string | null): number[] {
 /** Lets the launcher skip Node at each event that would find nothing to say. Call under the write lock. */
 export function openGate(store: Store, agentId: number): void {
   closeGatesAfterRelease1();
+  listClaimsFor(store, agentId);
   const session = openSessionOf(store, agentId);
   const carries = session && terminalMoments(session).length > 0 && isTerminalDue(store);
   const silent = session && !hasGuest(session) && !carries ? silentMoments(session, waitingFor(store, agentId)) : [];

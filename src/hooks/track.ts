@@ -8,6 +8,7 @@ import { endSession, enterSession } from '../sessions/session-life.js';
 import { type Session, sessionKnownAs, updateSession } from '../sessions/sessions.js';
 import { afterHook, isOwnHook, sensorsOutdatedBy } from '../sessions/states.js';
 import { tellWaiter } from '../sessions/waiters.js';
+import { reportEdits } from '../sharing/claims/crossings.js';
 import { listUntold } from '../stakes/stakes.js';
 import { forgetTold } from '../stakes/told.js';
 import { ringPresence } from '../store/doorbell.js';
@@ -16,7 +17,7 @@ import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';
 import { launcherPid, pidOf, stampOf } from '../system/process-identity.js';
-import { recordTools } from './record.js';
+import { claimsCrossed, recordTools } from './record.js';
 
 // Stores what each hook tells of its session.
 
@@ -79,6 +80,11 @@ export function track(store: Store, harness: Harness, event: HookEvent, session:
   // A subagent's hooks come while its parent's command still runs.
   const since = (changes.ownHookAt ? session.ownHookAt : null) ?? session.hookAt ?? at;
   if (event.moment === 'tools') recordTools(store, event, { agentId, worktree, since, at });
+  if (event.moment === 'tools' && event.tools?.some(({ kind }) => kind === 'edit')) {
+    // A payload may have waited in its slot since before the claim.
+    const edits = claimsCrossed(store, agent, event, 'edit').filter(({ claim }) => claim.since <= at);
+    reportEdits(store, agent, edits);
+  }
   // An agent that steps into another project is on an errand; one that steps into another worktree has moved.
   if (own && place.project === agent.project && place.worktree !== agent.worktree) arrive(store, agent, place);
   if (changes.resetAt) {

@@ -42,6 +42,11 @@ export function takeBack(store: Store, agentId: number, warnedAt: number): void 
   store.run('DELETE FROM stakes_told WHERE agent_id = ? AND warned_at = ?', agentId, warnedAt);
 }
 
+export function untell(store: Store, agentId: number, subjects: readonly Subject[]): void {
+  const sql = 'DELETE FROM stakes_told WHERE agent_id = ? AND worktree = ? AND file = ? AND party = ?';
+  for (const { worktree, file, party } of subjects) store.run(sql, agentId, worktree, file, party);
+}
+
 export function forgetTold(store: Store, agentId: number): void {
   store.run('DELETE FROM stakes_told WHERE agent_id = ?', agentId);
 }

@@ -86,6 +86,17 @@ export function claimWarning(
   };
 }
 
+export function together(...all: readonly (Warning | undefined)[]): Warning | undefined {
+  const warnings = all.filter((one) => one !== undefined);
+  if (warnings.length === 0) return undefined;
+  return {
+    text: warnings.map(({ text }) => text).join('\n'),
+    release() {
+      for (const warning of warnings) warning.release();
+    },
+  };
+}
+
 function sentence(named: readonly Finding[], count: number): string {
   const places = new Map<string, string[]>();
   for (const { who, deed } of named) {

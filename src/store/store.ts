@@ -19,6 +19,7 @@ export class Store {
   readonly #inode: number | undefined;
   readonly #deadline: StoreOptions['deadline'];
   readonly #statements = new Map<string, ReturnType<Database['prepare']>>();
+  #afterCommit: (() => void)[] = [];
 
   constructor({ timeout = 15_000, deadline }: StoreOptions = {}) {
     this.#deadline = deadline;
@@ -79,6 +80,12 @@ export class Store {
     }
   }
 
+  /** For what may not run inside the open transaction. It is dropped if that is undone. */
+  afterCommit(work: () => void): void {
+    if (this.#database.isTransaction) this.#afterCommit.push(work);
+    else work();
+  }
+
   /** As `write`, and then undone. */
   rehearse<T>(work: () => T): T {
     return this.#transaction(work, 'ROLLBACK');
@@ -97,8 +104,10 @@ export class Store {
     try {
       const result = work();
       this.#exec(end);
+      if (end === 'COMMIT') for (const next of this.#afterCommit.splice(0)) next();
       return result;
     } finally {
+      this.#afterCommit = [];
       if (this.#database.isTransaction) this.#exec('ROLLBACK');
     }
   }

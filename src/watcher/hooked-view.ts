@@ -7,6 +7,7 @@ import { openGate } from '../hooks/slots.js';
 import { queueNotices } from '../sessions/notices.js';
 import { type Session, updateSession } from '../sessions/sessions.js';
 import { wakeIfDue } from '../sessions/wakes.js';
+import { listClaimsFor, setGuarded } from '../sharing/claims/word-lists.js';
 import { dropStakes } from '../stakes/stakes.js';
 import { leavePost, takePost } from '../store/watchers.js';
 import { type PlannedSensor, wakesAt } from './plan.js';
@@ -42,15 +43,18 @@ export function hookedView(workspace: Workspace): Observable<unknown> {
       warn(message);
       attempt(() => change({ warning: `attend: ${shorten(oneLine(message), 300)}` }));
     },
-    onPlan(planned, { wake }) {
+    onPlan(planned, { wake, sensors }) {
       plans = planned;
       // The sensors start afresh, and those that are still on put them back.
       attempt(() => dropStakes(agentId));
+      attempt(() => setGuarded(agentId, !!sensors.overlap?.guard));
       attempt(() => change({ wakeLimit: { ...DEFAULTS.wake, ...wake }.max_per_hour }));
     },
   }).pipe(
     concatMap((batch) => defer(() => of(change({}, batch))).pipe(retry({ delay: later }))),
     finalize(() => attempt(() => dropStakes(agentId))),
+    finalize(() => attempt(() => setGuarded(agentId, false))),
+    finalize(() => attempt(() => store.write(() => listClaimsFor(store, agentId)))),
     finalize(() => attempt(() => leavePost(store, post))),
   );
 }

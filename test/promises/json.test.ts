@@ -46,6 +46,12 @@ const SCENES = {
     note('ask --wait', JSON.parse(asking.out));
   },
 
+  async claims(_box, { sample }) {
+    for (const args of ['claim a.ts --note mine --agent api', 'claim b.ts --agent api', 'claims']) sample(args);
+    sample('claim *.ts --agent web', { label: 'claim, refused', success: false });
+    sample('release --agent api');
+  },
+
   async setup(box, { sample }) {
     sample('init claude');
     sample('doctor');

@@ -26,6 +26,25 @@ export const SHARE: readonly CommandSpec[] = [
     load: () => import('../commands/port.js'),
   },
   {
+    usage: 'claim <glob...>',
+    summary: 'ask peers to leave these files to you',
+    options: {
+      '--note <text>': 'tell peers why, in at most 200 characters',
+      '--for <time>': 'how long it lasts, unless your session ends first (default 1h, at most 24h)',
+      '--wait <time>': "block until no other agent's claim meets it, at most this long",
+    },
+    details: `Globs start from the current folder, and hold in every worktree. Quote them, so that they cover new files too:
+  attend claim 'db/migrations/*.sql' src/cart --note "renumbering"
+Exits 3 if another agent's claim meets one. Claim again to renew.`,
+    load: () => import('../commands/claim.js'),
+  },
+  {
+    usage: 'release [glob...]',
+    summary: 'give up your claims within these globs, or all of them',
+    load: () => import('../commands/release.js'),
+  },
+  { usage: 'claims', summary: "list the project's claims", load: () => import('../commands/claims.js') },
+  {
     usage: 'note [action] [key] [value...]',
     summary: "set, get, list, take or remove the project's notes",
     options: {

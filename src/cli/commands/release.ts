@@ -1,0 +1,19 @@
+import { someOf } from '../../../streams/format.js';
+import { release as releaseGlobs } from '../../sharing/claims/claims.js';
+import { shown } from '../../sharing/claims/standing.js';
+import { currentFolder } from '../../system/current-folder.js';
+import { claimItem } from '../claim-item.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { withAgent } from '../with-agent.js';
+
+export default function release(globs: string[], options: CommonOptions): Promise<void> {
+  return withAgent(options, (store, me) => {
+    const released = releaseGlobs(store, me, currentFolder(), globs);
+    return report(options, { released: released.map(claimItem) }, () =>
+      released.length > 0
+        ? `Released ${someOf(released.map(({ glob }) => shown(glob)))}`
+        : `Nothing released: ${me.name} has no claim ${globs.length > 0 ? 'within that. See attend claims' : 'here'}`,
+    );
+  });
+}

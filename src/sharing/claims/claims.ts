@@ -1,0 +1,117 @@
+import { oneLine } from '../../../operators/text.js';
+import { someOf } from '../../../streams/format.js';
+import { HOUR } from '../../../streams/sensor.js';
+import type { Agent } from '../../sessions/agents.js';
+import { liveSessionOf } from '../../sessions/presence.js';
+import { ring } from '../../store/doorbell.js';
+import type { Store } from '../../store/store.js';
+import { InputError } from '../../system/errors.js';
+import { isInside } from '../../system/paths.js';
+import { locate, type Place } from '../../system/place.js';
+import { addHold, dropHold, updateHold } from '../holds.js';
+import { reapHolds } from '../inconsistency.js';
+import { type GaveUp, waitFor } from '../wait-for.js';
+import { covers, meeting, unescaped } from './globs.js';
+import { type Claim, claimsIn, shown } from './standing.js';
+import { MAX_GLOBS, projectGlobs, tooManyGlobs } from './typed-globs.js';
+import { listClaimsForAll } from './word-lists.js';
+
+export interface ClaimOptions {
+  readonly note?: string;
+  /** In milliseconds, as is the next. */
+  readonly lasts?: number;
+  readonly wait?: number;
+  readonly signal?: AbortSignal;
+  onBlocked?(held: readonly Claim[]): void;
+}
+
+/** `held` are the claims of others that stood in the way. With no wait, the reason is `held`. */
+export type Refusal = (GaveUp | { readonly reason: 'held' }) & { readonly held: readonly Claim[] };
+
+// Every peer that is told pays for it in tokens.
+const MAX_NOTE = 200;
+
+/** Outside git, a folder below the agent's own is still its project. */
+export function placeOfClaims({ project }: Pick<Agent, 'project'>, folder: string): Place {
+  const place = locate(folder);
+  return !place.git && project && isInside(place.project, project) ? { project, worktree: project } : place;
+}
+
+/** Claims all of the globs, as typed in that folder, or none. One that the agent already holds is renewed. */
+export async function claim(
+  store: Store,
+  me: Agent,
+  folder: string,
+  typed: readonly string[],
+  { note: given, lasts = HOUR, wait = 0, signal, onBlocked }: ClaimOptions = {},
+): Promise<{ claims: Claim[] } | Refusal> {
+  if (typed.length === 0) throw new InputError('say what to claim: attend claim GLOB…');
+  if (given && [...given.trim()].length > MAX_NOTE)
+    throw new InputError(`the note is over the limit of ${MAX_NOTE} characters: say it in one short line`);
+  const note = given === undefined ? undefined : oneLine(given);
+  const { project, worktree } = placeOfClaims(me, folder);
+  const globs = projectGlobs(project, folder, typed);
+  const own = (): Claim[] => claimsIn(store, project).filter(({ agentId }) => agentId === me.id);
+  const meets = meeting();
+  const verdicts = new Map<string, boolean>();
+  let held: Claim[] = [];
+
+  function isFree(): boolean {
+    held = claimsIn(store, project).filter(({ agentId, glob: theirs }) => {
+      if (agentId === me.id) return false;
+      if (!verdicts.has(theirs))
+        verdicts.set(
+          theirs,
+          globs.some((glob) => meets(glob, theirs)),
+        );
+      return verdicts.get(theirs);
+    });
+    return held.length === 0;
+  }
+
+  function take(): Claim[] {
+    const before = new Map(own().map(({ glob, id }) => [glob, id]));
+    if (new Set([...before.keys(), ...globs]).size > MAX_GLOBS) throw tooManyGlobs();
+    const terms = { value: note, process: liveSessionOf(store, me)?.process, until: Date.now() + lasts };
+    for (const name of globs) {
+      const id = before.get(name);
+      if (id) updateHold(store, id, terms);
+      else addHold(store, { kind: 'claim', scope: project, name, agentId: me.id, worktree, ...terms });
+    }
+    listClaimsForAll(store, project);
+    return own().filter(({ glob }) => globs.includes(glob));
+  }
+
+  const outcome = await waitFor(
+    store,
+    me,
+    {
+      ...{ kind: 'claim', scope: project, name: someOf(globs.map(shown)), timeout: wait, signal },
+      on: () => [...new Set(held.map(({ agentId }) => agentId))],
+      onBlocked: () => onBlocked?.(held),
+    },
+    () => {
+      // The first look does the comparing, so that the one under the write lock is quick.
+      if (!isFree()) return undefined;
+      reapHolds(store, { kind: 'claim', scope: project });
+      return store.write(() => (isFree() ? take() : undefined));
+    },
+  );
+  if ('value' in outcome) return { claims: outcome.value };
+  return wait > 0 ? { ...outcome, held } : { reason: 'held', held };
+}
+
+/** Gives up the agent's claims that lie within these globs, or with none, all that it has in the project. */
+export function release(store: Store, me: Agent, folder: string, typed: readonly string[] = []): Claim[] {
+  const { project } = placeOfClaims(me, folder);
+  const globs = typed.length > 0 ? projectGlobs(project, folder, typed) : ['**'];
+  const isMeant = (held: string): boolean => globs.some((glob) => glob === held || covers(glob, unescaped(held)));
+  const meant = claimsIn(store, project).filter(({ agentId, glob }) => agentId === me.id && isMeant(glob));
+  const released = store.write(() => {
+    const dropped = meant.filter(({ id }) => dropHold(store, id));
+    listClaimsForAll(store, project);
+    return dropped;
+  });
+  ring('sharing');
+  return released;
+}

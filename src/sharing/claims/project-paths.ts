@@ -1,0 +1,19 @@
+import { dirname, relative } from 'node:path';
+import { statOf } from '../../system/files.js';
+import { isInside } from '../../system/paths.js';
+import { locate } from '../../system/place.js';
+
+export function nearestFolder(path: string): string {
+  let folder = path;
+  while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
+  return folder;
+}
+
+/** A real path as seen from the top of its worktree, if that is one of the project's. A submodule is part of it. */
+export function pathInProject(project: string, path: string): string | undefined {
+  for (let place = locate(nearestFolder(path)); place.git; place = locate(dirname(place.worktree))) {
+    if (place.project === project) return relative(place.worktree, path);
+    if (place.worktree === '/') break;
+  }
+  return isInside(path, project) ? relative(project, path) : undefined;
+}

@@ -1,0 +1,59 @@
+import { realpathSync } from 'node:fs';
+import { basename, join, relative } from 'node:path';
+import { shorten } from '../../../operators/text.js';
+import { InputError } from '../../system/errors.js';
+import { statOf } from '../../system/files.js';
+import { expandPath } from '../../system/paths.js';
+import { escaped, hasWildcard, unescaped } from './globs.js';
+import { nearestFolder, pathInProject } from './project-paths.js';
+
+export const MAX_GLOBS = 500;
+const MAX_LENGTH = 500;
+const BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
+
+const refusal = (typed: string, cause: string): InputError =>
+  new InputError(`the glob ${JSON.stringify(shorten(typed, 100))} ${cause}`);
+
+export const tooManyGlobs = (): InputError =>
+  new InputError(`an agent may claim at most ${MAX_GLOBS} globs: name a folder, or quote a glob`);
+
+/** Globs as typed in a folder become globs from the top of the worktree. */
+export function projectGlobs(project: string, folder: string, typed: readonly string[]): string[] {
+  const globs = new Set<string>();
+  if (typed.length > MAX_GLOBS) throw tooManyGlobs();
+  for (const one of typed) {
+    if (one.trim() === '') throw refusal(one, 'is empty');
+    if (one.length > MAX_LENGTH) throw refusal(one, `is over the limit of ${MAX_LENGTH} characters`);
+    if (/\p{Cc}/u.test(one)) throw refusal(one, 'has a control character');
+    const exists = !!statOf(expandPath(one, folder));
+    if (!exists && /^!|[!@+*?]\(.*\)/.test(one)) throw refusal(one, 'may use only *, **, ?, [a-z] and {a,b}');
+    for (const glob of exists ? [escaped(one)] : withoutBraces(one)) globs.add(fromTop(project, folder, glob, one));
+    if (globs.size > MAX_GLOBS) throw tooManyGlobs();
+  }
+  return [...globs];
+}
+
+function withoutBraces(glob: string): string[] {
+  let all = [glob];
+  while (all.some((one) => BRACES.test(one))) {
+    all = all.flatMap((one) => (BRACES.exec(one)?.[1] ?? '').split(',').map((part) => one.replace(BRACES, () => part)));
+    if (all.length > MAX_GLOBS) throw tooManyGlobs();
+  }
+  return all;
+}
+
+function fromTop(project: string, folder: string, glob: string, typed: string): string {
+  const names = glob.split('/');
+  const firstWild = [...names, '*'].findIndex(hasWildcard);
+  const rest = names.slice(firstWild).filter((name) => name !== '' && name !== '.');
+  if (rest.includes('..')) throw refusal(typed, 'has .. after a wildcard, so it may lead outside the project');
+  const start = expandPath(unescaped([...names.slice(0, firstWild), ''].join('/')), folder);
+  const nearest = nearestFolder(start);
+  const inside = pathInProject(project, join(realpathSync.native(nearest), relative(nearest, start)));
+  if (inside === undefined) throw refusal(typed, `is outside the project ${project}`);
+  const isFolder = glob.endsWith('/') || (rest.length === 0 && looksLikeFolder(start));
+  return [escaped(inside), ...rest, isFolder && rest.at(-1) !== '**' ? '**' : ''].filter(Boolean).join('/');
+}
+
+/** What does not exist yet may become either, unless it has an extension. `name/**` covers a file of that name too. */
+const looksLikeFolder = (path: string): boolean => statOf(path)?.isDirectory() ?? !basename(path).includes('.');

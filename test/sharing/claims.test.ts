@@ -1,0 +1,156 @@
+import { existsSync, symlinkSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { claudeCall, clientSession, query, sandbox, until, watchersReady } from '../support/index.js';
+import { countNodeStarts, shortPathOpen, withWatcherPaused } from '../support/launcher.js';
+
+const held = (box) => box.json('claims').claims.map(({ agent, glob }) => `${agent} ${glob}`);
+
+describe('attend claim', () => {
+  it('takes globs from where it runs, folders, and files that do not exist yet', () => {
+    const box = sandbox();
+    const tree = box.worktree('api');
+    box.write(join(tree, 'src/db/a.ts'), '');
+    box.write(join(tree, 'src/Makefile'), '');
+    const globs = ['db', 'Makefile', 'new.ts', '*.{css,svg}', '../docs/', join(box.repo, 'README.md')];
+    expect(box.attend(['claim', ...globs, '--agent', 'api'], { cwd: join(tree, 'src') }).code).toBe(0);
+    expect(held(box)).toEqual(
+      ['src/db/**', 'src/Makefile', 'src/new.ts', 'src/*.css', 'src/*.svg', 'docs/**', 'README.md'].map(
+        (glob) => `api ${glob}`,
+      ),
+    );
+    box.attend('release README.md --agent web');
+    box.attend('release src --agent api');
+    expect(held(box)).toEqual(['api docs/**', 'api README.md']);
+    box.attend('release --agent api');
+    expect(held(box)).toEqual([]);
+  });
+
+  it('exits 3 with the holder and the note, takes all or nothing, and waits for a release or an end', async () => {
+    const box = sandbox();
+    box.attend('claim db/** --note renumbering --agent api');
+    expect(box.attend('claim db/** --for 2h --agent api').code).toBe(0);
+    const refused = box.attend('claim free.ts **/*.sql --agent web');
+    expect([refused.code, refused.err]).toEqual([3, expect.stringMatching(/api .*db\/\*\*.*renumbering/)]);
+    expect(held(box)).toEqual(['api db/**']);
+    expect(box.attend('claim db --wait 50ms --agent web').code).toBe(3);
+    const waiting = box.start('claim db/1.sql --for 1s --wait 1m --agent web');
+    await until(() => query(box, 'SELECT 1 FROM waits').length > 0);
+    box.attend('release --agent api');
+    expect(await waiting.exited).toBe(0);
+    expect(box.attend('claim db --wait 1m --agent api').code).toBe(0);
+  });
+
+  it('ends a cycle of waits', async () => {
+    const box = sandbox();
+    box.attend('claim a.ts --agent api');
+    box.attend('claim b.ts --agent web');
+    const waits = [box.start('claim b.ts --wait 1m --agent api'), box.start('claim a.ts --wait 1m --agent web')];
+    expect(await Promise.race(waits.map(({ exited }) => exited))).toBe(3);
+    expect(waits.map(({ err }) => err).join()).toMatch(/deadlock/);
+  });
+
+  it('exits 2 with the cause of bad input', () => {
+    const box = sandbox();
+    symlinkSync(box.home, join(box.repo, 'out'));
+    for (const [args, cause] of [
+      [['../x'], 'outside the project'],
+      [['a.ts', '/etc/*'], 'outside the project'],
+      [['out/*.ts'], 'outside the project'],
+      [['{a,../b}'], 'outside the project'],
+      [['*/../../x'], 'outside the project'],
+      [[''], 'is empty'],
+      [['{a,b}'.repeat(30)], 'at most 500'],
+      [['a', '--for', 'soon'], '--for expects'],
+      [['a', '--wait', '-1'], '--wait expects'],
+      [['a', '--note', 'x'.repeat(201)], 'over the limit'],
+    ]) {
+      expect(box.attend(['claim', ...args])).toMatchObject({ code: 2, err: expect.stringContaining(cause) });
+    }
+    expect(held(box)).toEqual([]);
+  });
+});
+
+async function project(config = '') {
+  const box = sandbox();
+  if (config) box.config(config);
+  for (const file of ['src/db/a.ts', 'src/db/b.ts', 'other.ts']) box.write(file, '');
+  box.sh('git add . && git commit -qm files');
+  const starts = countNodeStarts(box);
+  const api = await clientSession(box, 'claude', { cwd: box.worktree('api') }).begin('api');
+  const web = await clientSession(box, 'claude', { cwd: box.worktree('web') }).begin('web');
+  await watchersReady(box);
+  for (const session of [api, web]) await session.prompt();
+  const use =
+    (tool) =>
+    async (file, by = web) =>
+      (await by.tools(claudeCall(tool, { file_path: file }))).text;
+  return { box, api, web, starts, read: use('Read'), edit: use('Write') };
+}
+
+describe('a claimed file', () => {
+  it('is told of once, in the very next hook, and other hooks start no Node', async () => {
+    const { box, api, web, starts, read } = await project();
+    await shortPathOpen(box, web);
+    await withWatcherPaused(box, async () => {
+      box.attend('claim src/db --note renumbering --agent api');
+      expect(await read('src/db/a.ts')).toMatch(/^\[attend [^\n]*src\/db\/a.ts is claimed by api .*renumbering/);
+    });
+    expect([await read('src/db/a.ts'), await read('src/db/b.ts')]).toEqual(['', '']);
+    for (const [file, session] of [
+      ['other.ts', web],
+      ['src/db/a.ts', api],
+    ]) {
+      await shortPathOpen(box, session);
+      const before = starts();
+      expect([await read(file, session), starts() - before]).toEqual(['', 0]);
+    }
+    await web.start('compact');
+    web.cwd = join(web.cwd, 'src/db');
+    await shortPathOpen(box, web);
+    expect(await read('a.ts')).toContain('claimed by api');
+    const late = await clientSession(box).begin('late');
+    await late.prompt();
+    await shortPathOpen(box, late);
+    expect(await read('../api/src/db/b.ts', late)).toContain('claimed by api');
+  });
+
+  it('has an edit told to its editor, its holder and the channel, once', async () => {
+    const { box, api, web, edit } = await project();
+    box.attend('join coordination:inconsistency --agent lead');
+    box.attend('claim **/*.sql --agent api');
+    await shortPathOpen(box, web);
+    expect(await edit('new/1.sql')).toContain('you edited new/1.sql, which is claimed by api');
+    expect(await edit('new/1.sql')).toBe('');
+    expect((await api.tools()).text).toMatch(/web edited new\/1.sql .*your claim \*\*\/\*.sql/);
+    expect(box.attend('attention --agent lead').out.match(/web edited new\/1.sql/g)).toHaveLength(1);
+  });
+
+  it('has its first edit refused, if the guard is on', async () => {
+    const { box, api, web, starts } = await project();
+    const attempt = async (file, by = web) =>
+      (await by.hook('PreToolUse', { tool_name: 'Edit', tool_input: { file_path: file } }, '--guard')).json
+        .hookSpecificOutput?.permissionDecisionReason;
+    box.attend('claim src/db --agent api');
+    const before = starts();
+    expect([await attempt('src/db/a.ts'), starts() - before]).toEqual([undefined, 0]);
+    box.config('sensors:\n  overlap: { guard: true }\n');
+    const [{ id }] = query(box, "SELECT id FROM agents WHERE name = 'web'");
+    await until(() => existsSync(join(box.state, 'stakes', `${id}.guard`)));
+    expect(await attempt('src/db/a.ts')).toMatch(/edit refused once: src\/db\/a.ts is claimed by api/);
+    expect([await attempt('src/db/a.ts'), await attempt('src/db/a.ts', api)]).toEqual([undefined, undefined]);
+  });
+
+  it('stays claimed after a compaction and /clear, and is free when the session ends', async () => {
+    const { box, api, read } = await project();
+    box.attend('claim src --agent api');
+    await api.start('compact');
+    await api.end('clear');
+    api.id = 'after-clear';
+    await api.start('clear');
+    expect(held(box)).toEqual(['api src/**']);
+    await api.end();
+    expect(held(box)).toEqual([]);
+    expect(await read('src/db/a.ts')).not.toContain('claimed');
+  });
+});
