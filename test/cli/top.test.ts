@@ -50,6 +50,7 @@ describe('attend top', () => {
     );
     const row = fc.record({
       ...{ name: text, project: text, branch: text, waitingOn: fc.array(text), harness: fc.constant('claude') },
+      waitingFor: fc.array(text, { maxLength: 2 }),
       ...{ status: fc.constantFrom('waiting', 'idle', 'permission'), statusSince: fc.nat() },
       ...{ contextPercent: fc.nat(300), cacheWarmUntil: fc.nat(), unread: fc.nat(), mutedUntil: fc.nat() },
       ...{ awaiting: fc.record({ tool: text, program: text }), doing: text, files: fc.array(text, { maxLength: 3 }) },
@@ -60,6 +61,14 @@ describe('attend top', () => {
       forYou: some({ id: fc.constant('inbox:1'), at: fc.nat(), from: text, text, open: fc.boolean() }),
       agents: fc.array(row, { maxLength: 4 }),
       ended: some({ name: text, harness: fc.constant('codex'), project: text, endedAt: fc.nat(), unread: fc.nat() }),
+      holds: some({ kind: fc.constant('claim'), name: text, worktree: text, note: text, since: fc.nat() }),
+      waits: some({
+        kind: fc.constant('note'),
+        name: text,
+        agent: fc.constant('al'),
+        on: fc.constant([]),
+        since: fc.nat(),
+      }),
       latest,
     });
     const screen = fc.record({ columns: fc.integer({ min: 10, max: 200 }), rows: fc.integer({ min: 1, max: 30 }) });

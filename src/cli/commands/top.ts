@@ -38,9 +38,10 @@ async function once(store: Store, options: CommonOptions): Promise<void> {
   const present = presentConflicts(store);
   const conflicts = await firstValueFrom(present.conflicts).finally(present.close);
   const now = overview(store);
+  const lists = [now.forYou, now.agents, now.ended, now.holds, now.waits, conflicts];
   const screen = {
     columns: process.stdout.columns || Number(process.env.COLUMNS) || 80,
-    rows: 2 * (now.forYou.length + now.agents.length + now.ended.length + conflicts.length) + 18,
+    rows: 2 * lists.flat().length + 18,
   };
   return report(options, { ...now, conflicts: conflicts.map(overlapData) }, () =>
     frame(now, conflicts, screen, Date.now()),

@@ -10,6 +10,7 @@ import { agentsSeenSince } from '../../sessions/agents.js';
 import { isPerson } from '../../sessions/identity.js';
 import { presences } from '../../sessions/presence.js';
 import { sessionOf } from '../../sessions/sessions.js';
+import { ledger } from '../../sharing/ledger.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
 import { locate } from '../../system/place.js';
@@ -72,7 +73,7 @@ export async function recapSince(store: Store, since: number) {
     since,
     agents: agents.filter((one) => one.live || one.commits.length + one.builds.length + one.sent.length > 0),
     otherCommits: commitsOf(undefined),
-    outstanding: { ...waitingOnSomebody(store, live), conflicts: found.conflicts },
+    outstanding: { ...waitingOnSomebody(store, live), ...ledger(store), conflicts: found.conflicts },
     problems: found.problems,
   };
 }

@@ -4,6 +4,7 @@ import { age, plural, someOf } from '../../../streams/format.js';
 import { isPerson } from '../../sessions/identity.js';
 import { withTilde } from '../../system/paths.js';
 import { paint } from '../colour.js';
+import { ledgerLines } from '../ledger-text.js';
 import { overlapCells } from '../overlap-text.js';
 import type { Recap } from './recap.js';
 import type { BuildRun, SentMail } from './work.js';
@@ -74,7 +75,7 @@ function outcomes(runs: readonly BuildRun[]): string {
   return runs.length > 1 ? `last ${last} (${runs.length} runs${failed > 0 ? `, ${failed} failed` : ''})` : last;
 }
 
-function outstandingLines({ approvals, questions, conflicts, unread }: Recap['outstanding']): string[] {
+function outstandingLines({ approvals, questions, conflicts, unread, holds, waits }: Recap['outstanding']): string[] {
   return [
     ...approvals.map(({ name, since, awaiting }) => {
       const waits = since ? `has waited ${age(Date.now() - since)}` : 'waits';
@@ -85,6 +86,9 @@ function outstandingLines({ approvals, questions, conflicts, unread }: Recap['ou
       row('question', `${from} asked ${isPerson({ name: to }) ? 'you' : to} ${ago(at)} (${id}): ${quoted(text)}`),
     ),
     ...conflicts.map(overlapCells).map(([place, us, them]) => row('conflict', `${place} between ${us} and ${them}`)),
+    ...ledgerLines({ holds, waits }, Date.now()).map(({ since, who, what }) =>
+      row('shared', `${who} ${what} (since ${ago(since)})`),
+    ),
     ...unread.map(({ name, count, since, live }) => {
       const who = isPerson({ name }) ? 'you have' : `${name}${live ? '' : ' (offline)'} has`;
       return row('unread', `${who} ${plural(count, 'message')}, ${count > 1 ? 'the oldest ' : ''}sent ${ago(since)}`);

@@ -67,7 +67,7 @@ function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
   return {
     ...{ name, harness, project: project ?? '', unread, status: 'ended', statusSince: endedAt },
     ...{ branch: null, doing: null, files: [], waitingOn: [], contextPercent: null, cacheWarmUntil: null },
-    ...{ awaiting: null, mutedUntil: null, pane: null },
+    ...{ awaiting: null, mutedUntil: null, pane: null, waitingFor: [], holding: [] },
   };
 }
 
@@ -82,12 +82,13 @@ function workCell(line: Line, width: number, now: number): Cell {
   return [text, needsPerson(line) ? 'red' : said.length === 0 ? 'dim' : undefined];
 }
 
-export function holdUps({ status, awaiting, waitingOn, mutedUntil }: Line, now: number): string[] {
+export function holdUps({ status, awaiting, waitingOn, waitingFor, mutedUntil }: Line, now: number): string[] {
   const approval = awaiting && `approve ${awaiting.tool}${awaiting.program ? `: ${awaiting.program}` : ''}`;
+  const names = waitingOn.map((name) => (isPerson({ name }) ? 'you' : name)).join(', ');
   return [
     status === 'permission' && approval,
     status === 'stalled' && 'mail cannot wake it',
-    status === 'waiting' && `waits on ${waitingOn.map((name) => (isPerson({ name }) ? 'you' : name)).join(', ')}`,
+    status === 'waiting' && (waitingFor.length > 0 ? `waits for ${waitingFor.join(', ')}` : `waits on ${names}`),
     mutedUntil && mutedFor(mutedUntil, now),
   ].filter((part) => typeof part === 'string');
 }

@@ -3,6 +3,7 @@ import { oneLine } from '../../../operators/text.js';
 import { age, plural } from '../../../streams/format.js';
 import type { Overlap } from '../../watcher/overlap/survey.js';
 import { paint } from '../colour.js';
+import { ledgerLines } from '../ledger-text.js';
 import { overlapCells } from '../overlap-text.js';
 import { agentTable } from './agent-table.js';
 import type { Letter } from './for-you.js';
@@ -54,6 +55,19 @@ export function frame(
     const all = Object.assign(Array<string>(conflicts.length).fill(''), grid(cells, width, 2));
     const share = Math.max(1, Math.floor((room() - 2) / (latest.length > 0 ? 2 : 1)));
     lines.push('', ...[paint('bold', 'CONFLICTS'), ...clipped(all, share)].map((line) => margin + line));
+  }
+  const shared = ledgerLines(overview, now);
+  if (shared.length > 0 && room() > 2) {
+    const cells = shared
+      .slice(0, rows)
+      .map(({ label, since, who, what }): Cell[] => [
+        [age(now - since).padStart(3), 'dim'],
+        [truncate(who, 16)],
+        [what, label === 'waits' ? 'cyan' : undefined],
+      ]);
+    const all = Object.assign(Array<string>(shared.length).fill(''), grid(cells, width, 2));
+    const share = Math.max(1, Math.floor((room() - 2) / (latest.length > 0 ? 2 : 1)));
+    lines.push('', ...[paint('bold', 'SHARED'), ...clipped(all, share)].map((line) => margin + line));
   }
   if (latest.length > 0 && room() > 2) {
     const shown = latestLines(latest.slice(0, room() - 2), width, now);

@@ -1,0 +1,29 @@
+import { agentToAwait, awaitTurnEnd } from '../../sharing/turn-end.js';
+import { InputError } from '../../system/errors.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { giveUp, timeoutOf } from '../waiting.js';
+import { withAgent } from '../with-agent.js';
+
+export default function wait(
+  [name = '', duration]: string[],
+  options: CommonOptions & { wait?: string },
+): Promise<number> {
+  if (duration !== undefined && options.wait !== undefined) throw new InputError('give a duration or --wait, not both');
+  const timeout = timeoutOf(duration ?? options.wait ?? '10m', 'wait');
+  return withAgent(options, async (store, me) => {
+    const other = agentToAwait(store, name);
+    const outcome = await awaitTurnEnd(store, me, other, { timeout });
+    if ('reason' in outcome) {
+      const { reason, detail } = outcome;
+      return giveUp(options, reason, reason === 'timeout' ? `${other.name} did not end its turn in time` : detail);
+    }
+    const status = outcome.value;
+    await report(
+      options,
+      { name: other.name, status },
+      () => `${other.name} has ended its ${status === 'idle' ? 'turn' : 'session'}.`,
+    );
+    return 0;
+  });
+}

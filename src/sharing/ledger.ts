@@ -1,0 +1,107 @@
+import { oneLine, shorten } from '../../operators/text.js';
+import { age, someOf } from '../../streams/format.js';
+import { type Agent, agentById } from '../sessions/agents.js';
+import type { Store } from '../store/store.js';
+import { type Hold, type HoldKind, holds } from './holds.js';
+import { type Waiting, type WaitKind, waiters } from './waits.js';
+
+/** What is held and awaited, as reports show it. `project` is null for a lock that spans them all. */
+export interface Ledger {
+  readonly holds: readonly Held[];
+  readonly waits: readonly Awaited[];
+}
+
+export interface Held {
+  readonly kind: HoldKind;
+  readonly name: string;
+  readonly agent: string | null;
+  readonly project: string | null;
+  readonly worktree: string;
+  readonly since: number;
+  /** Of a claim. */
+  readonly until: number | null;
+  readonly note: string | null;
+  /** Of a port. */
+  readonly port: number | null;
+}
+
+export interface Awaited {
+  readonly kind: WaitKind;
+  readonly name: string;
+  readonly agent: string;
+  readonly project: string | null;
+  /** The agents that stand in its way. */
+  readonly on: readonly string[];
+  readonly since: number;
+  readonly until: number;
+}
+
+const MAX_NAME = 80;
+const MAX_NAMED = 6;
+
+export function ledger(store: Store): Ledger {
+  return store.read(() => {
+    const standing = holds(store);
+    return { holds: standing.map(asHeld), waits: waiters(store).map((wait) => asAwaited(store, wait, standing)) };
+  });
+}
+
+function asHeld({ kind, name, agent, scope, worktree, since, until, value }: Hold): Held {
+  const [isClaim, port] = [kind === 'claim', kind === 'port' ? Number(value) : null];
+  return {
+    kind,
+    name,
+    agent,
+    project: scope || null,
+    worktree,
+    since,
+    until: isClaim ? until : null,
+    note: isClaim ? value : null,
+    port,
+  };
+}
+
+function asAwaited(store: Store, wait: Waiting, standing: readonly Hold[]): Awaited {
+  const { kind, name, agent, scope, since, until } = wait;
+  const on =
+    kind === 'lock'
+      ? standing.flatMap(
+          (hold) => (hold.kind === kind && hold.scope === scope && hold.name === name && hold.agent) || [],
+        )
+      : wait.on.map((id) => agentById(store, id).name);
+  return { kind, name, agent, project: scope || null, on, since, until };
+}
+
+const brief = (name: string): string => shorten(oneLine(name), MAX_NAME);
+
+/** As in "holds lock db". */
+export function heldText({ kind, name, port }: Held): string {
+  return kind === 'port' ? `port ${port}${name ? ` (${brief(name)})` : ''}` : `${kind} ${brief(name)}`;
+}
+
+/** As in "waits for lock db (held by api)". */
+export function awaitedText({ kind, name, on }: Awaited): string {
+  if (kind === 'agent') return `${name} to finish`;
+  return `${kind} ${brief(name)}${on.length > 0 ? ` (held by ${someOf(on)})` : ''}`;
+}
+
+/** An agent's own part. A port is its worktree's, whoever asked for it. */
+export function partOf(all: Ledger, { name, worktree }: Pick<Agent, 'name' | 'worktree'>): Ledger {
+  return {
+    holds: all.holds.filter((held) => (held.kind === 'port' ? held.worktree === worktree : held.agent === name)),
+    waits: all.waits.filter(({ agent }) => agent === name),
+  };
+}
+
+/** One line or none, for a context that has been reset. */
+export function sharingReminder(store: Store, agent: Agent): string[] {
+  const own = partOf(ledger(store), agent);
+  const left = ({ until }: Held): string => (until ? ` (${age(until - Date.now())} left)` : '');
+  const held = own.holds.map((one) => heldText(one) + left(one));
+  const parts = [
+    held.length > 0 && `you hold ${someOf(held, MAX_NAMED)}`,
+    own.waits.length > 0 && `a command of yours waits for ${someOf(own.waits.map(awaitedText))}`,
+    own.holds.some(({ kind }) => kind === 'claim') && 'attend release ends your claims',
+  ].filter(Boolean);
+  return parts.length > 0 ? [parts.join('; ')] : [];
+}
