@@ -1,0 +1,130 @@
+import { someOf } from '../../streams/format.js';
+import { HOUR, MINUTE } from '../../streams/sensor.js';
+import { draftOf } from '../mail/draft.js';
+import { type Agent, agentById, markSeen } from '../sessions/agents.js';
+import { identify } from '../sessions/identity.js';
+import { claim, release } from '../sharing/claims/claims.js';
+import { describeClaim } from '../sharing/claims/standing.js';
+import { EVERY_PROJECT } from '../sharing/holds.js';
+import { type Ledger, ledger } from '../sharing/ledger.js';
+import { takeLock } from '../sharing/locks/locks.js';
+import { getNote, listNotes, type Note, removeNote, setNote } from '../sharing/notes/notes.js';
+import { takeNote } from '../sharing/notes/take.js';
+import { portFor } from '../sharing/ports.js';
+import { agentToAwait, awaitTurnEnd } from '../sharing/turn-end.js';
+import { waitFor } from '../sharing/wait-for.js';
+import { enclosingHolds, HOLDS_VARIABLE, withinHold } from '../sharing/waits.js';
+import { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import { locate } from '../system/place.js';
+import { type SharedNote, type Sharing, SharingError, type SharingOptions } from './sharing.js';
+
+const LONGEST_WAIT = 24 * HOUR;
+
+export function openSharing({ agent, cwd = process.cwd() }: SharingOptions = {}): Sharing {
+  const place = locate(cwd);
+  const { project, worktree } = place;
+  const store = new Store();
+  const { id: agentId, name: agentName } = identify(store, agent);
+  const running = new Set<AbortController>();
+  let isClosed = false;
+
+  function me(): Agent {
+    if (isClosed) throw new Error('this sharing object is closed');
+    const self = agentById(store, agentId);
+    markSeen(store, self);
+    return self;
+  }
+
+  /** Keeps the store open until the work has tidied up after itself. */
+  async function during<T>(work: (self: Agent, signal: AbortSignal) => Promise<T>): Promise<T> {
+    const [self, stop] = [me(), new AbortController()];
+    running.add(stop);
+    try {
+      return await work(self, stop.signal);
+    } finally {
+      running.delete(stop);
+      if (isClosed && running.size === 0) store.close();
+    }
+  }
+
+  const awaitNote = (name: string, wait: number, attempt: () => Promise<Note | undefined> | Note | undefined) =>
+    during(async (self, signal) => {
+      const wanted = { kind: 'note', scope: project, name, timeout: checkedWait(wait), signal } as const;
+      const outcome = await waitFor(store, self, wanted, attempt);
+      if ('value' in outcome) return asShared(outcome.value);
+      if (outcome.reason === 'timeout') return undefined;
+      throw new SharingError(outcome.reason, outcome.detail);
+    });
+
+  return {
+    agentId: agentName,
+    lock: (name, work, { wait = 10 * MINUTE, user } = {}) =>
+      during(async (self, signal) => {
+        const scope = user ? EVERY_PROJECT : project;
+        const held = await takeLock(store, self, { name, scope, worktree, timeout: checkedWait(wait), signal });
+        if ('reason' in held) throw new SharingError(held.reason, held.detail);
+        try {
+          return await withinHold(held.id, () => work({ env: { [HOLDS_VARIABLE]: enclosingHolds().join() } }));
+        } finally {
+          held.release();
+        }
+      }),
+    port: (name) => during((self) => portFor(store, self, place, name)),
+    claim: (globs, { note, for: lasts, wait = 0 } = {}) =>
+      during(async (self, signal) => {
+        const terms = { note, lasts: checkedSpan(lasts, LONGEST_CLAIM), wait: checkedWait(wait), signal };
+        const outcome = await claim(store, self, cwd, [globs].flat(), terms);
+        if (!('held' in outcome)) return;
+        const cause = 'detail' in outcome ? `${outcome.detail}: ` : '';
+        throw new SharingError(outcome.reason, `${cause}claimed by ${someOf(outcome.held.map(describeClaim))}`);
+      }),
+    release: (globs = []) => release(store, me(), cwd, [globs].flat()).map(({ glob }) => glob),
+    notes: {
+      set(key, content, { for: lifetime } = {}) {
+        const value =
+          typeof content === 'string'
+            ? draftOf(content, {}, 'value')
+            : draftOf(JSON.stringify(content) ?? '', { contentType: 'json' }, 'value');
+        setNote(store, me(), project, { ...value, key, lifetime: checkedSpan(lifetime, LONGEST_NOTE) });
+      },
+      get: (key, { wait = 0 } = {}) => awaitNote(key, wait, () => getNote(store, project, key)),
+      take: (prefix, { wait = 0 } = {}) => awaitNote(prefix, wait, () => takeNote(store, project, prefix)),
+      list: (prefix) => listNotes(store, project, prefix).map(asShared),
+      remove: (key) => store.writeDurably(() => removeNote(store, project, key)),
+    },
+    wait: (name, { wait = 10 * MINUTE } = {}) =>
+      during(async (self, signal) => {
+        const other = agentToAwait(store, name);
+        const outcome = await awaitTurnEnd(store, self, other, { timeout: checkedWait(wait), signal });
+        if ('value' in outcome) return outcome.value;
+        throw new SharingError(outcome.reason, outcome.detail);
+      }),
+    ledger(): Ledger {
+      const { holds, waits } = ledger(store);
+      const isHere = (entry: { project: string | null }): boolean => (entry.project ?? project) === project;
+      return { holds: holds.filter(isHere), waits: waits.filter(isHere) };
+    },
+    close() {
+      isClosed = true;
+      for (const stop of running) stop.abort();
+      if (running.size === 0) store.close();
+    },
+  };
+}
+
+const LONGEST_CLAIM = 24 * HOUR;
+const LONGEST_NOTE = 365 * 24 * HOUR;
+
+const asShared = ({ key, content, contentType, from, setAt, until }: Note): SharedNote => ({ key, content, contentType, from, setAt, until });
+
+function checkedWait(wait: number): number {
+  if (typeof wait === 'number' && wait >= 0 && wait <= LONGEST_WAIT) return wait;
+  throw new InputError(`expected wait to be from 0 to ${LONGEST_WAIT} milliseconds, got ${wait}`);
+}
+
+function checkedSpan(span: number | undefined, longest: number): number | undefined {
+  if (span === undefined) return undefined;
+  if (typeof span === 'number' && span > 0 && span <= longest) return Math.ceil(span);
+  throw new InputError(`expected for to be from 1 to ${longest} milliseconds, got ${span}`);
+}
