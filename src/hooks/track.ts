@@ -9,9 +9,10 @@ import { type Session, sessionKnownAs, updateSession } from '../sessions/session
 import { afterHook, isOwnHook, sensorsOutdatedBy } from '../sessions/states.js';
 import { tellWaiter } from '../sessions/waiters.js';
 import { reportEdits } from '../sharing/claims/crossings.js';
+import { recordedWaits } from '../sharing/waits.js';
 import { listUntold } from '../stakes/stakes.js';
 import { forgetTold } from '../stakes/told.js';
-import { ringPresence } from '../store/doorbell.js';
+import { ring, ringPresence } from '../store/doorbell.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
@@ -76,6 +77,7 @@ export function track(store: Store, harness: Harness, event: HookEvent, session:
   const agent = agentById(store, agentId);
   markSeen(store, agent);
   updateSession(store, agentId, changes);
+  if (changes.status === 'idle' && recordedWaits(store, { kind: 'agent' }).length > 0) ring('sharing');
   const worktree = place.git ? place.worktree : (agent.worktree ?? place.worktree);
   // A subagent's hooks come while its parent's command still runs.
   const since = (changes.ownHookAt ? session.ownHookAt : null) ?? session.hookAt ?? at;

@@ -116,7 +116,14 @@ export function openSharing({ agent, cwd = process.cwd() }: SharingOptions = {})
 const LONGEST_CLAIM = 24 * HOUR;
 const LONGEST_NOTE = 365 * 24 * HOUR;
 
-const asShared = ({ key, content, contentType, from, setAt, until }: Note): SharedNote => ({ key, content, contentType, from, setAt, until });
+const asShared = ({ key, content, contentType, from, setAt, until }: Note): SharedNote => ({
+  key,
+  content,
+  contentType,
+  from,
+  setAt,
+  until,
+});
 
 function checkedWait(wait: number): number {
   if (typeof wait === 'number' && wait >= 0 && wait <= LONGEST_WAIT) return wait;

@@ -12,7 +12,7 @@ import { rulesEdit } from './text-edits.js';
 
 // Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
 const APPROVED =
-  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap locks port note claim release claims'.split(
+  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap locks port note claim release claims wait'.split(
     ' ',
   );
 

@@ -1,6 +1,8 @@
+import type { AsyncLocalStorage } from 'node:async_hooks';
 import { SECOND } from '../../streams/sensor.js';
 import type { Store } from '../store/store.js';
-import { isAlive, stampOf } from '../system/process-identity.js';
+import { ancestors, isAlive, pidOf, stampOf } from '../system/process-identity.js';
+import { type Hold, recordedHolds } from './holds.js';
 import { isOpen } from './locks/lifeline.js';
 
 export type WaitKind = 'lock' | 'claim' | 'note' | 'agent' | 'answer';
@@ -35,18 +37,37 @@ export const HOLDS_VARIABLE = 'ATTEND_HOLDS';
 /** A waiter renews its row this often, for those in other pid namespaces, who cannot see its process. */
 export const WAIT_HEARTBEAT = 2 * SECOND;
 
+let ownHolds: AsyncLocalStorage<readonly number[]> | undefined;
+
+/** For a lock that this process holds around some of its own work. */
+export function withinHold<T>(id: number, work: () => T): T {
+  ownHolds ??= new (process.getBuiltinModule('node:async_hooks').AsyncLocalStorage)();
+  return ownHolds.run([...(ownHolds.getStore() ?? []), id], work);
+}
+
 export function enclosingHolds(): number[] {
-  return (process.env[HOLDS_VARIABLE] ?? '')
-    .split(',')
-    .map(Number)
-    .filter((id) => id > 0 && Number.isSafeInteger(id));
+  const inherited = (process.env[HOLDS_VARIABLE] ?? '').split(',').map(Number);
+  return [...inherited.filter((id) => id > 0 && Number.isSafeInteger(id)), ...(ownHolds?.getStore() ?? [])];
+}
+
+let lineage: number[] | undefined;
+
+/** Task runners such as turbo and tox drop the variable, and a sandbox hides the processes above it. */
+export function isAroundUs({ id, process: command }: Hold): boolean {
+  if (enclosingHolds().includes(id)) return true;
+  if (!command) return false;
+  lineage ??= [process.pid, ...[...ancestors()].map(({ pid }) => pid)];
+  return lineage.includes(pidOf(command)) && isAlive(command) === true;
 }
 
 export function addWait(store: Store, { kind, scope, name, agentId, on, until, lifeline = null }: NewWait): number {
+  const inside = recordedHolds(store, { kind: 'lock' })
+    .filter(isAroundUs)
+    .map(({ id }) => id);
   return store.insert(
     `INSERT INTO waits (kind, scope, name, agent_id, process, blockers, inside, until, since, beat_at, lifeline)
      VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?9, ?10)`,
-    ...[kind, scope, name, agentId, stampOf(process.pid), JSON.stringify(on), JSON.stringify(enclosingHolds())],
+    ...[kind, scope, name, agentId, stampOf(process.pid), JSON.stringify(on), JSON.stringify(inside)],
     ...[until, Date.now(), lifeline],
   );
 }

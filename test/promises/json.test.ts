@@ -144,6 +144,20 @@ const SCENES = {
     sample('note take a', { label: 'note, none', success: false });
   },
 
+  async waits(box, { sample }) {
+    const api = await clientSession(box).begin('api');
+    sample('wait api');
+    await api.prompt();
+    sample('wait api 1ms', { label: 'wait, timed out', success: false });
+    await api.exec('attend claim src --note schema; attend port');
+    box.start('lock gpu --user -- cat');
+    await until(() => query(box, "SELECT 1 FROM holds WHERE kind = 'lock'").length > 0);
+    box.start('lock gpu --user --agent api -- true');
+    box.start('wait api');
+    await until(() => query(box, 'SELECT 1 FROM waits').length === 2);
+    for (const args of ['top', 'recap']) sample(args);
+  },
+
   async run(box, { note }) {
     box.config(NO_COOLDOWNS);
     const run = await box.run('--agent api --json');

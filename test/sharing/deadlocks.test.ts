@@ -7,7 +7,10 @@ async function blocked(box, agent, command) {
   const latest = () => query(box, "SELECT seq FROM sqlite_sequence WHERE name = 'waits'")[0]?.seq;
   const before = latest();
   const running = box.spawn('sh', ['-c', `exec attend ${command}`], { env: { ATTEND_AGENT: agent } });
-  await until(() => latest() !== before, () => running.err);
+  await until(
+    () => latest() !== before,
+    () => running.err,
+  );
   return running;
 }
 
@@ -40,7 +43,14 @@ describe('a cycle of waits', () => {
   it('of two locks that one agent takes in opposite orders is found, also without the variable', async () => {
     const box = sandbox();
     const nested = (outer, inner) =>
-      box.start(['lock', outer, '--', 'sh', '-c', `touch ${outer}; until [ -e ${inner} ]; do sleep 0.02; done; env -u ATTEND_HOLDS attend lock ${inner} -- true`]);
+      box.start([
+        'lock',
+        outer,
+        '--',
+        'sh',
+        '-c',
+        `touch ${outer}; until [ -e ${inner} ]; do sleep 0.02; done; env -u ATTEND_HOLDS attend lock ${inner} -- true`,
+      ]);
     const both = [nested('x', 'y'), nested('y', 'x')];
     expect((await Promise.all(both.map(({ exited }) => exited))).sort()).toEqual([0, 3]);
   });

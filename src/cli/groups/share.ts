@@ -61,4 +61,11 @@ Exits 3 if another agent's claim meets one. Claim again to renew.`,
   remove KEY     remove a note`,
     load: () => import('../commands/note.js'),
   },
+  {
+    usage: 'wait <name> [duration]',
+    summary: 'block until an agent has ended its turn or its session',
+    options: { '--wait <time>': 'the same as the duration' },
+    details: 'It exits 3 after the duration (default 10m), or if waits form a cycle.',
+    load: () => import('../commands/wait.js'),
+  },
 ];

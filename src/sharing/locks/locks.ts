@@ -2,11 +2,10 @@ import { age } from '../../../streams/format.js';
 import type { Agent } from '../../sessions/agents.js';
 import { checkedName, keyOf } from '../../sessions/names.js';
 import type { Store } from '../../store/store.js';
-import { ancestors, isAlive, pidOf } from '../../system/process-identity.js';
 import { addHold, dropHold, type Hold, holds, recordedHolds } from '../holds.js';
 import { reapHolds } from '../inconsistency.js';
 import { type GaveUp, waitFor } from '../wait-for.js';
-import { enclosingHolds, waiters } from '../waits.js';
+import { isAroundUs, waiters } from '../waits.js';
 import { type Lifeline, openLifeline } from './lifeline.js';
 
 export interface LockRequest {
@@ -88,16 +87,6 @@ function heldLock(store: Store, id: number, lifeline: Lifeline): HeldLock {
 
 const ahead = (store: Store, lock: Lock, place = Infinity): number =>
   waiters(store, lock).filter(({ id }) => id < place).length;
-
-let lineage: number[] | undefined;
-
-/** Task runners such as turbo and tox drop the variable, and a sandbox hides the processes above it. */
-function isAroundUs({ id, process: command }: Hold): boolean {
-  if (enclosingHolds().includes(id)) return true;
-  if (!command) return false;
-  lineage ??= [process.pid, ...[...ancestors()].map(({ pid }) => pid)];
-  return lineage.includes(pidOf(command)) && isAlive(command) === true;
-}
 
 function obstacle(store: Store, lock: Lock, place?: number): string {
   const [holder] = holds(store, lock);
