@@ -18,6 +18,7 @@ describe.each([
     const cwd = rig.worktree('cart');
     const open = (client, folder) => rig.agent(client, { cwd: folder, unrestricted: client === 'claude' }).open();
     const [holder, peer] = [await open(first, rig.repo), await open(second, cwd)];
+    await Promise.all([holder.prompt(), peer.prompt()]);
     const [holderName, peerName] = [await holder.name(), await peer.name()];
     const holders = () => rig.json('claims').claims.map(({ agent }) => agent);
     const contents = (file) => readFileSync(`${cwd}/${file}`, 'utf8');
