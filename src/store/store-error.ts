@@ -61,5 +61,7 @@ function accessFix(folder: string): string {
   if (process.env.CLAUDECODE && !process.env.CODEX_SESSION_ID)
     return `make ${folder} writable; if Claude Code's sandbox is on, the user can do that with attend init claude`;
   if (!process.env.CODEX_SESSION_ID) return `make ${folder} writable`;
-  return `run attend on its own, with no pipe or substitution, or add to ~/.codex/config.toml: [sandbox_workspace_write] writable_roots = ["${folder}"]`;
+  // No rule lets a lock out of the sandbox, since its command would go with it.
+  const alone = process.argv[2] === 'lock' ? '' : 'run attend on its own, with no pipe or substitution, or ';
+  return `${alone}add to ~/.codex/config.toml: [sandbox_workspace_write] writable_roots = ["${folder}"]`;
 }

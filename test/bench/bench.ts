@@ -1,19 +1,33 @@
 // npm run bench [-- PART…]. Numbers may follow a part's name:
 // fleet:AGENTS:SECONDS, idle:SECONDS_TO_SETTLE:SECONDS, flood:EVENTS, churn:SESSIONS, quiet:TURNS, stakes:FILES,
-// warning:EDITS, locks:SEED.
+// warning:EDITS, contest:SEED.
 import { cpus } from 'node:os';
 import { fleet } from './fleet.ts';
 import { churn, flood } from './growth.ts';
 import { idle } from './idle.ts';
 import { latency } from './latency.ts';
-import { locks } from './locks.ts';
+import { contest, locks } from './locks.ts';
 import { quiet } from './quiet.ts';
 import { scale } from './scale.ts';
 import { stakes } from './stakes.ts';
 import { startup, transcripts } from './startup.ts';
 import { warning } from './warning.ts';
 
-const PARTS = { startup, transcripts, latency, fleet, quiet, idle, flood, churn, scale, stakes, warning, locks };
+const PARTS = {
+  startup,
+  transcripts,
+  latency,
+  fleet,
+  quiet,
+  idle,
+  flood,
+  churn,
+  scale,
+  stakes,
+  warning,
+  locks,
+  contest,
+};
 
 function parse(argument) {
   const [name, ...words] = argument.split(':');

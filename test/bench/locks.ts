@@ -1,6 +1,8 @@
 import { readFileSync } from 'node:fs';
 import { countUnderLock, killAtRandom } from '../sharing/lock-contest.ts';
 import { ENTRY, until } from '../support/sandbox.ts';
+import { watchersReady } from '../support/watchers.ts';
+import { claudeIn } from './claude.ts';
 import { emptyNode, inSandbox, median, paired, percentile, range, report, timed } from './measure.ts';
 
 /** From the last act of one command to the first of the next. */
@@ -19,9 +21,13 @@ async function handovers(box, waiters, { kill = false } = {}) {
   return range(waiters).map((i) => Number(at[2 * i + 1] - at[2 * i]) / 1e6);
 }
 
-export const locks = (seed = 1) =>
+export const locks = () =>
   inSandbox(async (box) => {
-    const free = () => timed(box, [process.execPath, ENTRY, 'lock', 'db', '--', 'true']);
+    // As for the other commands, a session and its watcher have the store open.
+    const session = await claudeIn(box).open('api');
+    await session.prompt();
+    await watchersReady(box);
+    const free = () => timed(box, [process.execPath, ENTRY, 'lock', 'db', '--', 'true'], { env: session.env });
     report('attend lock, uncontended, against an empty node', paired(free, emptyNode(box)), '×', { atMost: 2 });
 
     for (const [name, waiters, rounds, options] of [
@@ -34,7 +40,10 @@ export const locks = (seed = 1) =>
       const detail = `95% within ${percentile(times, 0.95).toFixed(0)} ms`;
       report(name, { value: median(times), detail }, ' ms', { atMost: 50 });
     }
+  });
 
+export const contest = (seed = 1) =>
+  inSandbox(async (box) => {
     const value = await countUnderLock(box, 16, 25);
     report('16 processes add 1 under a lock, 25 times each', { value }, '', { atLeast: 400 });
 

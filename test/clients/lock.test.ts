@@ -1,4 +1,4 @@
-import { existsSync, readFileSync } from 'node:fs';
+import { appendFileSync, existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { bareRig, shell, until } from './rig/index.ts';
@@ -10,6 +10,8 @@ it.each([
   const rig = await bareRig();
   const sandbox = { enabled: true, failIfUnavailable: true, allowUnsandboxedCommands: false };
   rig.write('~/.claude/settings.json', JSON.stringify({ permissions: { defaultMode: 'default' }, sandbox }));
+  const writable = `\n[sandbox_workspace_write]\nwritable_roots = ["${rig.state}"]\n`;
+  appendFileSync(join(rig.home, '.codex/config.toml'), writable);
   await rig.init(...clients);
   const [agents, names] = [[], []];
   for (const client of clients) {
@@ -20,17 +22,18 @@ it.each([
   }
   const log = 'readlink /proc/self/ns/pid >> turns';
   rig.write('first.sh', `${log}; until [ -e go ]; do sleep 0.1; done; echo done >> turns`);
-  rig.write('second.sh', log);
+  rig.write('second.sh', `${log}; trap 'exit 7' TERM; kill $(cat pid); while sleep 0.1; do :; done`);
 
   const holding = agents[0].prompt([shell('attend lock db -- sh first.sh')]);
   await until(() => existsSync(join(rig.repo, 'turns')));
-  const waiting = agents[1].prompt([shell('attend lock db -- sh second.sh')]);
+  const waiting = agents[1].prompt([shell('attend lock db -- sh second.sh & echo $! > pid; wait $!; echo "code $?"')]);
   await until(() => rig.json('locks').locks[0]?.queue.length > 0);
   expect(rig.json('locks').locks).toMatchObject([{ holder: { agent: names[0] }, queue: [{ agent: names[1] }] }]);
   rig.write('go', '');
   const [, requests] = await Promise.all([holding, waiting]);
 
   expect(requests.at(-1).text).toContain(`${names[0]} has held lock db`);
+  expect(requests.at(-1).text).toContain('code 7');
   const [first, done, second] = readFileSync(join(rig.repo, 'turns'), 'utf8').split('\n');
   expect([done, second]).toEqual(['done', expect.stringMatching(/^pid:/)]);
   expect([first, second]).not.toContain(rig.sh('readlink /proc/self/ns/pid').trim());

@@ -30,7 +30,7 @@ export default async function lock([given = '', ...command]: string[], options: 
   const [name, timeout] = [lockName(given), options.wait === undefined ? 600_000 : timeoutOf(options.wait)];
   const { project, worktree } = locate(currentFolder());
 
-  return withAgent(options, async (store, me) => {
+  const code = await withAgent(options, async (store, me) => {
     const held = await takeLock(store, me, {
       name,
       scope: options.user ? EVERY_PROJECT : project,
@@ -52,6 +52,8 @@ export default async function lock([given = '', ...command]: string[], options: 
       record(held.release);
     }
   });
+  // Taking Node down in good order would be time added to every command. Only a complaint may still be on its way out.
+  return code === 0 ? process.exit(0) : code;
 }
 
 /** The lifeline keeps and ends the lock by itself, so trouble with the store must not cost the command's exit code. */

@@ -1,4 +1,5 @@
-import { closeSync, constants, mkdirSync, openSync, renameSync } from 'node:fs';
+import { accessSync, closeSync, constants, mkdirSync, openSync, renameSync } from 'node:fs';
+import { explain } from '../../store/store-error.js';
 import { codeOf } from '../../system/errors.js';
 import { listFolder, removeFile } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
@@ -19,6 +20,16 @@ const LEFT_BEHIND_AFTER = 60 * 60 * 1000;
 const pathOf = (name = ''): string => statePath('lifelines', name);
 
 export function openLifeline(): Lifeline {
+  try {
+    // In a sandbox, this fails with a cause that has a known fix.
+    accessSync(statePath(), constants.W_OK);
+    return takePipe();
+  } catch (error) {
+    throw explain(error, pathOf());
+  }
+}
+
+function takePipe(): Lifeline {
   const name = `${Date.now()}-${Math.random().toString(36).slice(2)}`;
   const existing = listFolder(pathOf());
   // Making a pipe takes a program, so one is handed from each user to the next.
@@ -53,7 +64,7 @@ function makePipe(name: string): void {
   process
     .getBuiltinModule('node:child_process')
     .execFileSync('/bin/sh', ['-c', 'command -p mkfifo -m 600 "$0" || mkfifo -m 600 "$0"', pathOf(name)], {
-      stdio: 'pipe',
+      stdio: ['ignore', 'ignore', 'inherit'],
     });
 }
 

@@ -18,7 +18,7 @@ export interface LockRequest {
   /** In milliseconds. */
   readonly timeout: number;
   readonly signal?: AbortSignal;
-  /** Is told what stands in the way: as the wait begins, and again for each new holder. */
+  /** Is told what stands in the way, once. */
   onBlocked?(obstacle: string): void;
 }
 
@@ -31,13 +31,16 @@ export interface HeldLock {
 
 type Lock = Pick<Hold, 'scope' | 'name'> & { readonly kind: 'lock' };
 
+const STEP_BACK = 10;
+
 export const lockName = (text: string): string => keyOf(checkedName('lock name', text));
 
 export async function takeLock(store: Store, me: Agent, request: LockRequest): Promise<HeldLock | GaveUp> {
   const { scope, worktree, command, timeout, signal, onBlocked } = request;
   const lock: Lock = { kind: 'lock', scope, name: lockName(request.name) };
   const lifeline = openLifeline();
-  const told = new Set<number | undefined>();
+  let isTold = false;
+  let before = 0;
   let place: number | undefined;
 
   function isOurs(): boolean {
@@ -45,16 +48,19 @@ export async function takeLock(store: Store, me: Agent, request: LockRequest): P
     return held.length > 0 ? held.some(isAroundUs) : ahead(store, lock, place) === 0;
   }
 
-  function attempt(waitId?: number): number | undefined {
+  async function attempt(waitId?: number): Promise<number | undefined> {
     place = waitId;
+    // A ring rouses the whole queue. Those further back leave the processor to the one whose turn it is.
+    if (before > 0) await new Promise((done) => setTimeout(done, Math.min(before * STEP_BACK, 10 * STEP_BACK)));
     reapHolds(store, lock);
-    // Every waiter looks at each ring, so only the one whose turn it is takes the store's write lock.
     const hold = { ...lock, agentId: me.id, worktree, value: command, lifeline: lifeline.name };
     const id = isOurs() ? store.write(() => (isOurs() ? addHold(store, hold) : undefined)) : undefined;
     if (id !== undefined || waitId === undefined) return id;
-    const holder = recordedHolds(store, lock)[0]?.id;
-    if (told.size === 0 || (holder !== undefined && !told.has(holder))) onBlocked?.(obstacle(store, lock, place));
-    told.add(holder);
+    before = ahead(store, lock, place);
+    if (!isTold && recordedHolds(store, lock).length > 0) {
+      isTold = true;
+      onBlocked?.(obstacle(store, lock, place));
+    }
     return undefined;
   }
 
