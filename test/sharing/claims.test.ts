@@ -60,6 +60,7 @@ describe('attend claim', () => {
       [['{a,../b}'], 'outside the project'],
       [['*/../../x'], 'outside the project'],
       [[''], 'is empty'],
+      [['n'.repeat(300)], 'has a name over the limit'],
       [['{a,b}'.repeat(30)], 'at most 500'],
       [['a', '--for', 'soon'], '--for expects'],
       [['a', '--wait', '-1'], '--wait expects'],

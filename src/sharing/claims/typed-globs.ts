@@ -9,7 +9,10 @@ import { nearestFolder, pathInProject } from './project-paths.js';
 
 export const MAX_GLOBS = 500;
 const MAX_LENGTH = 500;
+const MAX_NAME_BYTES = 255;
 const BRACES = /(?<!\\)\{([^{}]*,[^{}]*)\}/;
+
+const hasLongName = (glob: string): boolean => glob.split('/').some((name) => Buffer.byteLength(name) > MAX_NAME_BYTES);
 
 const refusal = (typed: string, cause: string): InputError =>
   new InputError(`the glob ${JSON.stringify(shorten(typed, 100))} ${cause}`);
@@ -25,7 +28,7 @@ export function projectGlobs(project: string, folder: string, typed: readonly st
     if (one.trim() === '') throw refusal(one, 'is empty');
     if (one.length > MAX_LENGTH) throw refusal(one, `is over the limit of ${MAX_LENGTH} characters`);
     if (/\p{Cc}/u.test(one)) throw refusal(one, 'has a control character');
-    const exists = !!statOf(expandPath(one, folder));
+    const exists = !hasLongName(one) && !!statOf(expandPath(one, folder));
     if (!exists && /^!|[!@+*?]\(.*\)/.test(one)) throw refusal(one, 'may use only *, **, ?, [a-z] and {a,b}');
     for (const glob of exists ? [escaped(one)] : withoutBraces(one)) globs.add(fromTop(project, folder, glob, one));
     if (globs.size > MAX_GLOBS) throw tooManyGlobs();
@@ -43,6 +46,7 @@ function withoutBraces(glob: string): string[] {
 }
 
 function fromTop(project: string, folder: string, glob: string, typed: string): string {
+  if (hasLongName(glob)) throw refusal(typed, `has a name over the limit of ${MAX_NAME_BYTES} bytes`);
   const names = glob.split('/');
   const firstWild = [...names, '*'].findIndex(hasWildcard);
   const rest = names.slice(firstWild).filter((name) => name !== '' && name !== '.');
