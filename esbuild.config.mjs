@@ -64,7 +64,7 @@ const results = await Promise.all([
     },
     ['send', 'reply', 'attention'],
   ),
-  quick({ 'quick/lock': 'src/cli/program.ts' }, ['lock']),
+  quick({ 'quick/lock': 'src/cli/commands/lock.ts' }, []),
 ]);
 chmodSync(`${outdir}/attend.cjs`, 0o755);
 

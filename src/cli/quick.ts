@@ -1,5 +1,6 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
+import { plainLock } from './plain-lock.js';
 
 // Hooks run after every tool call, and agents take locks and exchange mail all day. For these, finding and compiling modules
 // would take longer than the work. So each is built once more as a single file, and compiled ahead (esbuild.config.mjs).
@@ -13,12 +14,11 @@ type Bundle = (module: object, require: (id: string) => unknown, driverFolder: s
 function bundleFor([command = '', client = '', flag = '--wait', ...rest]: readonly string[]): string | undefined {
   if (command === 'hook') return /^\w/.test(client) && flag === '--wait' && rest.length === 0 ? 'hook' : undefined;
   if (command === 'statusline') return client === '' ? 'statusline' : undefined;
-  if (command === 'lock') return 'lock';
   return ['send', 'reply', 'attention'].includes(command) ? 'mail' : undefined;
 }
 
 export function quickBundle(argv: readonly string[]): Program | undefined {
-  const name = bundleFor(argv);
+  const name = argv[0] === 'lock' && plainLock(argv) ? 'lock' : bundleFor(argv);
   // The store's driver is inside the bundle, and looks for its binary beside the folder that it is given.
   const driver = name && module.paths.map((folder) => `${folder}/@photostructure/sqlite/dist`).find(existsSync);
   if (!driver) return undefined;

@@ -11,6 +11,7 @@ import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import type { CommonOptions } from '../options.js';
+import { plainLock } from '../plain-lock.js';
 import { giveUp, timeoutOf } from '../waiting.js';
 import { withAgent } from '../with-agent.js';
 
@@ -54,6 +55,15 @@ export default async function lock([given = '', ...command]: string[], options: 
   });
   // Taking Node down in good order would be time added to every command. Only a complaint may still be on its way out.
   return code === 0 ? process.exit(0) : code;
+}
+
+/** For the quick bundle, which has no argument parser. */
+export async function main(argv: string[]): Promise<void> {
+  const { args = [], options = {} } = plainLock(argv) ?? {};
+  process.exitCode = await lock(args, options).catch((error: unknown) => {
+    diagnose(messageOf(error));
+    return error instanceof InputError ? 2 : 1;
+  });
 }
 
 /** The lifeline keeps and ends the lock by itself, so trouble with the store must not cost the command's exit code. */
