@@ -59,8 +59,8 @@ describe('the tarball', () => {
     const wanted = /^(dist\/cli\/([^/]+\.c?js|quick\/.+)|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
     expect(paths().filter((path) => !wanted.test(path) && !papers.includes(path))).toEqual([]);
     expect(paths().filter((path) => /^dist\/lib\/(test|src\/(cli|setup))\//.test(path))).toEqual([]);
-    // Two fifths of it are the quick bundles and their compiled code.
-    expect(packed.size).toBeLessThan(850_000);
+    // Three fifths of it are the four quick bundles and their compiled code.
+    expect(packed.size).toBeLessThan(2_000_000);
   });
 
   it("has a library that imports only the package's dependencies", () => {
