@@ -6,15 +6,17 @@ export interface Setup {
   folder(): string;
   /** Its counterpart in a project. */
   readonly projectFolder: string;
-  /** The JSON file in either that holds the hooks. */
-  readonly file: string;
+  /** Whole files in either that are attend's alone, such as a plugin. With no `file`, the first holds the hooks. */
+  readonly ownFiles?: readonly OwnFile[];
+  /** The JSON file in either that holds the hooks, beside the user's own settings. */
+  readonly file?: string;
   /** In a linked worktree, the client reads that file from the main one. */
   readonly readsMainWorktree?: boolean;
   readonly allowsComments?: boolean;
   readonly rejectsByteOrderMark?: boolean;
   /** Top-level settings without which the client would not read the file. */
   readonly required?: Json;
-  hooks(commands: HookCommands): readonly Hook[];
+  hooks?(commands: HookCommands): readonly Hook[];
   /** The events that only tell of approvals and Esc. An older init did not add them, and mail works without. */
   readonly stateEvents?: readonly string[];
   /** Entries for `permissions.allow` that let these commands run without asking. */
@@ -44,6 +46,20 @@ export interface Hook {
   readonly handler: Json;
   /** The other fields of the group that wraps the handler. Missing where the client lists handlers bare. */
   readonly group?: Json;
+}
+
+/** By this, or by a hook's command in a JSON string, init knows a file as its own. */
+export const OWN_MARK = 'Written by `attend init`, which overwrites it.';
+
+export interface OwnFile {
+  /** Relative to the client's folder. */
+  readonly file: string;
+  /** For the user, such as "plugin". */
+  readonly what: string;
+  /** The client ignores such a file in a project. */
+  readonly userOnly?: boolean;
+  /** It must hold `OWN_MARK`, unless it is JSON with one of the commands. */
+  text(commands: HookCommands, approved: readonly string[]): string;
 }
 
 interface Rules {

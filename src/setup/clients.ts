@@ -8,7 +8,7 @@ import type { Edit } from './edit.js';
 import { hookCommands, isGuard } from './launcher.js';
 import { isOnPath } from './programs.js';
 import { settingsEdit } from './settings-edit.js';
-import { rulesEdit } from './text-edits.js';
+import { ownFileEdit, rulesEdit } from './text-edits.js';
 
 // Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
 const APPROVED =
@@ -25,13 +25,14 @@ export function editsFor(
   { name, setup }: Harness,
   place?: Place,
   { sandbox = true, guard = true, states = true } = {},
-): [Edit, ...Edit[]] {
-  const { file, rules, required, allowsComments } = setup;
+): Edit[] {
+  const { file, ownFiles = [], rules, required, allowsComments } = setup;
   const folderIn = (root?: string): string => (root ? join(root, setup.projectFolder) : setup.folder());
   const hooksFolder = folderIn(setup.readsMainWorktree ? place?.project : place?.worktree);
-  const hooks = setup
-    .hooks(hookCommands(name))
-    .filter((hook) => (guard || !isGuard(hook)) && (states || !setup.stateEvents?.includes(hook.event)));
+  const commands = hookCommands(name);
+  const hooks = (setup.hooks?.(commands) ?? []).filter(
+    (hook) => (guard || !isGuard(hook)) && (states || !setup.stateEvents?.includes(hook.event)),
+  );
   const permissions = setup.permissions?.(APPROVED) ?? [];
   const grants = [
     { list: ['permissions', 'allow'], entries: permissions },
@@ -39,7 +40,10 @@ export function editsFor(
     { list: setup.writableFolders ?? [], entries: sandbox && setup.writableFolders ? [withTilde(statePath())] : [] },
   ].filter(({ entries }) => entries.length > 0);
   return [
-    settingsEdit(join(hooksFolder, file), { hooks, grants, required, allowsComments }),
+    ...(file ? [settingsEdit(join(hooksFolder, file), { hooks, grants, required, allowsComments })] : []),
+    ...ownFiles
+      .filter(({ userOnly }) => !(place && userOnly))
+      .map((own) => ownFileEdit(join(folderIn(place?.worktree), own.file), own.what, own.text(commands, APPROVED))),
     ...(rules && !(place && rules.userOnly)
       ? [rulesEdit(join(folderIn(place?.worktree), rules.file), rules.text(APPROVED))]
       : []),

@@ -1,22 +1,26 @@
+import { OWN_MARK } from '../harnesses/setup.js';
 import { InputError } from '../system/errors.js';
 import type { Edit } from './edit.js';
 
-const HEADER = '# Written by `attend init`, which overwrites it. Keep your own rules in another file.';
+const HEADER = `# ${OWN_MARK} Keep your own rules in another file.`;
+const HOOK_IN_JSON = /"(bash|command)":\s*".*\/attend\/attend\\" hook /;
 
 /** A file that is attend's alone. */
-export function rulesEdit(path: string, rules: string): Edit {
-  const isIn = (text: string): boolean => text.includes(HEADER);
+export function ownFileEdit(path: string, what: string, contents: string): Edit {
+  const isIn = (text: string): boolean => text.includes(OWN_MARK) || HOOK_IN_JSON.test(text);
   return {
     path,
-    what: 'permissions',
+    what,
     isIn,
     add(text) {
       if (text !== undefined && !isIn(text)) throw new InputError('attend did not write it and needs its name');
-      return `${HEADER}\n${rules}`;
+      return contents;
     },
     strip: (text) => (isIn(text) ? undefined : text),
   };
 }
+
+export const rulesEdit = (path: string, rules: string): Edit => ownFileEdit(path, 'permissions', `${HEADER}\n${rules}`);
 
 const [BEGIN, END] = ['<!-- attend:begin -->', '<!-- attend:end -->'];
 const SECTION = new RegExp(`${BEGIN}.*?${END}`, 's');

@@ -57,16 +57,17 @@ export function checkClient(
 
 function installationsOf(harness: Harness, place: Place): Installation[] {
   // A sandbox that is off needs nothing, and one that is on has a check of its own.
-  const editsAt = (at?: Place, parts = {}): [Edit, ...Edit[]] => editsFor(harness, at, { sandbox: false, ...parts });
+  const editsAt = (at?: Place, parts = {}): Edit[] => editsFor(harness, at, { sandbox: false, ...parts });
   const [user, project] = [editsAt(), editsAt(place)];
   // In the home folder the two are one.
-  const isHome = statOf(user[0].path)?.ino === statOf(project[0].path)?.ino;
+  const isHome = statOf(user[0]?.path ?? '')?.ino === statOf(project[0]?.path ?? '')?.ino;
   return (isHome ? [user] : [user, project]).flatMap((edits) => {
-    const [{ path }] = edits;
+    const [first] = edits;
+    if (!first || !reading(first.path, (text) => !!text && first.isIn(text))) return [];
+    const { path } = first;
     const hooks = reading(path, (text) =>
-      text?.trim() ? ourHandlers(new JsonDocument(text, harness.setup.allowsComments)) : [],
+      text && harness.setup.file ? ourHandlers(new JsonDocument(text, harness.setup.allowsComments)) : [],
     );
-    if (hooks.length === 0) return [];
     // An older init did not add the guard's hook, which is missed only where the guard is on.
     const wanted = editsAt(edits === user ? undefined : place, {
       guard: hooks.some(isGuard),
@@ -96,7 +97,8 @@ function checkInstallation(harness: Harness, { path, isUsers, hooks, outdated }:
 }
 
 function checkGuard({ name, title, setup }: Harness, files: readonly Installation[]): Check[] {
-  if (files.some(({ hooks }) => hooks.some(isGuard))) return [];
+  // A file of attend's own is either current, with the guard in it, or reported as out of date.
+  if (!setup.hooks || files.some(({ hooks }) => hooks.some(isGuard))) return [];
   if (!setup.hooks(hookCommands(name)).some(isGuard))
     return [ok(name, `sensors.overlap.guard has no effect in ${title}`)];
   const fix = `attend init ${name}${files.some(({ isUsers }) => isUsers) ? '' : ' --project'}`;
