@@ -12,7 +12,7 @@ const fixture = (format, extension) => readFileSync(join(ROOT, `test/fixtures/st
 const contents = ({ items }) => items.map(({ content }) => content);
 const UNREAD = ['which port?', 'staging is up', { version: 7 }];
 
-describe.each([1])('a store of format %i', (format) => {
+describe.each(MIGRATIONS.map((_, i) => i + 1))('a store of format %i', (format) => {
   function restored() {
     const box = sandbox();
     box.write(join(box.state, 'attend.db'), gunzipSync(fixture(format, 'db.gz')), 0o600);
@@ -66,6 +66,14 @@ describe.each([1])('a store of format %i', (format) => {
     await api.prompt();
     expect([await api.name(), await web.name()]).toEqual(['api', 'web']);
     expect(api.heard).toContain('which port?');
+  });
+
+  it.runIf(format >= 2)('gives its notes, and the mail to the person', () => {
+    const box = restored();
+    expect(contents(box.json('attention'))).toEqual(['the manual is drafted']);
+    // As if the project were where this one is.
+    openStore().run('UPDATE notes SET project = ?', box.repo);
+    expect(box.attend('note get schema/version').out).toBe('7\n');
   });
 
   it('gives its journal, focus and checkpoints', () => {
