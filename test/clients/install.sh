@@ -2,7 +2,13 @@
 # Installs the pinned clients into a private folder, and prints where their commands are.
 set -euo pipefail
 
-pinned=(@anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.3 @google/gemini-cli@0.72.0)
+pinned=(
+  @anthropic-ai/claude-code@2.1.358
+  @openai/codex@0.177.3
+  @google/gemini-cli@0.72.0
+  opencode-ai@1.19.5
+  @github/copilot@1.0.102
+)
 folder=${ATTEND_CLIENTS:-${XDG_CACHE_HOME:-$HOME/.cache}/attend-clients}
 
 mkdir -p "$folder"

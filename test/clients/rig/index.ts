@@ -7,16 +7,20 @@ import { query } from '../../support/watchers.ts';
 import { createAgent } from './agent.ts';
 import { claude } from './claude.ts';
 import { codex } from './codex.ts';
+import { copilot } from './copilot.ts';
 import { gemini } from './gemini.ts';
 import { startModel } from './model.ts';
+import { opencode } from './opencode.ts';
 import { endProcessesOf, processesOf } from './processes.ts';
 import { openTerminal } from './terminal.ts';
 
 export { occurrences, until } from '../../support/sandbox.ts';
 export * from './steps.ts';
 
-const clients = { claude, codex, gemini };
-export const CLIENTS = Object.keys(clients);
+const clients = { claude, codex, gemini, opencode, copilot };
+export const ALL_CLIENTS = Object.keys(clients);
+/** Those that the tests outside the shared scenarios run on. */
+export const CLIENTS = ['claude', 'codex', 'gemini'];
 
 /** How long to watch for a wake that must not come: several times what the slowest one takes. */
 export const QUIET_WINDOW = 5000;
