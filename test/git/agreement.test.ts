@@ -41,7 +41,10 @@ function expectPassage(worktree, path, { lines: [first, last], text }) {
   if (text.length > 0) expect(lines.slice(first - 1, last), path).toEqual(text);
 }
 
-const cases = Array.from({ length: RUNS }, (_, i) => [FIRST + i, (FIRST + i) % 2 ? 'api' : 'main']);
+// In this one, the size of the conflict markers in a merged base decides whether git sees a rename.
+const MARKERS_MATTER = 1178;
+const seeds = new Set([...Array.from({ length: RUNS }, (_, i) => FIRST + i), MARKERS_MATTER]);
+const cases = [...seeds].map((seed) => [seed, seed % 2 ? 'api' : 'main']);
 
 it.for(cases)('finds the conflicts that git merge does, with seed %i against %s', async ([seed, other], { skip }) => {
   const home = mkdtempSync(join(tmpdir(), 'merge-'));

@@ -59,6 +59,12 @@ it('remembers nothing that a stopped survey went on to work out', async () => {
 describe('two worktrees', () => {
   it.each([
     ['the same line', edit(40, 'a'), edit(40, 'b'), ['conflict db.ts changed/changed 40,40']],
+    [
+      'lines that look like conflict markers',
+      edit(40, 'Title\\n=======\\n>>>>>>> x\\na'),
+      edit(40, 'b'),
+      ['conflict db.ts changed/changed 40,43'],
+    ],
     ['distant lines', edit(5, 'a'), edit(50, 'b'), ['clean db.ts changed/changed']],
     ['the same change', edit(5, 'a'), edit(5, 'a'), ['clean db.ts changed/changed']],
     ['different files', edit(5, 'a'), 'echo x > other', []],

@@ -1,7 +1,3 @@
-// So long that no line of a file is taken for one.
-export const MARKER_SIZE = 47;
-const [OURS, THEIRS, END] = ['<', '=', '>'].map((mark) => mark.repeat(MARKER_SIZE)) as [string, string, string];
-
 /** One side of a place at which a merge stops. */
 export interface Passage {
   /** In that side's file. Where it only removed lines, the one before them stands for the place. */
@@ -9,39 +5,59 @@ export interface Passage {
   readonly text: readonly string[];
 }
 
+/** The two commits of a merge. */
+export interface Labels {
+  readonly ours: string;
+  readonly theirs: string;
+}
+
 export interface Hunk {
   readonly ours: Passage;
   readonly theirs: Passage;
 }
 
-/** The other side's clean changes shift the merged text, so each passage is looked up in its own file. */
-export function hunksIn(merged: string, ours: string, theirs: string): Hunk[] {
+/**
+ * The other side's clean changes shift the merged text, so each passage is looked up in its own file.
+ * Markers keep their usual size, since another would change how git finds renames after criss-cross merges. The outer
+ * ones are known by the commits that label them.
+ */
+export function hunksIn(merged: string, ours: string, theirs: string, labels: Labels): Hunk[] {
   const [us, them] = [reader(ours), reader(theirs)];
   const hunks: Hunk[] = [];
-  let readers = [us, them];
+  const [start, end] = [new RegExp(`^(<+) ${labels.ours}`), new RegExp(`^>+ ${labels.theirs}`)];
+  let open: { readonly divider: string; readonly lines: string[] } | undefined;
   for (const line of merged.split('\n')) {
-    if (line.startsWith(OURS)) {
-      for (const each of [us, them]) each.begin();
-      readers = [us];
-    } else if (line.startsWith(THEIRS)) readers = [them];
-    else if (line.startsWith(END)) {
-      hunks.push({ ours: us.passage(), theirs: them.passage() });
-      readers = [us, them];
-    } else for (const each of readers) each.add(line);
+    const size = start.exec(line)?.[1]?.length;
+    if (size) open = { divider: '='.repeat(size), lines: [] };
+    else if (!open) for (const each of [us, them]) each.add(line);
+    else if (!end.test(line)) open.lines.push(line);
+    else {
+      const { divider, lines } = open;
+      // A heading may be underlined with just such a line.
+      const dividers = lines.flatMap((one, at) => (one.trimEnd() === divider ? at : []));
+      const fits = (at: number): boolean => us.has(lines.slice(0, at)) && them.has(lines.slice(at + 1));
+      const at = (dividers.length > 1 ? dividers.find(fits) : undefined) ?? dividers[0] ?? lines.length;
+      hunks.push({ ours: us.passage(lines.slice(0, at)), theirs: them.passage(lines.slice(at + 1)) });
+      open = undefined;
+    }
   }
   return hunks;
 }
 
-function reader(file: string): { add(line: string): void; begin(): void; passage(): Passage } {
+interface Reader {
+  add(line: string): void;
+  has(text: readonly string[]): boolean;
+  passage(text: readonly string[]): Passage;
+}
+
+function reader(file: string): Reader {
   const [lines, kept] = [file.split('\n'), [] as string[]];
-  let start = 0;
   return {
     add: (line) => void kept.push(line),
-    begin() {
-      start = kept.length;
-    },
-    passage() {
-      const text = kept.slice(start);
+    has: (text) => text.length === 0 || `\n${file}\n`.includes(`\n${text.join('\n')}\n`),
+    passage(text) {
+      const start = kept.length;
+      for (const line of text) kept.push(line);
       const from = text.length > 0 ? start : Math.max(0, start - 1);
       const first = nearestMatch(lines, kept.slice(from), from) + 1;
       return { lines: [first, Math.min(lines.length, first + Math.max(0, text.length - 1))], text };

@@ -1,5 +1,5 @@
 import { YES_OR_NO } from '../git.js';
-import { type Hunk, hunksIn } from './hunks.js';
+import { type Hunk, hunksIn, type Labels } from './hunks.js';
 import type { Desk } from './scratch.js';
 
 export interface Conflict {
@@ -14,6 +14,7 @@ export interface Conflict {
 
 export interface Merge {
   readonly tree: string;
+  readonly labels: Labels;
   readonly conflicts: readonly Conflict[];
 }
 
@@ -61,11 +62,11 @@ function parseMerge(output: string, ours: string, theirs: string): Merge {
     const paths = [...new Set([file, ...about.flatMap((message) => message.paths)])];
     return { file, paths, binary, blobs: isText ? [ourBlob, theirBlob] : undefined };
   });
-  return { tree, conflicts };
+  return { tree, labels: { ours, theirs }, conflicts };
 }
 
 /** By file. */
-export function hunksOf(desk: Desk, { tree, conflicts }: Merge): Promise<ReadonlyMap<string, readonly Hunk[]>> {
+export function hunksOf(desk: Desk, { tree, labels, conflicts }: Merge): Promise<ReadonlyMap<string, readonly Hunk[]>> {
   const texts = conflicts.filter(({ file, blobs }) => blobs && !file.includes('\n')).slice(0, MAX_FILES_WITH_HUNKS);
   return desk.remember(['hunks', tree], async () => {
     const contents = await contentsOf(
@@ -73,7 +74,7 @@ export function hunksOf(desk: Desk, { tree, conflicts }: Merge): Promise<Readonl
       texts.flatMap(({ file, blobs = [] }) => [`${tree}:${file}`, ...blobs]),
     );
     const next = (): string => contents.shift() ?? '';
-    return new Map(texts.map(({ file }) => [file, hunksIn(next(), next(), next())]));
+    return new Map(texts.map(({ file }) => [file, hunksIn(next(), next(), next(), labels)]));
   });
 }
 

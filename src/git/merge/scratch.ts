@@ -9,7 +9,6 @@ import type { Output, RunOptions } from '../../system/run.js';
 import type { Ask } from '../asking.js';
 import { git } from '../git.js';
 import type { GitSettings } from '../settings.js';
-import { MARKER_SIZE } from './hunks.js';
 
 export type ScratchOptions = RunOptions & {
   /** Where files and their attributes are read. */
@@ -129,7 +128,7 @@ function create(
     owner: stampOf(process.pid),
     HEAD: 'ref: refs/heads/none\n',
     config: `[core]\nfsync = none\nlooseCompression = 1\nsafecrlf = false\n${extensions}`,
-    'info/attributes': `${attributes}\n* conflict-marker-size=${MARKER_SIZE}\n`,
+    'info/attributes': attributes,
     'objects/info/alternates': lenders.map((lender) => `${join(lender, 'objects')}\n`).join(''),
   }))
     writeFileSync(join(folder, name), text);
