@@ -6,8 +6,8 @@ import { openTerminal } from './terminal.ts';
  * One session of a client. Each of its `requests` to the model has `at`, `text` (all of the conversation that the
  * model did not write) and `news` (the part of that since the model last spoke).
  */
-export function createAgent(box, model, client, { cwd = box.repo, unrestricted = false } = {}) {
-  const flags = unrestricted ? client.unrestricted : [];
+export function createAgent(box, model, client, { cwd = box.repo, unrestricted = false, flags: given = [] } = {}) {
+  const flags = [...(unrestricted ? client.unrestricted : []), ...given];
   const conversation = () => {
     const requests = [];
     /** The requests that brought this text. */

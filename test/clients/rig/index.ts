@@ -30,8 +30,8 @@ if (!commands || Object.keys(networkInterfaces()).join() !== 'lo') {
   throw new Error('the real clients run only in isolation: use `npm run test:clients`');
 }
 
-/** A sandbox for one test, with every client past its first-run questions and talking to the mock model. */
-export async function bareRig() {
+/** A sandbox with every client past its first-run questions and talking to the mock model. Call `close` when done. */
+export async function openRig() {
   const box = createSandbox();
   const model = await startModel(clients);
   const tmp = join(box.home, 'tmp');
@@ -39,17 +39,20 @@ export async function bareRig() {
   Object.assign(box.env, { PATH: `${box.env.PATH}:${commands}`, TMPDIR: tmp, SHELL: '/bin/bash', LANG: 'C.UTF-8' });
   for (const client of Object.values(clients)) client.seed(box, `${model.url}/${client.name}`);
 
-  onTestFinished(async ({ task }) => {
-    if (task.result?.state === 'fail') console.log(evidence(box, model.agents));
-    await endProcessesOf(box.home);
-    model.stop();
-    rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
-  });
-
   const rig = {
     ...box,
     agent: (name, options) => createAgent(box, model, clients[name], options),
     processes: () => processesOf(box.home),
+
+    explainFailure({ task }) {
+      if (task.result?.state === 'fail') console.log(evidence(box, model.agents));
+    },
+
+    async close() {
+      await endProcessesOf(box.home);
+      model.stop();
+      rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
+    },
 
     /** Sends as `api`, without holding up the mock model. Resolves to the time when the command was started. */
     async send(flags, text) {
@@ -77,6 +80,16 @@ export async function bareRig() {
       await terminal.shows('[exited]');
     },
   };
+  return rig;
+}
+
+/** A rig for one test. */
+export async function bareRig() {
+  const rig = await openRig();
+  onTestFinished((context) => {
+    rig.explainFailure(context);
+    return rig.close();
+  });
   return rig;
 }
 
