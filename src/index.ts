@@ -6,6 +6,7 @@ export { defineSensor, type PolledSensorDefinition, type PushedSensorDefinition 
 export { type PipelineOptions, pipeline } from '../streams/pipeline.js';
 export type { Sensor, SensorContext } from '../streams/sensor.js';
 export { prioritySink } from './library/console-sink.js';
+export type { GenericHookInput, GenericHookOutput, GenericHookTool } from './library/generic-hook.js';
 export { type Mailbox, type MailboxOptions, openMailbox } from './library/open-mailbox.js';
 export { openSharing } from './library/open-sharing.js';
 export { type Sharing, SharingError, type SharingOptions } from './library/sharing.js';

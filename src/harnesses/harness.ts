@@ -9,7 +9,8 @@ import type { Setup } from './setup.js';
 export interface Harness {
   readonly name: string;
   readonly title: string;
-  readonly setup: Setup;
+  /** Missing where the user's own code calls the hook. */
+  readonly setup?: Setup;
   /** Its names for the events that attend uses. */
   readonly moments: Readonly<Record<string, Moment>>;
   /** The variables of a session that a shared watcher needs, to read its files or run commands for it. */
@@ -17,6 +18,8 @@ export interface Harness {
   /** Nothing for an event that attend does not use, or another client's payload. */
   read(payload: Json): HookEvent | undefined;
   answer(answer: Answer, event?: HookEvent): Json;
+  /** Tells the user, where an answer has no place for that. Every failure is told, and not only a new one. */
+  warn?(text: string): void;
   /** What a command's environment says of the session that runs it. Nothing outside one. */
   marks(): { readonly sessionId?: string; readonly pid?: number } | undefined;
   /** Whether the client that runs this hook or command answers one prompt and exits. */
@@ -34,6 +37,9 @@ export interface Harness {
   readonly terminalMoments?: readonly Moment[];
   usage?(transcript: string): Usage | undefined;
 }
+
+/** A client that `attend init` sets up. */
+export type Installable = Harness & { readonly setup: Setup };
 
 /** A status that no hook has told of, and when it began if that is known. */
 export interface Sighted {

@@ -3,10 +3,13 @@ import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
 import { cursor } from './cursor/index.js';
 import { gemini } from './gemini/index.js';
-import type { Harness } from './harness.js';
+import { generic } from './generic/index.js';
+import type { Harness, Installable } from './harness.js';
 import { unreported } from './unreported.js';
 
-export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor];
+export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor, generic];
+
+export const installables = (): Installable[] => HARNESSES.filter((harness): harness is Installable => !!harness.setup);
 
 export function harnessNamed(name: string | undefined): Harness | undefined {
   return HARNESSES.find((harness) => harness.name === name);

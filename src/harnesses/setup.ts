@@ -29,6 +29,8 @@ export interface Setup {
   readonly nextStep?: string;
   /** Where the client keeps transcripts, under its own folder. `*` stands for any name. */
   readonly transcripts?: string;
+  /** The settings file that turns on attend's plugin from a marketplace, whose hooks stand in for init's. */
+  plugin?(where: Omit<Installed, 'files'>): string | undefined;
   /** What, in the client's other settings, keeps installed hooks from working. */
   checks?(installed: Installed): readonly Finding[];
 }

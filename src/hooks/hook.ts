@@ -35,6 +35,7 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
 
   function say(answer: Answer): void {
     isApplied = true;
+    if (answer.warning) harness.warn?.(answer.warning);
     const output = JSON.stringify(harness.answer(answer, event));
     if (answered || output === '{}') return;
     answered = true;
@@ -61,13 +62,20 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
   } catch (error) {
     if (error instanceof BusyStoreError && event && event.moment !== 'edit' && !waits && !isApplied)
       defer(harness, event, startedAt);
-    complain(`${harness.name} ${waits ? 'waiter' : 'hook'}`, event, messageOf(error), say);
+    complain(harness, waits ? 'waiter' : 'hook', event, messageOf(error), say);
   } finally {
     store?.close();
   }
 }
 
-function complain(who: string, event: HookEvent | undefined, cause: string, say: (answer: Answer) => void): void {
+function complain(
+  harness: Harness,
+  role: string,
+  event: HookEvent | undefined,
+  cause: string,
+  say: (answer: Answer) => void,
+): void {
+  const who = `${harness.name} ${role}`;
   const source = event ? `${who}, session ${shorten(oneLine(event.sessionId), 40)}` : who;
   const message = shorten(oneLine(cause), 500);
   try {
@@ -77,7 +85,9 @@ function complain(who: string, event: HookEvent | undefined, cause: string, say:
       (failure) => failure.source === source && kind(failure.message) === kind(message),
     );
     const isNews = logFailure(source, message) ? !told : isFirstFailure(source);
-    if (isNews && event?.moment !== 'end') say({ warning: `attend: a hook failed (${message}). Run attend doctor.` });
+    if (harness.warn) harness.warn(`attend: ${message}`);
+    else if (isNews && event?.moment !== 'end')
+      say({ warning: `attend: a hook failed (${message}). Run attend doctor.` });
   } catch {
     // Even the complaint must not break the session.
   }

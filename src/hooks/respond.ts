@@ -17,9 +17,11 @@ import { openGate, takeSlots } from './slots.js';
 import { isFromGuest, sessionAt, track, trackEnd } from './track.js';
 
 /** Notes what the hook tells, and hands over what is due. Nothing is consumed until `say` has returned. */
-export function respond(store: Store, harness: Harness, event: HookEvent, say: (answer: Answer) => void): void {
-  if (isFromGuest(store, harness, event)) return;
-  const entered = sessionAt(store, harness, event);
+export function respond(store: Store, harness: Harness, told: HookEvent, say: (answer: Answer) => void): void {
+  if (isFromGuest(store, harness, told)) return;
+  const entered = sessionAt(store, harness, told);
+  // Where the client does not say who wrote a prompt, the first after a ring is the wake.
+  const event: HookEvent = { ...told, author: told.author ?? (entered.rings > 0 ? 'doorbell' : 'human') };
   const { agentId } = entered;
   const agent = agentById(store, agentId);
   const { project } = agent;

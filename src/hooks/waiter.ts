@@ -25,9 +25,15 @@ export function arm(store: Store, harness: Harness, event: HookEvent): void {
 }
 
 /** `attend hook --wait` with no launcher before it, or with release 1's: the waiting is the launcher's job. */
-export function waitInLauncher({ name }: Harness): void {
+export async function waitInLauncher({ name }: Harness): Promise<void> {
   const env = { ...process.env, ATTEND_ENTRY: entryFile(), ATTEND_NODE: process.execPath };
-  const { spawnSync } = process.getBuiltinModule('node:child_process');
-  process.exitCode =
-    spawnSync('/bin/sh', [launcherTemplate(), 'hook', name, '--wait'], { env, stdio: 'inherit' }).status ?? 0;
+  // Under Node's name, this process would be taken for the client.
+  process.title = 'attend';
+  const { spawn } = process.getBuiltinModule('node:child_process');
+  // A waiter that is left behind would use up a wake.
+  for (const signal of ['SIGTERM', 'SIGINT', 'SIGHUP'] as const) process.on(signal, () => waiter.kill(signal));
+  const waiter = spawn('/bin/sh', [launcherTemplate(), 'hook', name, '--wait'], { env, stdio: 'inherit' });
+  process.exitCode = await new Promise<number>((done) =>
+    waiter.on('error', () => done(0)).on('exit', (code) => done(code ?? 0)),
+  );
 }

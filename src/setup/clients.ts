@@ -1,6 +1,6 @@
 import { join } from 'node:path';
-import type { Harness } from '../harnesses/harness.js';
-import { HARNESSES } from '../harnesses/index.js';
+import type { Installable } from '../harnesses/harness.js';
+import { installables } from '../harnesses/index.js';
 import { statOf } from '../system/files.js';
 import { statePath, withTilde } from '../system/paths.js';
 import type { Place } from '../system/place.js';
@@ -16,13 +16,13 @@ const APPROVED =
     ' ',
   );
 
-export function foundClients(): Harness[] {
-  return HARNESSES.filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));
+export function foundClients(): Installable[] {
+  return installables().filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));
 }
 
 /** For the user's own settings, or for those of the project at `place`. The hooks come first. */
 export function editsFor(
-  { name, setup }: Harness,
+  { name, setup }: Installable,
   place?: Place,
   { sandbox = true, guard = true, states = true } = {},
 ): Edit[] {

@@ -1,4 +1,4 @@
-import type { Harness } from '../harnesses/harness.js';
+import type { Installable } from '../harnesses/harness.js';
 import { InputError } from '../system/errors.js';
 import { statOf } from '../system/files.js';
 import { withTilde } from '../system/paths.js';
@@ -12,7 +12,7 @@ import { hasReceiptsBesides } from './receipts.js';
 /** A client, or AGENTS.md. */
 export interface Target {
   readonly name: string;
-  readonly harness?: Harness;
+  readonly harness?: Installable;
   readonly edits: readonly Edit[];
 }
 
@@ -34,7 +34,7 @@ interface Mode {
   readonly remove: boolean;
 }
 
-export function clientTarget(harness: Harness, place?: Place): Target {
+export function clientTarget(harness: Installable, place?: Place): Target {
   return { name: harness.name, harness, edits: editsFor(harness, place) };
 }
 

@@ -7,6 +7,7 @@ import { checkGit } from '../../setup/checks/git.js';
 import { checkConfig, checkFailures, checkLauncher, checkOffSwitch, checkPath } from '../../setup/checks/own.js';
 import { checkStore } from '../../setup/checks/store.js';
 import { foundClients } from '../../setup/clients.js';
+import { pluginEnabledIn } from '../../setup/plugin.js';
 import { leaveRemovedFolder } from '../../system/current-folder.js';
 import { locate } from '../../system/place.js';
 import { paint, type Style } from '../colour.js';
@@ -26,7 +27,7 @@ export default async function doctor(_args: string[], options: CommonOptions): P
   const checks = [
     ...clients.flatMap((client) => checkClient(client, place, store.latestHooks, config.sensors.overlap?.guard)),
     clients.length > 0
-      ? checkLauncher()
+      ? checkLauncher(clients.some((client) => pluginEnabledIn(client, place)))
       : warning('clients', 'found none that has hooks', 'for any other, run attend init agents-md'),
     checkPath(),
     ...checkOffSwitch(),

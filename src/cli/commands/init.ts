@@ -1,8 +1,9 @@
 import { join } from 'node:path';
-import type { Harness } from '../../harnesses/harness.js';
-import { HARNESSES } from '../../harnesses/index.js';
+import type { Installable } from '../../harnesses/harness.js';
+import { installables } from '../../harnesses/index.js';
 import { foundClients } from '../../setup/clients.js';
 import { clientTarget, type FileOutcome, type Outcome, setUp, type Target } from '../../setup/install.js';
+import { pluginEnabledIn } from '../../setup/plugin.js';
 import { isOnPath } from '../../setup/programs.js';
 import { agentsMdEdit } from '../../setup/text-edits.js';
 import { currentFolder } from '../../system/current-folder.js';
@@ -29,7 +30,9 @@ export default async function init(names: string[], options: Options): Promise<n
   const targets = chosenTargets(names, options);
   const outcome = setUp(targets, { dryRun, remove });
   const { files, errors } = outcome;
-  const nextSteps = remove || dryRun ? [] : stepsAfter(targets, files, options);
+  const nextSteps = dryRun
+    ? []
+    : [...(remove ? [] : stepsAfter(targets, files, options)), ...pluginSteps(targets, options)];
   const failure = errors.length > 0 && { success: false, error: errors.map(({ message }) => message).join(' | ') };
   if (options.json || files.length > 0) {
     await report(options, { ...failure, dryRun, files, nextSteps }, () =>
@@ -46,11 +49,13 @@ export default async function init(names: string[], options: Options): Promise<n
 
 function chosenTargets(names: readonly string[], { project, remove }: Options): Target[] {
   const place = locate(currentFolder());
-  const targetOf = (harness: Harness): Target => clientTarget(harness, project ? place : undefined);
+  const targetOf = (harness: Installable): Target => clientTarget(harness, project ? place : undefined);
   const agentsMd = { name: 'agents-md', edits: [agentsMdEdit(join(place.worktree, 'AGENTS.md'))] };
-  const choices = Object.fromEntries([...HARNESSES.map(targetOf), agentsMd].map((target) => [target.name, target]));
+  const choices = Object.fromEntries(
+    [...installables().map(targetOf), agentsMd].map((target) => [target.name, target]),
+  );
   if (names.length > 0) return [...new Set(names.map((name) => choiceOf('client', name, choices)))];
-  const clients = remove ? HARNESSES : foundClients();
+  const clients = remove ? installables() : foundClients();
   if (clients.length === 0) throw new InputError(`found no client: name one of ${Object.keys(choices).join(', ')}`);
   return clients.map(targetOf);
 }
@@ -81,4 +86,14 @@ function stepsAfter(targets: readonly Target[], files: readonly FileOutcome[], {
       ? ['Restart the sessions that are open. `attend doctor` then checks that the hooks fire.']
       : []),
   ];
+}
+
+function pluginSteps(targets: readonly Target[], { remove }: Options): string[] {
+  const place = locate(currentFolder());
+  return targets.flatMap(({ harness }) => {
+    if (!harness || !pluginEnabledIn(harness, place)) return [];
+    return remove
+      ? `attend's plugin is still on in ${harness.title}, and runs the hooks. Uninstall it there to stop them.`
+      : `attend's plugin can stay on in ${harness.title}: it leaves the work to these hooks, so each line comes once.`;
+  });
 }

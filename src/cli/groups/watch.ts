@@ -50,10 +50,20 @@ export const WATCH: readonly CommandSpec[] = [
     usage: 'hook [client]',
     summary: "answer a client's hook, with its payload on stdin",
     options: { '--wait': 'stay behind, and wake the idle session when there is news' },
-    details: 'attend init writes the hooks that call this. It exits 0 whatever fails.',
+    details: `attend init writes the hooks that call this. It exits 0 whatever fails.
+For your own agent loop, the client is generic. It reads {"event", "session_id", "cwd", "tools"?}, where the event is
+start, prompt, tools, stop or end, and prints {"context"} or nothing. --wait exits 2 when a wake is due.`,
     json: false,
     agentless: true,
     load: () => import('../commands/hook.js'),
+  },
+  {
+    usage: 'launcher',
+    summary: "write the launcher, for Claude Code's plugin",
+    hidden: true,
+    json: false,
+    agentless: true,
+    load: () => import('../commands/launcher.js'),
   },
   {
     usage: 'watcher <project>',

@@ -3,14 +3,24 @@ import { withTilde } from '../../system/paths.js';
 import type { Finding, Installed } from '../setup.js';
 import { checkSandbox } from './sandbox.js';
 
+type Where = Omit<Installed, 'files'>;
+
+const layersOf = ({ folder, worktree }: Where): string[] => [
+  join(folder, 'settings.json'),
+  join(worktree, '.claude/settings.json'),
+  join(worktree, '.claude/settings.local.json'),
+];
+
+/** The file that has the last word on a switch, if it turns it on. */
+function turnedOnIn(where: Where, ...keys: string[]): string | undefined {
+  const decider = layersOf(where).findLast((file) => where.setting([file], ...keys) !== undefined);
+  return decider && where.setting([decider], ...keys) === true ? decider : undefined;
+}
+
+export const plugin = (where: Where): string | undefined => turnedOnIn(where, 'enabledPlugins', 'attend@attend');
+
 export function checks(installed: Installed): Finding[] {
-  const { folder, worktree, setting } = installed;
-  const layers = [
-    join(folder, 'settings.json'),
-    join(worktree, '.claude/settings.json'),
-    join(worktree, '.claude/settings.local.json'),
-  ];
-  const decider = layers.findLast((file) => setting([file], 'disableAllHooks') !== undefined);
-  if (!decider || setting([decider], 'disableAllHooks') !== true) return checkSandbox(installed, layers);
+  const decider = turnedOnIn(installed, 'disableAllHooks');
+  if (!decider) return checkSandbox(installed, layersOf(installed));
   return [{ status: 'problem', detail: 'all hooks are off', fix: `remove disableAllHooks from ${withTilde(decider)}` }];
 }

@@ -1,5 +1,5 @@
 import { type Setup, TIMEOUT_SECONDS } from '../setup.js';
-import { checks } from './checks.js';
+import { checks, plugin } from './checks.js';
 import { EDIT_TOOLS } from './payload.js';
 import { claudeFolder } from './registry.js';
 import { WRITABLE_FOLDERS } from './sandbox.js';
@@ -34,5 +34,6 @@ export const setup: Setup = {
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
   writableFolders: WRITABLE_FOLDERS,
   transcripts: 'projects/*/*',
+  plugin,
   checks,
 };

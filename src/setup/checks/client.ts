@@ -1,9 +1,8 @@
 import { join } from 'node:path';
-import { parse as parseToml } from 'smol-toml';
 import { age, messageOf } from '../../../streams/format.js';
 import { HOUR, MINUTE } from '../../../streams/sensor.js';
-import type { Harness } from '../../harnesses/harness.js';
-import { objectOf } from '../../harnesses/json.js';
+import type { Installable } from '../../harnesses/harness.js';
+import { listOf } from '../../harnesses/json.js';
 import type { PlacedHook } from '../../harnesses/setup.js';
 import { listFolder, modifiedAt, statOf } from '../../system/files.js';
 import { withTilde } from '../../system/paths.js';
@@ -13,6 +12,8 @@ import { editsFor } from '../clients.js';
 import type { Edit } from '../edit.js';
 import { JsonDocument } from '../json-document.js';
 import { hookCommands, isGuard, launcherPath } from '../launcher.js';
+import { pluginEnabledIn } from '../plugin.js';
+import { reading, setting } from '../read-setting.js';
 import { ourHandlers } from '../settings-edit.js';
 import { type Check, ok, problem, warning } from './check.js';
 
@@ -32,7 +33,7 @@ const HEAD_START = MINUTE;
 
 /** `latestHooks` is missing when the store cannot tell. `guard` says that the config turns the guard on. */
 export function checkClient(
-  harness: Harness,
+  harness: Installable,
   place: Place,
   latestHooks?: ReadonlyMap<string, number>,
   guard = false,
@@ -40,13 +41,15 @@ export function checkClient(
   const { name, setup } = harness;
   try {
     const files = installationsOf(harness, place);
-    if (files.length === 0) return [problem(name, 'the hooks are not installed', `attend init ${name}`)];
+    const plugin = pluginEnabledIn(harness, place);
+    if (files.length === 0 && !plugin) return [problem(name, 'the hooks are not installed', `attend init ${name}`)];
     const needed = files.map((file) => ({ ...file, hooks: file.hooks.filter((hook) => guard || !isGuard(hook)) }));
     const checks = setup.checks?.({ folder: setup.folder(), worktree: place.worktree, files: needed, setting }) ?? [];
     const isBlocked = checks.some(({ status }) => status === 'problem');
     return [
       ...files.map((file) => checkInstallation(harness, file)),
-      ...(guard ? checkGuard(harness, files) : []),
+      ...(plugin ? checkPlugin(harness, plugin, files) : []),
+      ...(guard && files.length > 0 ? checkGuard(harness, files) : []),
       ...checks.map((finding) => ({ subject: name, fix: null, ...finding })),
       ...(latestHooks && !isBlocked ? [checkFiring(harness, files, latestHooks.get(name))] : []),
     ];
@@ -55,7 +58,7 @@ export function checkClient(
   }
 }
 
-function installationsOf(harness: Harness, place: Place): Installation[] {
+function installationsOf(harness: Installable, place: Place): Installation[] {
   // A sandbox that is off needs nothing, and one that is on has a check of its own.
   const editsAt = (at?: Place, parts = {}): Edit[] => editsFor(harness, at, { sandbox: false, ...parts });
   const [user, project] = [editsAt(), editsAt(place)];
@@ -78,10 +81,10 @@ function installationsOf(harness: Harness, place: Place): Installation[] {
   });
 }
 
-const tellsStates = ({ setup }: Harness, hooks: readonly PlacedHook[]): boolean =>
+const tellsStates = ({ setup }: Installable, hooks: readonly PlacedHook[]): boolean =>
   !setup.stateEvents || hooks.some(({ event }) => setup.stateEvents?.includes(event));
 
-function checkInstallation(harness: Harness, { path, isUsers, hooks, outdated }: Installation): Check {
+function checkInstallation(harness: Installable, { path, isUsers, hooks, outdated }: Installation): Check {
   const { name, title, setup } = harness;
   if (setup.rejectsByteOrderMark && readExactly(path)?.startsWith('\uFEFF')) {
     const detail = `${title} cannot read ${withTilde(path)}, which starts with a byte order mark`;
@@ -96,7 +99,16 @@ function checkInstallation(harness: Harness, { path, isUsers, hooks, outdated }:
     : warning(name, `${detail}, without the hook that reports an approval prompt`, fix);
 }
 
-function checkGuard({ name, title, setup }: Harness, files: readonly Installation[]): Check[] {
+function checkPlugin({ name, setup }: Installable, path: string, files: readonly Installation[]): Check[] {
+  if (files.length > 0) return [ok(name, "the plugin is on too, and leaves the work to init's hooks")];
+  const installed = ok(name, `installed as a plugin, which is on in ${withTilde(path)}`);
+  const allowed = listOf(setting([path], 'permissions', 'allow'));
+  if (setup.permissions?.(['send', 'reply']).every((entry) => allowed.includes(entry))) return [installed];
+  const detail = "a plugin cannot approve commands, so an agent's attend send may ask you first";
+  return [installed, warning(name, detail, `attend init ${name}`)];
+}
+
+function checkGuard({ name, title, setup }: Installable, files: readonly Installation[]): Check[] {
   // A file of attend's own is either current, with the guard in it, or reported as out of date.
   if (!setup.hooks || files.some(({ hooks }) => hooks.some(isGuard))) return [];
   if (!setup.hooks(hookCommands(name)).some(isGuard))
@@ -105,7 +117,7 @@ function checkGuard({ name, title, setup }: Harness, files: readonly Installatio
   return [problem(name, 'sensors.overlap.guard is on, but its hook is not installed', fix)];
 }
 
-function checkFiring({ name, title, setup }: Harness, files: readonly Installation[], hookAt?: number): Check {
+function checkFiring({ name, title, setup }: Installable, files: readonly Installation[], hookAt?: number): Check {
   const now = Date.now();
   // Only the user's own hooks are due in every session, and only in one that began after they were set.
   const users = files.find(({ isUsers }) => isUsers);
@@ -123,24 +135,4 @@ function latestBirth(path: string, [part, ...rest]: readonly string[]): number {
   if (part === undefined) return statOf(path)?.isFile() ? (statOf(path)?.birthtimeMs ?? 0) : 0;
   const names = part === '*' ? listFolder(path) : [part];
   return names.reduce((latest, name) => Math.max(latest, latestBirth(join(path, name), rest)), 0);
-}
-
-function setting(files: readonly string[], ...keys: string[]): unknown {
-  const values = files.map((file) =>
-    reading(file, (text) => {
-      if (!text?.trim()) return undefined;
-      const all = file.endsWith('.toml') ? parseToml(text) : new JsonDocument(text, true).get([]);
-      return keys.reduce((value, key) => objectOf(value)[key], all);
-    }),
-  );
-  return values.findLast((value) => value !== undefined);
-}
-
-/** Names the file in any error. */
-function reading<T>(path: string, use: (text: string | undefined) => T): T {
-  try {
-    return use(readExactly(path));
-  } catch (error) {
-    throw new Error(`${withTilde(path)}: ${messageOf(error).split('\n')[0]}`);
-  }
 }

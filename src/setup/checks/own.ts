@@ -15,8 +15,10 @@ import { type Check, ok, problem, warning } from './check.js';
 
 const RECENT = 24 * HOUR;
 
-export function checkLauncher(): Check {
+export function checkLauncher(hasPlugin: boolean): Check {
   const [subject, path, entry] = ['launcher', withTilde(launcherPath()), launched('entry')];
+  if (hasPlugin && !isExecutable(launcherPath()))
+    return warning(subject, `the plugin has yet to write ${path}`, 'start a new session that has the plugin');
   if (!entry || !isExecutable(launcherPath())) {
     return problem(subject, `${path} is missing or cannot run, so the hooks do nothing`, 'attend init');
   }

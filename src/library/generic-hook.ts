@@ -1,0 +1,24 @@
+/** What `attend hook generic` reads on stdin. */
+export interface GenericHookInput {
+  readonly event: 'start' | 'prompt' | 'tools' | 'stop' | 'end';
+  /** Unique to the conversation. The agent's commands get it as `ATTEND_SESSION_ID`. */
+  readonly session_id: string;
+  /** Where the agent works. */
+  readonly cwd: string;
+  /** With `tools`: the calls that have just ended. */
+  readonly tools?: readonly GenericHookTool[];
+  /** The process that the session ends with. By default the nearest above the hook that is no shell. */
+  readonly pid?: number;
+}
+
+/** A path may be relative to `cwd`. */
+export type GenericHookTool =
+  | { readonly kind: 'read' | 'edit'; readonly path: string }
+  | { readonly kind: 'command'; readonly command: string; readonly exit_code?: number }
+  | { readonly kind: 'other' };
+
+/** What it prints, unless it has nothing to say. */
+export interface GenericHookOutput {
+  /** For the model, before its next request. After `stop`, the turn goes on with it. */
+  readonly context: string;
+}
