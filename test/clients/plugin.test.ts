@@ -7,7 +7,8 @@ import { bareRig, occurrences, read } from './rig/index.ts';
 
 async function rigWithPlugin() {
   const rig = await bareRig();
-  rig.sh(`claude plugin marketplace add '${ROOT}' && claude plugin install attend@attend`);
+  rig.sh('claude plugin marketplace add ./', { cwd: ROOT });
+  rig.sh('claude plugin install attend@attend');
   return rig;
 }
 
