@@ -77,6 +77,9 @@ for (const file of results.slice(2).flatMap(({ metafile }) => Object.keys(metafi
 }
 
 copyFileSync('src/hooks/launcher.sh', `${outdir}/launcher.sh`);
+for (const file of readdirSync('src/harnesses', { recursive: true }).filter((name) => name.endsWith('.mjs'))) {
+  copyFileSync(`src/harnesses/${file}`, `${outdir}/${file.replace('/', '-')}`);
+}
 // A watcher gives way to a build that sorts after its own.
 writeFileSync(`${outdir}/build-id`, `${JSON.parse(readFileSync('package.json', 'utf8')).version}+${Date.now()}`);
 

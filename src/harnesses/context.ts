@@ -5,7 +5,7 @@ import { compactionPoints as claude, LARGE_WINDOW } from './claude/window.js';
 import { compactionPoints as codex } from './codex/window.js';
 import type { CompactionPoints } from './compaction.js';
 import { compactionPoints as gemini } from './gemini/window.js';
-import { harnessNamed } from './index.js';
+import { lastUsageOf } from './index.js';
 
 export interface Context extends Usage {
   /** The count at which the client compacts. */
@@ -21,7 +21,7 @@ const COMPACTION: Readonly<Record<string, CompactionPoints>> = { claude, codex, 
 
 const lastRead = new Map<number, { readonly version: string; readonly usage: Usage | undefined }>();
 
-/** Nothing until the model has responded, or where the client keeps no transcript. */
+/** Nothing until the model has responded, or where the client does not tell. */
 export function contextOf(session: Session, worktree: string): Context | undefined {
   const usage = usageOf(session);
   if (!usage) return undefined;
@@ -40,11 +40,12 @@ function windowOf(session: Session, usage: Usage, worktree: string): number | un
   return Math.max(usage.tokens, points.find(({ ceiling }) => usage.tokens <= ceiling)?.tokens ?? 0);
 }
 
-function usageOf({ agentId, harness, transcript }: Session): Usage | undefined {
-  if (!transcript) return undefined;
+function usageOf(session: Session): Usage | undefined {
+  const { agentId, transcript } = session;
+  if (!transcript) return lastUsageOf(session);
   const version = `${transcript}:${fingerprint(transcript)}`;
   if (lastRead.get(agentId)?.version !== version) {
-    lastRead.set(agentId, { version, usage: harnessNamed(harness)?.usage?.(transcript) });
+    lastRead.set(agentId, { version, usage: lastUsageOf(session) });
   }
   return lastRead.get(agentId)?.usage;
 }

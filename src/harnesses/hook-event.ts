@@ -1,3 +1,4 @@
+import type { Usage } from '../../streams/usage.js';
 import type { Awaiting } from '../sessions/sessions.js';
 import { type Json, textOf } from './json.js';
 
@@ -27,6 +28,8 @@ export interface HookEvent {
   /** The client's process, where the event is applied by another process than its hook. */
   readonly client?: string;
   readonly modelWindow?: number;
+  /** From a client that has no transcript. */
+  readonly usage?: Usage;
   readonly tools?: readonly ToolUse[];
   /** At a prompt for permission. */
   readonly awaiting?: Awaiting;

@@ -1,3 +1,4 @@
+import type { Usage } from '../../streams/usage.js';
 import { type Awaiting, type Session, type SessionStatus, variablesOf } from '../sessions/sessions.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
@@ -5,9 +6,10 @@ import { cursor } from './cursor/index.js';
 import { gemini } from './gemini/index.js';
 import { generic } from './generic/index.js';
 import type { Harness, Installable } from './harness.js';
+import { opencode } from './opencode/index.js';
 import { unreported } from './unreported.js';
 
-export const HARNESSES: readonly Harness[] = [claude, codex, gemini, cursor, generic];
+export const HARNESSES: readonly Harness[] = [claude, codex, gemini, opencode, cursor, generic];
 
 export const installables = (): Installable[] => HARNESSES.filter((harness): harness is Installable => !!harness.setup);
 
@@ -36,6 +38,11 @@ export function stateOf(session: Session): SessionState {
 }
 
 export const statusOf = (session: Session): SessionStatus => stateOf(session).status;
+
+export function lastUsageOf({ harness, transcript, usage }: Session): Usage | undefined {
+  if (transcript) return harnessNamed(harness)?.usage?.(transcript);
+  return usage ? JSON.parse(usage) : undefined;
+}
 
 function environmentWithout(isDropped: (name: string) => boolean): NodeJS.ProcessEnv {
   return Object.fromEntries(Object.entries(process.env).filter(([name]) => !isDropped(name)));

@@ -36,6 +36,8 @@ export interface Session {
   /** The model's window as the client gave it, and the one that counts after the settings. */
   readonly modelWindow: number | null;
   readonly contextWindow: number | null;
+  /** JSON: the last response's usage, from a client that has no transcript and tells its hooks. */
+  readonly usage: string | null;
   /** How many are running, for a client whose payloads do not tell them from their parent. */
   readonly subagents: number;
   /** How many times in a row a turn was continued. */
@@ -68,7 +70,7 @@ export interface Session {
 
 const FIELDS = `agentId harness sessionId process transcript status expiresAt endedAt hookAt turnAt resetAt owesBriefing
   modelWindow contextWindow subagents continued wakes wakeLimit rungAt waiter warning warned keepwarm
-  ownHookAt env rings ringTimes headless guest muteEndsAt statusSince awaiting`.split(/\s+/);
+  ownHookAt env rings ringTimes headless guest muteEndsAt statusSince awaiting usage`.split(/\s+/);
 
 const column = (field: string): string => field.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
 export const SESSION = FIELDS.map((field) => `sessions.${column(field)} AS ${field}`).join();

@@ -22,6 +22,7 @@ export function afterHook(session: Session, event: HookEvent, now: number, idleL
     ...(endsCalls && { ownHookAt: now }),
     ...(own && event.transcript && { transcript: event.transcript }),
     ...(own && event.modelWindow && { modelWindow: event.modelWindow }),
+    ...(own && event.usage && { usage: JSON.stringify(event.usage) }),
     ...afterApproval(event, session),
   };
   // After Esc, a new turn or a new prompt for permission may find the status that the last one left.

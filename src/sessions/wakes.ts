@@ -1,5 +1,5 @@
 import { messageOf } from '../../streams/format.js';
-import { environmentOf, harnessNamed, statusOf } from '../harnesses/index.js';
+import { environmentOf, harnessNamed, lastUsageOf, statusOf } from '../harnesses/index.js';
 import { type Claimed, isClaimable } from '../mail/claims.js';
 import { mailWaiting } from '../mail/mailbox.js';
 import type { Store } from '../store/store.js';
@@ -41,11 +41,9 @@ export function wakeIfDue(store: Store, agentId: number): void {
   const { name, project } = agentById(store, agentId);
   function due(): Session | undefined {
     const session = openSessionOf(store, agentId);
-    const { doorbell, usage } = harnessNamed(session?.harness) ?? {};
+    const { doorbell } = harnessNamed(session?.harness) ?? {};
     if (!session || !doorbell) return undefined;
-    const lastResponse = (): ReturnType<NonNullable<typeof usage>> =>
-      session.transcript ? usage?.(session.transcript) : undefined;
-    if (!shouldWake(session, waitingFor(store, agentId), lastResponse, Date.now())) return undefined;
+    if (!shouldWake(session, waitingFor(store, agentId), () => lastUsageOf(session), Date.now())) return undefined;
     if (statusOf(session) !== 'idle' || isTooSoon(session, doorbell.pace, Date.now())) return undefined;
     // A ring uses its waiter up, so one that failed leaves none. The failure must be noted all the same.
     return doorbell.command || session.rings === 1 || hasWaiter(session, project) ? session : undefined;

@@ -285,4 +285,7 @@ export const MIGRATIONS: readonly string[] = [
     UNIQUE (project, key)
   );
   `,
+  `
+  ALTER TABLE sessions ADD usage TEXT;        -- JSON
+  `,
 ];

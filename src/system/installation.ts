@@ -20,3 +20,6 @@ export function installedBuild(): string | undefined {
 }
 
 export const launcherTemplate = (): string => join(entryFile(), '../launcher.sh');
+
+/** A script from a client's folder in `src/harnesses/`, for init to fill in. */
+export const clientTemplate = (client: string, file: string): string => join(entryFile(), `../${client}-${file}`);

@@ -15,6 +15,9 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
 
 const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
+export const patchedFiles = (patch: string): ToolUse[] =>
+  [...patch.matchAll(PATCHED_FILE)].map(([, path]) => fileUse('edit', path));
+
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);
   if (event?.moment === 'permission') {
@@ -26,7 +29,7 @@ export function read(payload: Json): HookEvent | undefined {
 
 function toolUses({ tool_name: name, tool_input }: Json): ToolUse[] {
   const command = textOf(objectOf(tool_input).command) ?? '';
-  if (name === 'apply_patch') return [...command.matchAll(PATCHED_FILE)].map(([, path]) => fileUse('edit', path));
+  if (name === 'apply_patch') return patchedFiles(command);
   // The payload has no exit code.
   return name === 'Bash' ? [{ kind: 'command', command }] : [];
 }

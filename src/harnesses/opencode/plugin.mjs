@@ -1,0 +1,210 @@
+// attend's plugin for OpenCode. Written by `attend init`, which overwrites it.
+// It tells attend's launcher what each session does and passes the answer on. It does nothing where attend has gone.
+import { spawn } from 'node:child_process';
+
+const { commands, approved, doorbell, editTools, timeout } = ATTEND_SETTINGS;
+const isServer = process.argv.some((word) => ['serve', 'web', 'acp'].includes(word));
+
+/** Stops a prompt or a tool on purpose. Any other failure is swallowed, since it would do the same. */
+class Refusal extends Error {}
+
+const marksOf = (session) => ({ OPENCODE_PID: `${process.pid}`, OPENCODE_SESSION_ID: session.id });
+
+function launch(command, session, payload) {
+  const env = { ...process.env, ...marksOf(session) };
+  const child = spawn('/bin/sh', ['-c', command], { cwd: '/', env, detached: true, stdio: ['pipe', 'pipe', 'ignore'] });
+  let out = '';
+  child.stdout.setEncoding('utf8').on('data', (text) => (out += text));
+  child.stdin.on('error', () => {}).end(JSON.stringify(payload));
+  const ended = new Promise((resolve) => child.on('error', () => resolve('')).on('close', () => resolve(out)));
+  return { ended, kill: quietly(() => process.kill(-child.pid, 'SIGKILL')) };
+}
+
+function quietly(work) {
+  return async (...args) => {
+    try {
+      return await work(...args);
+    } catch (error) {
+      if (error instanceof Refusal) throw new Error(error.message);
+    }
+  };
+}
+
+/** Only where OpenCode would ask. The last rule that matches wins, so the user's own stay in force. */
+function preApprove({ permission }) {
+  const rules = typeof permission.bash === 'string' ? { '*': permission.bash } : (permission.bash ?? {});
+  if ((rules['*'] ?? permission['*']) !== 'ask') return;
+  const ours = approved.flatMap((name) => [
+    [`attend ${name} *`, 'allow'],
+    [`attend ${name} *>*`, 'ask'],
+  ]);
+  const theirs = Object.entries(rules);
+  const at = theirs.findIndex(([pattern]) => pattern === '*') + 1;
+  permission.bash = Object.fromEntries(theirs.toSpliced(at, 0, ...ours.filter(([pattern]) => !(pattern in rules))));
+}
+
+export const attend = async ({ client, directory }) => {
+  /** Those that have had a prompt here. A subagent counts as part of the session that started it. */
+  const sessions = new Map();
+  const parents = new Map();
+  const created = new Set();
+  const limits = new Map();
+  let config = {};
+
+  async function rootOf(id) {
+    if (!parents.has(id)) parents.set(id, (await client.session.get({ path: { id } })).data.parentID);
+    return parents.get(id) ? rootOf(parents.get(id)) : id;
+  }
+
+  const sessionOf = async (id) => sessions.get(await rootOf(id));
+  const payloadOf = ({ id, usage }, event) => ({ session_id: id, cwd: directory, hook_event_name: event, usage });
+  const toast = quietly((message) => client.tui.showToast({ body: { message, variant: 'info' } }));
+  const from = (session, id) => (id === session.id ? {} : { agent_id: id });
+  const callOf = (tool, { command, filePath, patchText } = {}) => ({
+    tool_name: tool,
+    tool_input: { command, filePath, patchText },
+  });
+
+  /** One at a time, because OpenCode does not wait for the handler of an event. */
+  async function tell(session, event, fields = {}, command = commands.hook) {
+    const call = quietly(async () => {
+      const { ended, kill } = launch(command, session, { ...payloadOf(session, event), ...fields });
+      const timer = setTimeout(kill, timeout);
+      const out = await ended;
+      clearTimeout(timer);
+      return JSON.parse(out);
+    });
+    session.queue = Promise.resolve(session.queue).then(call);
+    const answer = (await session.queue) ?? {};
+    if (answer.systemMessage) toast(answer.systemMessage);
+    return answer;
+  }
+
+  async function start(id) {
+    // A terminal shows one session, and one that the user has left must not be woken to work unseen.
+    const left = isServer ? [] : [...sessions.values()].filter(({ busy }) => !busy);
+    const session = { id, asks: new Map() };
+    sessions.set(id, session);
+    await Promise.all(left.map(end));
+    return tell(session, 'SessionStart', { source: created.delete(id) ? 'startup' : 'resume' });
+  }
+
+  async function end(session) {
+    sessions.delete(session.id);
+    await session.waiter?.kill();
+    await tell(session, 'SessionEnd');
+  }
+
+  async function awaitDoorbell(session) {
+    if (session.waiter || sessions.get(session.id) !== session) return;
+    session.waiter = launch(`${commands.waiter} 2>&1`, session, payloadOf(session, 'Stop'));
+    const out = await session.waiter.ended;
+    session.waiter = undefined;
+    if (!out.endsWith(doorbell) || session.busy) return;
+    // A prompt that names no agent would run a Plan session as Build.
+    const { agent, model, system, variant = model?.variant } = session.lastPrompt;
+    const parts = [{ type: 'text', text: doorbell, synthetic: true }];
+    // The wake may be cancelled or fail, and then no turn ends.
+    quietly(awaitDoorbell)(session);
+    await client.session.promptAsync({ path: { id: session.id }, body: { agent, model, variant, system, parts } });
+  }
+
+  function noteMessage(session, info) {
+    // Not every prompt passes chat.message, as when the user approves a plan. Old ones are updated too.
+    if (info.role === 'user' && info.time.created >= session.lastPrompt.time.created) session.lastPrompt = info;
+    if (info.role !== 'assistant' || !info.finish) return;
+    const limit = limits.get(`${info.providerID}/${info.modelID}`);
+    const { tokens, summary, modelID: model } = info;
+    session.usage = { tokens, summary, model, limit, compaction: config.compaction, at: Date.now() };
+  }
+
+  /** Of calls that run side by side, one may still wait for the user when another has gone on. */
+  function tellOpenAsk(session) {
+    const [ask] = session.asks.values();
+    return ask && tell(session, 'PermissionRequest', ask);
+  }
+
+  const ownEvents = {
+    'message.updated': (session, { info }) => noteMessage(session, info),
+    'session.status': (session, { status }) => (session.busy = status.type !== 'idle'),
+    'session.compacted': (session) => tell(session, 'SessionStart', { source: 'compact', unheard: true }),
+    'session.deleted': end,
+    async 'session.idle'(session) {
+      session.asks.clear();
+      await tell(session, 'Stop');
+      quietly(awaitDoorbell)(session);
+    },
+  };
+
+  const handlers = {
+    config(given) {
+      config = given;
+      preApprove(given);
+    },
+
+    async event({ event: { type, properties } }) {
+      const id = properties.sessionID ?? properties.info?.sessionID ?? properties.info?.id;
+      if (type === 'session.created') {
+        parents.set(id, properties.info.parentID);
+        created.add(id);
+      } else if (type === 'permission.asked') {
+        const session = await sessionOf(id);
+        session.asks.set(properties.id, {
+          ...from(session, id),
+          ...callOf(properties.permission, properties.metadata),
+        });
+        if (session.asks.size === 1) await tellOpenAsk(session);
+      } else if (type === 'permission.replied') {
+        const session = await sessionOf(id);
+        session.asks.delete(properties.requestID);
+        await (tellOpenAsk(session) ?? tell(session, 'PermissionReply', from(session, id)));
+      } else if (sessions.has(id)) await ownEvents[type]?.(sessions.get(id), properties);
+    },
+
+    async 'chat.message'({ sessionID }, { message, parts }) {
+      if ((await rootOf(sessionID)) !== sessionID) return;
+      const starting = sessions.has(sessionID) ? {} : start(sessionID);
+      const session = sessions.get(sessionID);
+      session.lastPrompt = message;
+      const briefing = await starting;
+      const isWake = parts.some(({ text, synthetic }) => synthetic && text === doorbell);
+      const { context, cancel } = await tell(session, 'UserPromptSubmit', { prompt: isWake ? doorbell : undefined });
+      if (cancel && isWake) throw new Refusal('attend: nothing is new after all');
+      const text = [briefing.context, context].filter(Boolean).join('\n');
+      // Parts are ordered by their ids.
+      const id = `${parts.at(-1)?.id ?? `prt_${message.id}`}z`;
+      if (text) parts.push({ id, sessionID, messageID: message.id, type: 'text', text, synthetic: true });
+    },
+
+    'chat.params': ({ model }) => limits.set(`${model.providerID}/${model.id}`, model.limit),
+
+    async 'shell.env'({ sessionID }, { env }) {
+      if (sessionID) Object.assign(env, marksOf({ id: await rootOf(sessionID) }));
+    },
+
+    async 'tool.execute.before'({ tool, sessionID }, { args }) {
+      if (!editTools.includes(tool)) return;
+      const session = await sessionOf(sessionID);
+      const call = { ...from(session, sessionID), ...callOf(tool, args) };
+      const { refusal } = await tell(session, 'PreToolUse', call, commands.guard);
+      if (refusal) throw new Refusal(refusal);
+    },
+
+    async 'tool.execute.after'({ tool, sessionID, args }, result) {
+      const session = await sessionOf(sessionID);
+      const exit = result.metadata?.exit;
+      // An MCP tool has `content`. A command with no exit code was interrupted, and its output may never be read.
+      const hasText = typeof result.output === 'string';
+      const unheard = !(hasText || Array.isArray(result.content)) || (tool === 'bash' && typeof exit !== 'number');
+      const call = { ...from(session, sessionID), ...callOf(tool, args), exit, unheard };
+      const { context } = await tell(session, 'PostToolUse', call);
+      if (context && hasText) result.output += `\n\n${context}`;
+      // First, because a long result loses its end.
+      else if (context) result.content.unshift({ type: 'text', text: context });
+      await tellOpenAsk(session);
+    },
+
+    dispose: () => Promise.all([...sessions.values()].map(end)),
+  };
+  return Object.fromEntries(Object.entries(handlers).map(([name, handler]) => [name, quietly(handler)]));
+};
