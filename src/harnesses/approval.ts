@@ -2,6 +2,12 @@ import { mainProgram } from '../../streams/shell.js';
 import type { Awaiting } from '../sessions/sessions.js';
 import { textOf } from './json.js';
 
+// Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
+export const APPROVED =
+  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap locks port note claim release claims wait'.split(
+    ' ',
+  );
+
 const NAME = /^[\w.+:@-]{1,64}$/;
 const asName = (text: string | undefined): string | undefined => NAME.exec(text ?? '')?.[0];
 

@@ -20,6 +20,14 @@ export interface Harness {
   answer(answer: Answer, event?: HookEvent): Json;
   /** Tells the user, where an answer has no place for that. Every failure is told, and not only a new one. */
   warn?(text: string): void;
+  /** The whole answer to a payload that asks whether a command may run. Nothing for any other payload. */
+  preapprove?(payload: Json): Json | undefined;
+  /** Its prompts are `unheard`, so the next hook says what they would have. */
+  readonly deafAtPrompt?: boolean;
+  /** A subagent's commands and hooks may carry a session id that is not its parent's. */
+  readonly subagentsHaveIds?: boolean;
+  /** Where a start does not tell of /clear: whether a new session in the same process takes this one's place. */
+  isClosed?(session: Session): boolean;
   /** What a command's environment says of the session that runs it. Nothing outside one. */
   marks(): { readonly sessionId?: string; readonly pid?: number } | undefined;
   /** Whether the client that runs this hook or command answers one prompt and exits. */
@@ -52,5 +60,7 @@ interface Doorbell {
   command?(session: Session): readonly [file: string, ...args: string[]];
   /** Whether a hook may wait without holding the client up. */
   mayWait?(): boolean;
+  /** Only some sessions have a waiter. */
+  readonly optional?: boolean;
   readonly pace?: Pace;
 }

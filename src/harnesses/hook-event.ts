@@ -51,6 +51,9 @@ export interface Answer {
 /** A wake has no content: it may carry the user's authority, so the prompt hook that follows delivers instead. */
 export const DOORBELL_TEXT = 'attend: news has arrived';
 
+/** Follows the doorbell where the prompt hook cannot deliver. */
+export const NEWS_FOLLOWS = '[attend] The news is shown once you end this turn. End it now, with one word.';
+
 /** The fields that Claude Code, Codex and Gemini share. */
 export function commonEvent(payload: Json, moments: Readonly<Record<string, Moment>>): HookEvent | undefined {
   const name = required(payload, 'hook_event_name');
@@ -79,7 +82,7 @@ export function required(payload: Json, key: string): string {
   return value;
 }
 
-function authorOf(prompt: string): HookEvent['author'] {
+export function authorOf(prompt: string): HookEvent['author'] {
   if (prompt.trim() === DOORBELL_TEXT) return 'doorbell';
   // Gemini hands the text that continued a turn back as a prompt.
   return prompt.startsWith('[attend') ? 'machine' : 'human';

@@ -2,6 +2,7 @@ import type { Usage } from '../../streams/usage.js';
 import { type Awaiting, type Session, type SessionStatus, variablesOf } from '../sessions/sessions.js';
 import { claude } from './claude/index.js';
 import { codex } from './codex/index.js';
+import { copilot } from './copilot/index.js';
 import { cursor } from './cursor/index.js';
 import { gemini } from './gemini/index.js';
 import { generic } from './generic/index.js';
@@ -9,7 +10,7 @@ import type { Harness, Installable } from './harness.js';
 import { opencode } from './opencode/index.js';
 import { unreported } from './unreported.js';
 
-export const HARNESSES: readonly Harness[] = [claude, codex, gemini, opencode, cursor, generic];
+export const HARNESSES: readonly Harness[] = [claude, codex, gemini, opencode, copilot, cursor, generic];
 
 export const installables = (): Installable[] => HARNESSES.filter((harness): harness is Installable => !!harness.setup);
 

@@ -39,6 +39,8 @@ export interface HookCommands {
   readonly hook: string;
   /** Runs before an edit, and may refuse it. */
   readonly guard: string;
+  /** Runs before a command, and may approve it. */
+  readonly approver: string;
   /** Waits for the doorbell, then exits 2. */
   readonly waiter: string;
 }

@@ -3,7 +3,7 @@ import { oneLine, shorten } from '../../operators/text.js';
 import { messageOf } from '../../streams/format.js';
 import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
-import { parseObject } from '../harnesses/json.js';
+import { type Json, parseObject } from '../harnesses/json.js';
 import { Store } from '../store/store.js';
 import { BusyStoreError } from '../store/store-error.js';
 import { isFirstFailure, logFailure, loggedFailures } from '../system/failure-log.js';
@@ -36,7 +36,11 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
   function say(answer: Answer): void {
     isApplied = true;
     if (answer.warning) harness.warn?.(answer.warning);
-    const output = JSON.stringify(harness.answer(answer, event));
+    print(harness.answer(answer, event));
+  }
+
+  function print(reply: Json): void {
+    const output = JSON.stringify(reply);
     if (answered || output === '{}') return;
     answered = true;
     // process.stdout takes a tenth of a hook's time to set up, and an answer is smaller than any pipe's buffer.
@@ -50,7 +54,10 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
       : await readStdin(MAX_PAYLOAD_BYTES, 'the payload', STDIN_TIMEOUT);
     if (payload.length > MAX_PAYLOAD_BYTES)
       throw new Error(`the payload is over the limit of ${MAX_PAYLOAD_BYTES / 1024} KiB`);
-    event = harness.read(parseObject(payload));
+    const fields = parseObject(payload);
+    const approval = harness.preapprove?.(fields);
+    if (approval) return print(approval);
+    event = harness.read(fields);
     if (!event) return;
     // Nobody waits for a waiter, and it must not give up on a busy store.
     store = new Store(waits ? {} : { deadline });

@@ -55,7 +55,7 @@ launched=first
 
 read_id() {
   id=
-  case $payload in '{"session_id":"'*) id=${payload#*:\"} ;; esac
+  case $payload in '{"session_id":"'* | '{"sessionId":"'*) id=${payload#*:\"} ;; esac
   id=${id%%\"*}
 }
 
@@ -66,6 +66,7 @@ is_watched() {
   { read -r watcher agent host && IFS= read -r pipes && IFS= read -r slots; } <"$state/passes/$client-$id" || return 1
   # Another process may have resumed the same session.
   [ "$client" != claude ] || [ "${CLAUDE_PID:-$host}" = "$host" ] || return 1
+  [ "${ATTEND_CLIENT_PID:-$host}" = "$host" ] || return 1
   # A zombie takes signals, but has no working folder.
   kill -0 "$watcher" && { [ -d "/proc/$watcher/cwd" ] || [ ! -d /proc/self ]; }
 }
@@ -74,7 +75,7 @@ is_watched() {
 names_listed() {
   list=$state/stakes/$agent.$1
   [ -f "$list.paths" ] || return 1
-  case $payload in *'"tool_input"'*) ;; *) return 1 ;; esac
+  case $payload in *'"tool_input"'* | *'"toolArgs"'*) ;; *) return 1 ;; esac
   read -r top <"$state/stakes/$agent.$3" || top=
   case $payload in *"\"cwd\":$top,"*) list=$list.paths ;; *) list=$list.names ;; esac
   printf %s "$payload" | LC_ALL=C grep "$2" -f "$list"
@@ -148,8 +149,18 @@ fi
 
 max_payload=16777217
 
-if [ "$3" = --guard ]; then
+read_payload() {
   if command -v timeout >/dev/null; then payload=$(timeout 1 head -c "$max_payload"); else payload=$(cat); fi
+}
+
+if [ "$3" = --approve ]; then
+  read_payload
+  case $payload in *'"command":"attend '*) in_node ;; esac
+  exit 0
+fi
+
+if [ "$3" = --guard ]; then
+  read_payload
   read_id
   { is_watched && { names_stake edit || { [ -f "$state/stakes/$agent.guard" ] && names_claim; }; }; } 2>/dev/null && in_node
   exit 0
@@ -170,4 +181,6 @@ if is_watched 2>/dev/null && [ ! -f "$state/gates/$agent" ]; then
 fi
 payload=$(timeout 1 head -c "$max_payload")
 read_id
+# Where a client's payloads do not name their event, its hooks do.
+[ -z "$id" ] || [ -z "$ATTEND_HOOK_EVENT" ] || payload='{"hook_event_name":"'$ATTEND_HOOK_EVENT'",'${payload#?}
 { is_watched && hand_over; } 2>/dev/null || in_node

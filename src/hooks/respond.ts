@@ -1,10 +1,10 @@
 import type { Harness } from '../harnesses/harness.js';
-import type { Answer, HookEvent } from '../harnesses/hook-event.js';
+import { type Answer, type HookEvent, NEWS_FOLLOWS } from '../harnesses/hook-event.js';
 import { claimTerminalSequence } from '../notify/terminal.js';
 import { agentById } from '../sessions/agents.js';
 import { gather } from '../sessions/delivery.js';
 import { deliverableNotices } from '../sessions/notices.js';
-import { decide, listens } from '../sessions/policy.js';
+import { decide, isJustPrompted, listens } from '../sessions/policy.js';
 import { sessionKnownAs, sessionOf, updateSession } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
 import { warnOfCrossings } from '../sharing/claims/crossings.js';
@@ -28,18 +28,26 @@ export function respond(store: Store, harness: Harness, told: HookEvent, say: (a
   const mayWarn = event.moment === 'tools' && listens(event, entered);
   const stakes = mayWarn ? findStakes(store, entered, 'read', () => filesUsed(event, 'read')) : [];
   const crossings = mayWarn ? claimsCrossed(store, agent, event, 'edit', 'read') : [];
-  const { delivery, cancel, warning, isWake, terminalSequence } = store.write(() => {
+  const { delivery, action, warning, isWake, terminalSequence } = store.write(() => {
     // What earlier hooks have left comes first, a peer's too: it may tell who caused a change.
     takeSlots(store, project);
     const before = sessionOf(store, agentId) ?? entered;
     const session = track(store, harness, event, before, Date.now());
     const notices = listens(event, session) ? deliverableNotices(store, session) : [];
-    const { action, changes } = decide(event, before, session, waitingFor(store, agentId, notices), Date.now());
+    const missedPrompt = !!harness.deafAtPrompt && isJustPrompted(before);
+    const { action, changes } = decide(
+      event,
+      before,
+      session,
+      waitingFor(store, agentId, notices),
+      Date.now(),
+      missedPrompt,
+    );
     updateSession(store, agentId, { ...changes, env: event.moment === 'tools' ? undefined : variablesFor(harness) });
     const delivery =
       action === 'deliver'
         ? gather(store, session, notices, {
-            quiet: event.moment === 'prompt',
+            quiet: event.moment === 'prompt' || missedPrompt,
             first: together(warnOfCrossings(store, agentId, crossings), claimWarning(store, session, 'read', stakes)),
           })
         : undefined;
@@ -48,12 +56,12 @@ export function respond(store: Store, harness: Harness, told: HookEvent, say: (a
     const terminalSequence = event.subagent ? undefined : claimTerminalSequence(store, session, event.moment);
     const isWake = event.moment === 'prompt' && changes?.wakes !== undefined;
     if (!delivery && !warning) openGate(store, agentId);
-    return { delivery, warning, isWake, terminalSequence, cancel: action === 'cancel' };
+    return { delivery, warning, isWake, terminalSequence, action };
   });
   try {
     say({
-      context: delivery?.text,
-      cancel,
+      context: action === 'announce' ? NEWS_FOLLOWS : delivery?.text,
+      cancel: action === 'cancel',
       terminalSequence,
       warning: warning ?? (isWake ? delivery?.cause?.() : undefined),
     });

@@ -5,7 +5,7 @@ import { parseObject } from '../harnesses/json.js';
 import { isTerminalDue, terminalMoments } from '../notify/terminal.js';
 import { closeGatesAfterRelease1, setGate } from '../sessions/gates.js';
 import { hasGuest } from '../sessions/guests.js';
-import { silentMoments } from '../sessions/policy.js';
+import { isJustPrompted, silentMoments } from '../sessions/policy.js';
 import { openSessionOf } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes.js';
 import { listClaimsFor } from '../sharing/claims/word-lists.js';
@@ -51,8 +51,12 @@ export function openGate(store: Store, agentId: number): void {
   listClaimsFor(store, agentId);
   const session = openSessionOf(store, agentId);
   const carries = session && terminalMoments(session).length > 0 && isTerminalDue(store);
-  const silent = session && !hasGuest(session) && !carries ? silentMoments(session, waitingFor(store, agentId)) : [];
-  const events = Object.entries(harnessNamed(session?.harness)?.moments ?? {});
+  const { moments = {}, deafAtPrompt } = harnessNamed(session?.harness) ?? {};
+  const silent =
+    session && !hasGuest(session) && !carries
+      ? silentMoments(session, waitingFor(store, agentId), deafAtPrompt && isJustPrompted(session))
+      : [];
+  const events = Object.entries(moments);
   setGate(
     agentId,
     events.flatMap(([name, moment]) => (silent.includes(moment) ? name : [])),

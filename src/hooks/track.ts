@@ -47,6 +47,8 @@ export function sessionAt(store: Store, harness: Harness, event: HookEvent): Ses
     idleLimit: harness.idleLimit,
     starting: event.moment === 'start',
     continues: event.cause === 'clear' || event.cause === 'compact',
+    isClosed: harness.isClosed,
+    isNested: event.subagent && harness.subagentsHaveIds,
     replaces: event.cause === 'resume' || event.cause === 'fork',
     place: () => placeOf(event),
     isHeadless: () => harness.isHeadless?.(pidOf(client)) ?? false,

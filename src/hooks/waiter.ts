@@ -9,10 +9,11 @@ import { doorbellFolder } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { entryFile, launcherTemplate } from '../system/installation.js';
 import { ensureWatcher } from './launch.js';
-import { sessionAt } from './track.js';
+import { isFromGuest, sessionAt } from './track.js';
 
 /** For a waiter that finds no watcher: starts one, and prints the agent's id and the folder to wait in. */
 export function arm(store: Store, harness: Harness, event: HookEvent): void {
+  if (isFromGuest(store, harness, event)) return;
   // The second time, the payload is old news and must not bring its session back.
   const again = process.env.ATTEND_LAUNCHED === 'again';
   const session = (again && sessionKnownAs(store, harness.name, event.sessionId)) || sessionAt(store, harness, event);

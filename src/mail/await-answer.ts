@@ -49,7 +49,7 @@ export function awaitAnswer(store: Store, { id, askee, waitUntil }: Question): O
       if (presence?.session && statusOf(presence.session) === 'permission') {
         return { reason: 'permission', detail: `${askee.name} is at a permission prompt, waiting for the user` };
       }
-      const why = presence?.session && whyOutOfReach(presence.session, Date.now());
+      const why = presence?.session && whyOutOfReach(presence.session, presence.agent.project, Date.now());
       if (why) return { reason: 'idle', detail: `${askee.name} is idle, and ${why}` };
       return performance.now() < end
         ? undefined

@@ -159,7 +159,7 @@ function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
     live: !!presence,
     wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session, Date.now()),
     ...(presence?.session && isWakeFailing(presence.session, Date.now()) && { wakeFailing: true }),
-    ...(presence?.session && cannotWake(presence.session) && { cannotWake: true }),
+    ...(presence?.session && cannotWake(presence.session, presence.agent.project) && { cannotWake: true }),
     ...(until && { mutedUntil: until }),
   };
 }

@@ -37,6 +37,8 @@ function sessionIn(store: Store, harness: Harness): Session | undefined {
   if (!sessionId) return byAncestry(sessionsOf(store, harness), pid);
   const known = sessionKnownAs(store, harness.name, sessionId);
   if (known && (!pid || pidOf(known.process) === pid)) return known;
+  const parent = harness.subagentsHaveIds && byAncestry(sessionsOf(store, harness), pid);
+  if (parent) return parent;
   // Without hooks, a session is known from its commands alone.
   const client = stampOf(pid ?? launcherPid());
   if (!isAlive(client)) return known;

@@ -26,8 +26,8 @@ export interface Pace {
 }
 
 export interface Decision {
-  /** `cancel` ends a wake that has nothing behind it. */
-  readonly action: 'deliver' | 'cancel' | 'nothing';
+  /** `cancel` ends a wake that has nothing behind it. `announce` says that the next hook will deliver. */
+  readonly action: 'deliver' | 'announce' | 'cancel' | 'nothing';
   readonly changes?: Partial<Session>;
 }
 
@@ -42,20 +42,37 @@ export function listens({ moment, subagent, unheard }: HookEvent, { subagents }:
   return !subagent && !unheard && subagents === 0 && moment !== 'permission' && moment !== 'halt';
 }
 
-/** `before` and `session` are the session before this hook and after it. */
-export function decide(event: HookEvent, before: Session, session: Session, { wake }: Waiting, now: number): Decision {
+/** No hook of its own has come since the prompt. */
+export const isJustPrompted = ({ turnAt, ownHookAt }: Session): boolean => turnAt !== null && turnAt === ownHookAt;
+
+/** `before` and `session` are the session before this hook and after it. `missedPrompt` is set if the last hook was an unheard prompt. */
+export function decide(
+  event: HookEvent,
+  before: Session,
+  session: Session,
+  { wake }: Waiting,
+  now: number,
+  missedPrompt = false,
+): Decision {
+  if (event.unheard && event.moment === 'prompt' && event.author === 'doorbell' && before.rungAt !== null) {
+    if (!wake || mutedUntil(session, now)) return { action: 'cancel', changes: { status: 'idle' } };
+    return { action: 'announce', changes: spendWake(session, now) };
+  }
   if (!listens(event, session)) return { action: 'nothing' };
   if (mutedUntil(session, now)) {
     const wasRung = event.moment === 'prompt' && event.author === 'doorbell' && before.rungAt !== null;
     return wasRung ? { action: 'cancel', changes: { status: 'idle' } } : { action: 'nothing' };
   }
-  const mayWake = wake && !isBudgetSpent(session, now);
+  // A wake that was announced has been counted.
+  const isPaid = missedPrompt && recentWakes(session, now).some((at) => at >= (before.turnAt ?? now));
+  const mayWake = wake && (isPaid || !isBudgetSpent(session, now));
+  const cost = isPaid ? {} : spendWake(session, now);
   if (event.moment === 'stop') {
     // A script would print the reply to the mail in place of its answer.
     if (!mayWake || session.headless || before.continued >= MAX_CONTINUED) return { action: 'nothing' };
     return {
       action: 'deliver',
-      changes: { status: 'working', continued: before.continued + 1, ...spendWake(session, now) },
+      changes: { status: 'working', continued: before.continued + 1, ...cost },
     };
   }
   if (event.moment === 'prompt' && event.author === 'doorbell' && before.rungAt !== null && !wake) {
@@ -70,7 +87,7 @@ export function decide(event: HookEvent, before: Session, session: Session, { wa
     return { action: 'deliver', changes: spendWake(session, now) };
   if (!wake || !onlyTalked(event)) return { action: 'deliver' };
   // Two agents that answer quickly enough would never end their turns, and never need a wake.
-  return mayWake ? { action: 'deliver', changes: spendWake(session, now) } : { action: 'nothing' };
+  return mayWake ? { action: 'deliver', changes: cost } : { action: 'nothing' };
 }
 
 function onlyTalked({ moment, tools = [] }: HookEvent): boolean {
@@ -85,9 +102,10 @@ function onlyTalked({ moment, tools = [] }: HookEvent): boolean {
 export function silentMoments(
   { owesBriefing, warning, warned, rungAt }: Session,
   { news, quiet, claimed, wake }: Waiting,
+  missedPrompt = false,
 ): Moment[] {
   if (owesBriefing || claimed || wake || rungAt !== null || (warning && warning !== warned)) return [];
-  if (news) return ['stop'];
+  if (news || (quiet && missedPrompt)) return ['stop'];
   return quiet ? ['stop', 'tools'] : ['stop', 'tools', 'prompt'];
 }
 

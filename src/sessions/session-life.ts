@@ -30,6 +30,10 @@ interface Sighting extends Omit<NewSession, 'agentId'> {
   readonly continues?: boolean;
   /** Its process has left another session for it. */
   readonly replaces?: boolean;
+  /** The id may be a subagent's own, and then stands for the session in its process. */
+  readonly isNested?: boolean;
+  /** A new id is the same agent as one in its process of which this holds. */
+  isClosed?(session: Session): boolean;
   place(): Place;
   isHeadless?(): boolean;
 }
@@ -42,7 +46,7 @@ export function enterSession(store: Store, sighting: Sighting): Session {
     const same = known?.process === process && (known.sessionId === sessionId || !starting);
     return same && known.endedAt === null ? known : undefined;
   };
-  const session = current();
+  const session = current() ?? (sighting.isNested ? latestIn(store, harness, process) : undefined);
   if (session) return session;
   const entered = store.write(() => current() ?? register(store, sighting));
   ringPresence(agentById(store, entered.agentId).project);
@@ -53,7 +57,8 @@ function register(store: Store, sighting: Sighting): Session {
   const { harness, process, idleLimit, continues, replaces } = sighting;
   const place = sighting.place();
   const housemate = idleLimit ? undefined : latestIn(store, harness, process);
-  const before = resumed(store, sighting) ?? (continues ? housemate : undefined);
+  const isSuccessor = continues || (!replaces && housemate && sighting.isClosed?.(housemate));
+  const before = resumed(store, sighting) ?? (isSuccessor ? housemate : undefined);
   const agentId = before?.agentId ?? createAgent(store, nameForSession(store, place.project)).id;
   if (replaces && housemate && housemate.agentId !== agentId) endSession(store, housemate.agentId);
   putSession(store, { ...sighting, agentId });

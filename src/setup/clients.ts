@@ -1,4 +1,5 @@
 import { join } from 'node:path';
+import { APPROVED } from '../harnesses/approval.js';
 import type { Installable } from '../harnesses/harness.js';
 import { installables } from '../harnesses/index.js';
 import { statOf } from '../system/files.js';
@@ -9,12 +10,6 @@ import { hookCommands, isGuard } from './launcher.js';
 import { isOnPath } from './programs.js';
 import { settingsEdit } from './settings-edit.js';
 import { ownFileEdit, rulesEdit } from './text-edits.js';
-
-// Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
-const APPROVED =
-  'send reply ask attention inbox peers doing show whoami begin join leave channels status overlap locks port note claim release claims wait'.split(
-    ' ',
-  );
 
 export function foundClients(): Installable[] {
   return installables().filter(({ name, setup }) => statOf(setup.folder()) || isOnPath(name));

@@ -55,6 +55,7 @@ export function hookCommands(harness: string): HookCommands {
   return {
     hook: `${launcher} hook ${harness} 2>/dev/null || true`,
     guard: `${launcher} hook ${harness} --guard 2>/dev/null || true`,
+    approver: `${launcher} hook ${harness} --approve 2>/dev/null || true`,
     waiter: `[ -x ${launcher} ] || exit 0; exec ${launcher} hook ${harness} --wait`,
   };
 }

@@ -1,6 +1,6 @@
 import { SECOND } from '../../streams/sensor.js';
 import { stateOf } from '../harnesses/index.js';
-import { type Agent, agentNamed } from '../sessions/agents.js';
+import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
 import { meansPerson } from '../sessions/identity.js';
 import { mutedUntil } from '../sessions/mute.js';
 import { whyOutOfReach } from '../sessions/out-of-reach.js';
@@ -57,7 +57,8 @@ export async function awaitTurnEnd(
 }
 
 function isAboutToWake(store: Store, session: Session, since: number): boolean {
-  const now = Date.now();
-  if (now - since > WAKE_TIME || session.headless || mutedUntil(session) || whyOutOfReach(session, now)) return false;
+  const [now, { project }] = [Date.now(), agentById(store, session.agentId)];
+  if (now - since > WAKE_TIME || session.headless || mutedUntil(session) || whyOutOfReach(session, project, now))
+    return false;
   return session.rings > 0 || waitingFor(store, session.agentId).wake === 'addressed';
 }

@@ -9,7 +9,7 @@ export const SET_UP: readonly CommandSpec[] = [
       '--dry-run': 'only say what would change',
       '--remove': 'take out what init added',
     },
-    details: `Clients: claude, codex, gemini, opencode, cursor. The default is those that are found.
+    details: `Clients: claude, codex, gemini, opencode, copilot, cursor. The default is those that are found.
 For a client with no hooks, agents-md adds a short section to the project's AGENTS.md.`,
     agentless: true,
     load: () => import('../commands/init.js'),

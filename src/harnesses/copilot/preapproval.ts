@@ -1,0 +1,28 @@
+import { parse } from 'shell-quote';
+import { APPROVED } from '../approval.js';
+import { type Json, objectOf, textOf } from '../json.js';
+
+const MAX_LENGTH = 100_000;
+// The parser reads these otherwise than bash does: a line break as a space, and a substitution in quotes as text.
+const MISREAD = /[\p{Cc}`$\\]/u;
+const QUOTED = /'[^']*'|"[^"]*"/g;
+// It also passes over a quote that is never closed, and what bash would expand.
+const MISREAD_UNQUOTED = /['"{}[\]~!]|[^\S ]/;
+
+/** Whether bash would run one approved command of attend, with its words as they stand, and nothing else. */
+export function isPlainApproved(command: string): boolean {
+  if (command.length > MAX_LENGTH || MISREAD.test(command)) return false;
+  if (MISREAD_UNQUOTED.test(command.replace(QUOTED, ''))) return false;
+  const words = parse(command);
+  const [program, subcommand] = words;
+  return words.every((word) => typeof word === 'string') && program === 'attend' && APPROVED.includes(`${subcommand}`);
+}
+
+/** Copilot's own rules cannot tell `attend send` from `attend build`. With no answer, it decides as usual. */
+export function preapprove({ hookName, toolName, toolInput }: Json): Json | undefined {
+  if (hookName !== 'permissionRequest') return undefined;
+  // A request that holds more than a command may ask for more than to run it.
+  const { command, ...more } = objectOf(toolInput);
+  const isPlain = toolName === 'bash' && Object.keys(more).length === 0 && isPlainApproved(textOf(command) ?? '');
+  return isPlain ? { behavior: 'allow' } : {};
+}
