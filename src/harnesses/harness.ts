@@ -17,7 +17,8 @@ export interface Harness {
   readonly variables?: RegExp;
   /** Nothing for an event that attend does not use, or another client's payload. */
   read(payload: Json): HookEvent | undefined;
-  answer(answer: Answer, event?: HookEvent): Json;
+  /** A list is printed one a line. */
+  answer(answer: Answer, event?: HookEvent): Json | readonly Json[];
   /** Tells the user, where an answer has no place for that. Every failure is told, and not only a new one. */
   warn?(text: string): void;
   /** The whole answer to a payload that asks whether a command may run. Nothing for any other payload. */

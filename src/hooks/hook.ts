@@ -39,8 +39,11 @@ export async function hook(harness: Harness, { waits = false } = {}): Promise<vo
     print(harness.answer(answer, event));
   }
 
-  function print(reply: Json): void {
-    const output = JSON.stringify(reply);
+  function print(reply: Json | readonly Json[]): void {
+    const output = [reply]
+      .flat()
+      .map((line) => JSON.stringify(line))
+      .join('\n');
     if (answered || output === '{}') return;
     answered = true;
     // process.stdout takes a tenth of a hook's time to set up, and an answer is smaller than any pipe's buffer.

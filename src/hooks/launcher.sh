@@ -44,8 +44,10 @@ complain_once() {
   [ ! -f "$0.broken" ] || return 0
   # Not where the user would not see it.
   case $(timeout 1 head -c 4096) in *'"SessionEnd"'* | *'"Notification"'*) return 0 ;; esac
+  case $ATTEND_HOOK_EVENT in sessionEnd | notification) return 0 ;; esac
   echo >"$0.broken" || return 0
-  echo '{"systemMessage":"attend: its hooks cannot start, since Node or attend has gone or is broken. Install it again, then run attend doctor."}'
+  if [ "$client" = copilot ]; then field='"type":"progress","message"'; else field='"systemMessage"'; fi
+  echo '{'"$field"':"attend: its hooks cannot start, since Node or attend has gone or is broken. Install it again, then run attend doctor."}'
 }
 
 in_node() {

@@ -3,8 +3,10 @@ import { isHeadless } from '../../src/harnesses/copilot/headless.ts';
 import { answer, read } from '../../src/harnesses/copilot/payload.ts';
 import { preapprove } from '../../src/harnesses/copilot/preapproval.ts';
 
-const asking = (command, more = {}) =>
-  preapprove({ hookName: 'permissionRequest', toolName: 'bash', toolInput: { command }, ...more });
+const asking = (command, more = {}, flags = '') =>
+  preapprove({ hookName: 'permissionRequest', toolName: 'bash', toolInput: { command }, ...more }, () =>
+    `copilot ${flags}`.split(' '),
+  );
 
 describe('pre-approval', () => {
   it.each([
@@ -61,6 +63,13 @@ describe('pre-approval', () => {
     7,
   ])('leaves an assignment or another command to the user: %j', (command) => expect(asking(command)).toEqual({}));
 
+  it.each([
+    ['--deny-tool shell(attend)', {}],
+    ['--deny-tool=shell', {}],
+    ['--deny-tool write shell(attend:*) --experimental', {}],
+    ['--deny-tool shell(rm) -i attend', { behavior: 'allow' }],
+  ])('honours %s', (flags, expected) => expect(asking('attend peers', {}, flags)).toEqual(expected));
+
   it('leaves another tool, a request for more, and a huge command to the user', () => {
     expect(asking('attend peers', { toolName: 'mcp-run' })).toEqual({});
     expect(asking('', { toolInput: { command: 'attend peers', unsandboxed: true } })).toEqual({});
@@ -113,6 +122,10 @@ describe('payloads', () => {
     expect(answer({ context: 'a' }, event('agentStop'))).toEqual({ decision: 'block', reason: 'a' });
     expect(answer({ refusal: 'a' })).toEqual({ permissionDecision: 'deny', permissionDecisionReason: 'a' });
     expect(answer({})).toEqual({});
+    expect(answer({ context: 'a', warning: 'b' })).toEqual([
+      { type: 'progress', message: 'b' },
+      { additionalContext: 'a' },
+    ]);
   });
 
   it.each([

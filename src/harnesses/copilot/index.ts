@@ -1,4 +1,5 @@
 import { commandLineOf, isRedirected } from '../../system/command-line.js';
+import { launcherPid } from '../../system/process-identity.js';
 import type { Harness } from '../harness.js';
 import { isHeadless } from './headless.js';
 import { answer, MOMENTS, read } from './payload.js';
@@ -19,7 +20,7 @@ export const copilot: Harness = {
   variables: /^(COPILOT_(HOME|CLI|AGENT_SESSION_ID|EXTENSION_PARENT_PID)|ATTEND_HOOK_EVENT)$/,
   read,
   answer,
-  preapprove,
+  preapprove: (payload) => preapprove(payload, () => commandLineOf(launcherPid())),
   // Of several prompt hooks, it keeps only the last one's context.
   deafAtPrompt: true,
   subagentsHaveIds: true,

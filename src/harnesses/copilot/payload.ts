@@ -84,10 +84,15 @@ function exitCode(result: unknown): number | undefined {
   return code === undefined ? undefined : Number(code);
 }
 
-export function answer({ context, cancel, refusal, warning }: Answer, event?: HookEvent): Json {
+/** A line of progress is all that the user sees of a hook. */
+export function answer(given: Answer, event?: HookEvent): Json | Json[] {
+  const reply = replyOf(given, event);
+  return given.warning ? [{ type: 'progress', message: given.warning }, reply] : reply;
+}
+
+function replyOf({ context, cancel, refusal }: Answer, event?: HookEvent): Json {
   if (refusal) return { permissionDecision: 'deny', permissionDecisionReason: refusal };
   if (cancel) return { decision: 'block', reason: 'attend: nothing is new after all' };
-  if (context)
-    return event?.moment === 'stop' ? { decision: 'block', reason: context } : { additionalContext: context };
-  return warning ? { type: 'progress', message: warning } : {};
+  if (!context) return {};
+  return event?.moment === 'stop' ? { decision: 'block', reason: context } : { additionalContext: context };
 }

@@ -18,11 +18,20 @@ export function isPlainApproved(command: string): boolean {
   return words.every((word) => typeof word === 'string') && program === 'attend' && APPROVED.includes(`${subcommand}`);
 }
 
+/** A hook's approval would override the user's `--deny-tool`. */
+function isDenied(clientWords: readonly string[]): boolean {
+  const [, ...denials] = clientWords.join(' ').split(' --deny-tool');
+  return denials.some((tools) => /\bshell(?!\()|\battend\b/.test(tools.split(' -')[0] ?? ''));
+}
+
 /** Copilot's own rules cannot tell `attend send` from `attend build`. With no answer, it decides as usual. */
-export function preapprove({ hookName, toolName, toolInput }: Json): Json | undefined {
+export function preapprove(
+  { hookName, toolName, toolInput }: Json,
+  clientWords: () => readonly string[],
+): Json | undefined {
   if (hookName !== 'permissionRequest') return undefined;
   // A request that holds more than a command may ask for more than to run it.
   const { command, ...more } = objectOf(toolInput);
   const isPlain = toolName === 'bash' && Object.keys(more).length === 0 && isPlainApproved(textOf(command) ?? '');
-  return isPlain ? { behavior: 'allow' } : {};
+  return isPlain && !isDenied(clientWords()) ? { behavior: 'allow' } : {};
 }
