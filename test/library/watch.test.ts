@@ -35,7 +35,8 @@ it('runs the examples', async () => {
   const run = await box.run('', { env: { DISK_LIMIT: '0' } });
   let job = 0;
   await until(() => box.write(`jobs/${++job}`, '') && run.out.includes('new jobs'));
-  box.write('deployed', '');
-  await expect.poll(() => run.out).toContain('[attend sensor=deploys priority=high] a deploy has finished');
+  // Again and again, since that module may start later. The gaps outlast its debounce.
+  const deploy = () => box.write('deployed', '') && run.out;
+  await expect.poll(deploy, { interval: 250 }).toContain('[attend sensor=deploys priority=high] a deploy has finished');
   expect(run.out).toContain('[attend sensor=disk priority=medium] the disk is over 0% full');
 });
