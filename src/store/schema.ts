@@ -284,8 +284,6 @@ export const MIGRATIONS: readonly string[] = [
     claimed_at   INTEGER,
     UNIQUE (project, key)
   );
-  `,
-  `
   ALTER TABLE sessions ADD usage TEXT;        -- JSON
   `,
 ];
