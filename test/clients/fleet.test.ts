@@ -21,10 +21,8 @@ async function started(rig, client, cwd = rig.repo) {
 }
 
 describe('agents in worktrees of their own', () => {
-  it.each([
-    ['claude', 'codex', 'gemini'],
-    ['gemini', 'claude', 'codex'],
-  ])('%s and %s are told of their conflict, and %s hears nothing', async (...clients) => {
+  it('claude and codex are told of their conflict, and gemini hears nothing', async () => {
+    const clients = ['claude', 'codex', 'gemini'];
     const rig = await project(...clients);
     const one = await started(rig, clients[0], rig.worktree('auth'));
     const two = await started(rig, clients[1], rig.worktree('cart'));

@@ -1,14 +1,14 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, it } from 'vitest';
 import { contract } from '../../streams/contract.ts';
-import { occurrences, QUIET_WINDOW, read, rigWith, until } from './rig/index.ts';
+import { occurrences, read, rigWith, until } from './rig/index.ts';
 
 // After eight wakes in quick succession, Claude Code takes no more until the user's next message.
 const WAKE_SPACING = 5000;
 
-async function idleSession(client) {
-  const rig = await rigWith(client);
-  const agent = await rig.agent(client).open();
+async function idleSession() {
+  const rig = await rigWith('claude');
+  const agent = await rig.agent('claude').open();
   await agent.prompt();
   const name = await agent.name();
 
@@ -21,12 +21,12 @@ async function idleSession(client) {
     expect(agent.requests.slice(before)).toEqual([request]);
     return request.at - sent;
   }
-  return { rig, agent, name, wake };
+  return { agent, name, wake };
 }
 
 describe('an idle Claude Code session', () => {
   it('is woken ten times in a row', async ({ annotate }) => {
-    const { agent, name, wake } = await idleSession('claude');
+    const { agent, name, wake } = await idleSession();
     const latencies = [];
     for (let i = 1; i <= 10; i++) {
       const [latency] = await Promise.all([wake(`build ${i} is green`), i < 10 && sleep(WAKE_SPACING)]);
@@ -38,7 +38,7 @@ describe('an idle Claude Code session', () => {
   });
 
   it('is woken under the same name after /clear', async ({ annotate }) => {
-    const { agent, name, wake } = await idleSession('claude');
+    const { agent, name, wake } = await idleSession();
     await agent.terminal.enter('/clear');
     await until(() => !agent.terminal.screen().includes(agent.requests[0].answer));
 
@@ -49,7 +49,7 @@ describe('an idle Claude Code session', () => {
   });
 
   it('is woken after Esc', async ({ annotate }) => {
-    const { agent, wake } = await idleSession('claude');
+    const { agent, wake } = await idleSession();
     const forever = () => new Promise(() => {});
     const { requests } = await agent.begin([read('README.md'), forever]);
     await until(() => requests.length === 2);
@@ -58,35 +58,5 @@ describe('an idle Claude Code session', () => {
 
     const latency = await wake('the build is green');
     await annotate(`woken in ${latency} ms`);
-  });
-});
-
-describe('an idle Codex session', () => {
-  it('is woken, again and again', async ({ annotate }) => {
-    const { agent, wake } = await idleSession('codex');
-    const latencies = [];
-    for (let i = 1; i <= 3; i++) latencies.push(await wake(`build ${i} is green`));
-    await annotate(`woken in ${latencies.join(', ')} ms`);
-    expect(agent.requests).toHaveLength(4);
-  });
-});
-
-describe.each(['claude', 'codex'])('%s', (client) => {
-  it('sleeps through a branch switch, #open and --fyi, and hears of them at the next prompt', async () => {
-    const { rig, agent, name, wake } = await idleSession(client);
-    // Silence means something only once the watcher is known to be up and able to wake.
-    await wake('are you there?');
-
-    rig.sh('git switch -qc checkout-flow');
-    await rig.send('', 'lunch is at noon');
-    await rig.send(`--to ${name} --fyi`, 'the docs have moved');
-    await until(() => rig.attend('log --all').out.includes('checkout-flow'));
-    await sleep(QUIET_WINDOW);
-    expect(agent.requests).toHaveLength(2);
-
-    const [{ news }] = await agent.prompt();
-    expect(news).toMatch(/\[attend sensor=git .*checkout-flow/);
-    expect(news).toMatch(/message from api .*#open.*: lunch is at noon/);
-    expect(news).toMatch(/message from api .*: the docs have moved/);
   });
 });

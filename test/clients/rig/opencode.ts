@@ -6,7 +6,7 @@ const config = (url) => ({
   share: 'disabled',
   snapshot: false,
   // As in the other clients. By default OpenCode asks about nothing.
-  permission: { bash: 'ask', edit: 'ask' },
+  permission: { bash: 'ask' },
   provider: {
     mock: {
       npm: '@ai-sdk/anthropic',
@@ -31,7 +31,12 @@ export const opencode = {
       OPENCODE_DISABLE_LSP_DOWNLOAD: '1',
     });
     box.write('~/.config/opencode/opencode.json', JSON.stringify(config(url)));
-    // With a plugin present, OpenCode first waits for an npm install, which would retry for over a minute.
+    // With a plugin present, each start waits for an npm install, unless that seems done.
+    const manifest = { dependencies: { '@opencode-ai/plugin': '*' } };
+    box.write('~/.config/opencode/package.json', JSON.stringify(manifest));
+    box.write('~/.config/opencode/package-lock.json', JSON.stringify({ packages: { '': manifest } }));
+    box.write('~/.config/opencode/node_modules/.keep', '');
+    // Any other would retry for over a minute.
     box.write('~/.config/opencode/.npmrc', 'offline=true\n');
   },
 
