@@ -1,4 +1,4 @@
-import { execFileSync } from 'node:child_process';
+import { execFileSync, spawnSync } from 'node:child_process';
 import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
@@ -17,14 +17,18 @@ import {
 } from '../support/index.js';
 
 const RELEASE_1 = '26009cd';
+// A shallow clone or an archive lacks that commit.
+const hasRelease1 = spawnSync('git', ['cat-file', '-e', RELEASE_1], { cwd: ROOT }).status === 0;
 let release1: string;
 
 beforeAll(() => {
+  if (!hasRelease1) return;
   release1 = mkdtempSync(join(tmpdir(), 'release-1-'));
   execFileSync('tar', ['-x'], {
     cwd: release1,
     input: execFileSync('git', ['archive', RELEASE_1], { cwd: ROOT, maxBuffer: 2 ** 28 }),
   });
+  // log-update is among the development packages only for this build.
   symlinkSync(join(ROOT, 'node_modules'), join(release1, 'node_modules'));
   execFileSync(process.execPath, ['esbuild.config.mjs'], { cwd: release1 });
 }, 120_000);
@@ -56,7 +60,7 @@ function home() {
   return box;
 }
 
-describe('release 1', () => {
+describe.runIf(hasRelease1)('release 1', () => {
   it('is upgraded in place with no init: no mail is lost, its waiter still wakes, and one watcher is left', async () => {
     const box = home();
     const attend = install(box, 'installed', release1);
