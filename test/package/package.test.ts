@@ -54,6 +54,7 @@ describe('the tarball', () => {
       'dist/cli/THIRD-PARTY-LICENSES.md',
       'dist/cli/build-id',
       'dist/cli/launcher.sh',
+      'dist/cli/opencode-plugin.mjs',
     ];
     expect(paths()).toEqual(expect.arrayContaining([...entries, ...papers]));
     const wanted = /^(dist\/cli\/([^/]+\.c?js|quick\/.+)|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
@@ -67,7 +68,9 @@ describe('the tarball', () => {
     const imported = paths()
       .filter((path) => path.startsWith('dist/lib/'))
       .flatMap((path) => [...readFileSync(join(checkout, path), 'utf8').matchAll(/(?:from |import\()'([^.'][^']*)'/g)])
-      .map(([, name]) => name);
+      .map(([, name]) => name)
+      // It is in the text of the extension that init writes, which Copilot runs.
+      .filter((name) => name !== '@github/copilot-sdk/extension');
     expect(imported).toContain('rxjs');
     expect(imported.filter((name) => !isBuiltin(name) && !(name in manifest.dependencies))).toEqual([]);
   });
