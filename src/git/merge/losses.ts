@@ -1,7 +1,7 @@
 import { join } from 'node:path';
 import { readText } from '../../system/files.js';
 import { CodeFile, languageOf } from '../names/code-file.js';
-import { MAX_FILE_BYTES, readBlobs } from '../names/objects.js';
+import { blobsListed, MAX_FILE_BYTES, readBlobs } from '../names/objects.js';
 import { statsOf } from './capture.js';
 import type { Desk } from './scratch.js';
 import type { Side } from './side.js';
@@ -32,10 +32,10 @@ export async function editsWithLosses(desk: Desk, { worktree = '', head, edited 
 
 async function textsAt(desk: Desk, commit: string, paths: readonly string[]): Promise<Map<string, string>> {
   const { text } = await desk.git(['ls-tree', '-z', commit, '--', ...paths]);
-  const blobs = [...text.matchAll(/(?:^|\0)\d+ blob (\w+)\t([^\0]+)/g)];
+  const blobs = blobsListed(text);
   const texts = await readBlobs(
     desk.git,
-    blobs.map(([, id = '']) => id),
+    blobs.map(({ id }) => id),
   );
-  return new Map(blobs.map(([, id = '', path = '']) => [path, texts.get(id) ?? '']));
+  return new Map(blobs.map(({ id, path }) => [path, texts.get(id) ?? '']));
 }

@@ -11,6 +11,10 @@ export type Git = (
 export const MAX_FILE_BYTES = 512 * 1024;
 const BATCH_BYTES = 2 * 1024 * 1024;
 
+/** The files in the output of `ls-tree -z`. */
+export const blobsListed = (listing: string): { id: string; path: string }[] =>
+  [...listing.matchAll(/(?:^|\0)\d+ blob (\w+)\t([^\0]+)/g)].map(([, id = '', path = '']) => ({ id, path }));
+
 /** The texts of blobs by id, without those that are large or that a partial clone lacks. */
 export async function readBlobs(git: Git, ids: readonly string[]): Promise<Map<string, string>> {
   const texts = new Map<string, string>();
@@ -92,8 +96,7 @@ export class Tree implements Files {
       const { text } = await this.git(['ls-tree', '-z', `${this.id}:${folder}`], {
         accept: (code) => code === 0 || code === 128,
       });
-      const blobs = [...text.matchAll(/(?:^|\0)\d+ blob (\w+)\t([^\0]+)/g)];
-      entries = new Map(blobs.map(([, id = '', name = '']) => [within(folder, name), id]));
+      entries = new Map(blobsListed(text).map(({ id, path }) => [within(folder, path), id]));
       this.#folders.set(folder, entries);
     }
     return entries;
