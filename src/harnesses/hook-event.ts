@@ -105,3 +105,9 @@ export function commonAnswer({ context, cancel, refusal, warning }: Answer, even
 export function fileUse(kind: 'read' | 'edit', path: unknown): ToolUse {
   return typeof path === 'string' && path ? { kind, path } : { kind: 'other' };
 }
+
+const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
+
+/** The edits of an `apply_patch` call. */
+export const patchedFiles = (patch: string): ToolUse[] =>
+  [...patch.matchAll(PATCHED_FILE)].map(([, path]) => fileUse('edit', path));

@@ -1,5 +1,5 @@
 import { awaitingOf } from '../approval.js';
-import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
+import { commonEvent, type HookEvent, type Moment, patchedFiles, type ToolUse } from '../hook-event.js';
 import { type Json, objectOf, textOf } from '../json.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
@@ -12,11 +12,6 @@ export const MOMENTS: Readonly<Record<string, Moment>> = {
   Interrupt: 'halt',
   SessionEnd: 'end',
 };
-
-const PATCHED_FILE = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
-
-export const patchedFiles = (patch: string): ToolUse[] =>
-  [...patch.matchAll(PATCHED_FILE)].map(([, path]) => fileUse('edit', path));
 
 export function read(payload: Json): HookEvent | undefined {
   const event = commonEvent(payload, MOMENTS);

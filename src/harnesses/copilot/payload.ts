@@ -1,6 +1,5 @@
 import type { Awaiting } from '../../sessions/sessions.js';
 import { awaitingOf } from '../approval.js';
-import { patchedFiles } from '../codex/payload.js';
 import {
   type Answer,
   authorOf,
@@ -8,6 +7,7 @@ import {
   type HookEvent,
   type Moment,
   momentOf,
+  patchedFiles,
   required,
   type ToolUse,
 } from '../hook-event.js';

@@ -1,6 +1,13 @@
 import { awaitingOf } from '../approval.js';
-import { patchedFiles } from '../codex/payload.js';
-import { type Answer, commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
+import {
+  type Answer,
+  commonEvent,
+  fileUse,
+  type HookEvent,
+  type Moment,
+  patchedFiles,
+  type ToolUse,
+} from '../hook-event.js';
 import { type Json, numberOf, objectOf, textOf } from '../json.js';
 import { usageIn } from './usage.js';
 
