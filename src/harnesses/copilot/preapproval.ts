@@ -4,7 +4,8 @@ import { type Json, objectOf, textOf } from '../json.js';
 
 const MAX_LENGTH = 100_000;
 // The parser reads these otherwise than bash does: a line break as a space, and a substitution in quotes as text.
-const MISREAD = /[\p{Cc}`$\\]/u;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: spelt out, since \p{Cc} slows every hook
+const MISREAD = /[\0-\x1f\x7f-\x9f`$\\]/;
 const QUOTED = /'[^']*'|"[^"]*"/g;
 // It also passes over a quote that is never closed, and what bash would expand.
 const MISREAD_UNQUOTED = /['"{}[\]~!]|[^\S ]/;
