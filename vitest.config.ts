@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const setupFiles = ['test/support/isolate.ts'];
-const slow = ['test/clients', 'test/package'];
+const slow = ['test/clients', 'test/package', 'test/relay/server'];
 
 export default defineConfig({
   resolve: { alias: { attend: fileURLToPath(new URL('src/index.ts', import.meta.url)) } },
@@ -19,6 +19,10 @@ export default defineConfig({
       {
         extends: true,
         test: { name: 'package', include: ['test/package/*.test.ts'], testTimeout: 300_000, hookTimeout: 300_000 },
+      },
+      {
+        extends: true,
+        test: { name: 'relay', setupFiles, include: ['test/relay/server/*.test.ts'], testTimeout: 180_000 },
       },
       {
         extends: true,

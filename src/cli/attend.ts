@@ -2,7 +2,7 @@
 import { quickBundle } from './quick.js';
 
 const argv = process.argv.slice(2);
-if (['run', 'watcher', 'module'].includes(argv[0] ?? '')) {
+if (['run', 'watcher', 'module', 'relay'].includes(argv[0] ?? '')) {
   // A watcher runs for days and mostly sleeps. V8 would trade a quarter of its memory for speed.
   process.getBuiltinModule('node:v8').setFlagsFromString('--no-opt --optimize-for-size --semi-space-growth-factor=1');
 }

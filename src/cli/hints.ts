@@ -11,7 +11,9 @@ import type { CommonOptions } from './options.js';
 /** To be called before the name is used, since that makes the agent. */
 export function hintAtKnownName(store: Store, name: string | undefined): void {
   if (name === undefined || agentNamed(store, checkedAgentName(name)) || meansPerson(name)) return;
-  const known = store.all<{ name: string }>('SELECT name FROM agents ORDER BY seen_at DESC').map((row) => row.name);
+  const known = store
+    .all<{ name: string }>('SELECT name FROM agents WHERE machine IS NULL ORDER BY seen_at DESC')
+    .map((row) => row.name);
   const near = known.filter((other) => isSlipFor(name, other)).slice(0, 3);
   if (near.length > 0) diagnose(`${name} is a new agent, with no mail; did you mean --agent ${near.join(' or ')}?`);
 }

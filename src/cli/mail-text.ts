@@ -38,8 +38,12 @@ export function reportSent(options: CommonOptions, receipt: Receipt): Promise<vo
 
 export function receiptLines({ id, channel, project, recipients, recipientCount }: Receipt): string[] {
   const names = (some: readonly Recipient[]): string[] => some.map(({ name }) => name);
-  const [live, offline] = [names(recipients.filter((one) => one.live)), names(recipients.filter((one) => !one.live))];
-  const more = recipientCount - live.length - Math.min(offline.length, 5);
+  const [live, offline] = [
+    names(recipients.filter((one) => one.live)),
+    names(recipients.filter((one) => !one.live && !one.unreachable)),
+  ];
+  const away = recipients.filter((one) => one.unreachable);
+  const more = recipientCount - live.length - away.length - Math.min(offline.length, 5);
   const waitsFor = `${offline.slice(0, 5).join(', ')}${more > 0 ? ` (+${more} more)` : ''}`;
   const target = channel
     ? `on #${channel}`
@@ -55,6 +59,8 @@ export function receiptLines({ id, channel, project, recipients, recipientCount 
     sentences.push('That is the user, who reads it in attend top or attend attention.');
   else if (offline.length > 0)
     sentences.push(`${channel ? `Offline: ${waitsFor}` : `${waitsFor} is offline`}, so it waits.`);
+  const silent = [...new Set(away.flatMap(({ machine }) => machine ?? []))];
+  if (silent.length > 0) sentences.push(`Unreachable: ${someOf(silent)}, so it waits until the link is back.`);
   const resting = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeBudgetSpent));
   if (resting.length > 0)
     sentences.push(`The wake budget of ${someOf(resting)} is spent, so it waits for a later turn.`);

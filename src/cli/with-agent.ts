@@ -1,3 +1,4 @@
+import { ensureRelay } from '../link/launch.js';
 import type { Agent } from '../sessions/agents.js';
 import { identify } from '../sessions/identity.js';
 import { Store } from '../store/store.js';
@@ -9,6 +10,7 @@ export async function withStore<T>(work: (store: Store) => T | Promise<T>): Prom
   leaveRemovedFolder();
   const store = new Store();
   try {
+    ensureRelay(store);
     return await work(store);
   } finally {
     store.close();

@@ -1,5 +1,6 @@
 import type { Harness } from '../harnesses/harness.js';
 import { type Answer, type HookEvent, NEWS_FOLLOWS } from '../harnesses/hook-event.js';
+import { ensureRelay } from '../link/launch.js';
 import { claimTerminalSequence } from '../notify/terminal.js';
 import { agentById } from '../sessions/agents.js';
 import { gather } from '../sessions/delivery.js';
@@ -78,6 +79,7 @@ export function respond(store: Store, harness: Harness, told: HookEvent, say: (a
   }
   ring('hook', project);
   ensureWatcher(store, project);
+  ensureRelay(store);
 }
 
 /** With no watcher to take it, the session's last payload would outlive it. */

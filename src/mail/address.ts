@@ -1,6 +1,9 @@
 import { OPEN } from '../../streams/message.js';
+import { relayState } from '../link/relay-state.js';
+import { allRemoteAgents, remoteAgentNamed, standInFor } from '../link/remote-agents.js';
 import { type Agent, agentNamed } from '../sessions/agents.js';
 import { meansPerson, thePerson } from '../sessions/identity.js';
+import { keyOf } from '../sessions/names.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { currentFolder } from '../system/current-folder.js';
@@ -14,7 +17,7 @@ import { channelName } from './channels.js';
 export type Address = { readonly agent: Agent } | { readonly project: string } | { readonly channel: string };
 
 export interface AddressOptions {
-  /** An agent's name, `user` for the person, or the path of a project. */
+  /** An agent's name, `NAME@MACHINE`, `user` for the person, or the path of a project. */
   readonly to?: string;
   readonly channel?: string;
 }
@@ -35,7 +38,13 @@ export function resolveAddress(store: Store, { to, channel }: AddressOptions, cw
 export function recipientNamed(store: Store, name: string): Agent {
   const agent = meansPerson(name) ? thePerson(store) : agentNamed(store, name);
   if (agent) return agent;
-  const names = store.all<{ name: string }>('SELECT name FROM agents ORDER BY seen_at DESC').map(({ name }) => name);
+  const remote = remoteAgentNamed(store, name);
+  if (remote) return standInFor(store, remote);
+  const [, bare = '', machine] = /^(.+)@([^@]+)$/.exec(name) ?? [];
+  // Agents on other machines call this one's by their full names, and pass those on.
+  if (machine && keyOf(machine) === relayState(store)?.machine) return recipientNamed(store, bare);
+  const own = store.all<{ name: string }>('SELECT name FROM agents WHERE machine IS NULL ORDER BY seen_at DESC');
+  const names = [...own, ...allRemoteAgents(store)].map(({ name }) => name);
   const near = nearest(name, names).slice(0, 5);
   const hint = near.length > 0 ? `did you mean ${near.join(' or ')}?` : 'attend peers lists those that are live';
   throw new InputError(`no agent is named ${JSON.stringify(name.slice(0, 80))}, so nothing was sent; ${hint}`);

@@ -1,6 +1,7 @@
 import { defer, filter, interval, map, merge, type Observable, startWith, take, timer } from 'rxjs';
 import type { Message } from '../../streams/message.js';
 import { statusOf } from '../harnesses/index.js';
+import { watchRemoteAskee } from '../link/remote-wait.js';
 import type { Agent } from '../sessions/agents.js';
 import { isPerson } from '../sessions/identity.js';
 import { mutedFor, mutedUntil } from '../sessions/mute.js';
@@ -14,7 +15,7 @@ import { doorbells } from '../watcher/workspace.js';
 import { answerTo } from './questions.js';
 
 export interface NoAnswer {
-  readonly reason: 'timeout' | 'offline' | 'permission' | 'idle' | 'deadlock' | 'muted';
+  readonly reason: 'timeout' | 'offline' | 'permission' | 'idle' | 'deadlock' | 'muted' | 'unreachable';
   readonly detail: string;
 }
 
@@ -29,16 +30,19 @@ interface Question {
 const CHECK_EVERY = 500;
 
 /** Emits once: the answer, or why there is no point in waiting any longer. */
-export function awaitAnswer(store: Store, { id, askee, waitUntil }: Question): Observable<Message | NoAnswer> {
+export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Question): Observable<Message | NoAnswer> {
   return defer(() => {
     const end = performance.now() + waitUntil - Date.now();
     // An agent without hooks is never live, and may answer all the same.
     let wasLive = sessionOf(store, askee.id) !== undefined;
+    const remoteObstacle = askee.machine ? watchRemoteAskee(store, asker, askee, waitUntil) : undefined;
 
     function noAnswer(): NoAnswer | undefined {
       const cycle = declareDeadlock(store, ({ kind, name }) => kind === 'answer' && name === `${id}`);
       if (cycle)
         return { reason: 'deadlock', detail: `${cycle}. Answer what you were asked, or free what you hold, first` };
+      const remote = remoteObstacle?.();
+      if (remote) return remote;
       const presence = presences(store, { agentId: askee.id })[0];
       if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };
       // The person is still there after their `attend run`.

@@ -14,6 +14,7 @@ export interface Wait {
   readonly askerId: number;
   readonly askeeId: number;
   readonly askee: string;
+  readonly askeeMachine: string | null;
   readonly waiter: string;
   readonly waitUntil: number;
 }
@@ -79,7 +80,8 @@ export function confirmAnswer(store: Store, answerId: number): void {
 export function waits(store: Store): Wait[] {
   return store
     .all<Wait>(
-      `SELECT message_id AS questionId, asker_id AS askerId, askee_id AS askeeId, name AS askee, waiter, wait_until AS waitUntil
+      `SELECT message_id AS questionId, asker_id AS askerId, askee_id AS askeeId, name AS askee, machine AS askeeMachine,
+       waiter, wait_until AS waitUntil
        FROM questions INDEXED BY questions_awaited CROSS JOIN agents ON id = askee_id
        WHERE waiter IS NOT NULL AND wait_until > ? AND answer_id IS NULL`,
       Date.now(),

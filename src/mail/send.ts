@@ -1,6 +1,8 @@
 import { messageOf } from '../../streams/format.js';
 import { bodyOf, OPEN, publicId } from '../../streams/message.js';
 import { harnessNamed } from '../harnesses/index.js';
+import { remoteRecipients } from '../link/recipients.js';
+import { assertLinked } from '../link/remote-agents.js';
 import { noteNeed } from '../notify/needs.js';
 import type { Agent } from '../sessions/agents.js';
 import { closeGate } from '../sessions/gates.js';
@@ -41,12 +43,18 @@ export interface Recipient {
   readonly cannotWake?: true;
   /** Present while it is muted: the message waits until then. */
   readonly mutedUntil?: number;
+  /** Present if it is on another machine. */
+  readonly machine?: string;
+  /** Present if that machine is silent: the message waits here until it is back. */
+  readonly unreachable?: true;
 }
 
 export interface SendOptions {
   /** A program's words never get the user's frame, whoever runs it. */
   readonly byProgram?: boolean;
   readonly replyTo?: number;
+  /** Of a message that has come from another machine. */
+  readonly origin?: { readonly machine: string; readonly id: string; readonly sentAt: number };
   /** Runs in the same transaction, with the new message's id. */
   readonly along?: (id: number) => void;
 }
@@ -64,6 +72,9 @@ export function send(store: Store, from: Sender, address: Address, draft: Draft,
   const { agent, project = null, channel = null } = address as { agent?: Agent; project?: string; channel?: string };
   if (agent?.id === from.id)
     throw new InputError(`you are ${from.name}, and senders do not receive their own messages`);
+  if (agent) assertLinked(store, agent);
+  const { origin } = options;
+  const remote = origin ? [] : remoteRecipients(store, address);
 
   const others = (): Presence[] =>
     presences(store, { agentId: agent?.id, project: project ?? undefined }).filter(
@@ -79,13 +90,13 @@ export function send(store: Store, from: Sender, address: Address, draft: Draft,
       ? [agent]
       : oncePerAgent(live.filter((at) => at.project === project)).map((at) => at.agent);
     const id = store.insert(
-      `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to, from_user)
-       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-      ...[Date.now(), from.id, from.name, agent?.name ?? null, project, channel],
+      `INSERT INTO messages (sent_at, sender_id, sender, recipient, project, channel, waiting, type, content_type, body, fyi, reply_to, from_user, origin, relay_id)
+       VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+      ...[origin?.sentAt ?? Date.now(), from.id, from.name, agent?.name ?? null, project, channel],
       project && live.every((at) => at.project !== project || isOnlooker(at)) ? 1 : 0,
       // As JSON, because the driver cuts text at a NUL.
       ...[draft.type, draft.contentType, JSON.stringify(draft.content), draft.fyi ? 1 : 0, options.replyTo ?? null],
-      fromUser ? 1 : 0,
+      ...[fromUser ? 1 : 0, origin?.machine ?? null, origin?.id ?? null],
     );
     store.run('INSERT INTO search (rowid, text) VALUES (?, ?)', id, searchable(bodyOf(draft)));
     for (const addressee of addressees) {
@@ -97,17 +108,22 @@ export function send(store: Store, from: Sender, address: Address, draft: Draft,
       // The sender's next hook is the nearest way to a terminal.
       closeGate(from.id);
     }
-    const { named, count } = channel
-      ? subscribers(store, channel, from, live)
-      : { named: addressees, count: addressees.length };
+    const local = agent?.machine ? [] : addressees;
+    const { named, count } = channel ? subscribers(store, channel, from, live) : { named: local, count: local.length };
     reached = oncePerAgent(live).filter((at) => named.some(({ id }) => id === at.agent.id));
     // Of a channel's subscribers, one may have become live since.
     for (const { id } of channel ? gatedSubscribers(store, channel) : addressees) if (id !== from.id) closeGate(id);
-    const recipients = named.map((recipient) => describe(recipient, live));
-    return { id: publicId({ id, channel }), channel, project, recipients, recipientCount: count };
+    const all = [...named.map((recipient) => describe(recipient, live)), ...remote];
+    const recipients = [
+      ...all.filter((one) => one.live),
+      ...all.filter((one) => !one.live).slice(0, MAX_OFFLINE_NAMED),
+    ];
+    return { id: publicId({ id, channel }), channel, project, recipients, recipientCount: count + remote.length };
   });
-  ring('mail');
-  if (!draft.fyi && channel !== OPEN) for (const presence of reached) wake(store, presence);
+  store.afterCommit(() => {
+    ring('mail');
+    if (!draft.fyi && channel !== OPEN) for (const presence of reached) wake(store, presence);
+  });
   return receipt;
 }
 

@@ -1,6 +1,7 @@
 import { OPEN } from '../../streams/message.js';
 import { join } from '../mail/channels.js';
 import { rewind } from '../store/clock.js';
+import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { checkedName, keyOf } from './names.js';
@@ -11,6 +12,8 @@ export interface Agent {
   readonly project: string | null;
   readonly worktree: string | null;
   readonly seenAt: number;
+  /** Set if it stands in for an agent of that other machine. */
+  readonly machine?: string | null;
 }
 
 /** Whose watcher, and where. */
@@ -19,7 +22,7 @@ export interface Post {
   readonly worktree: string;
 }
 
-const AGENT = 'agents.id, agents.name, agents.project, agents.worktree, agents.seen_at AS seenAt';
+const AGENT = 'agents.id, agents.name, agents.project, agents.worktree, agents.seen_at AS seenAt, agents.machine';
 const SEEN_PRECISION = 30_000;
 
 export function agentNamed(store: Store, name: string): Agent | undefined {
@@ -49,6 +52,8 @@ export function createAgent(store: Store, name: string): Agent {
   const sql = 'INSERT INTO agents (name, key, seen_at) VALUES (?, ?, ?)';
   const id = store.insert(sql, name.normalize(), keyOf(name), Date.now());
   join(store, id, OPEN);
+  // Other machines can write to it once the relay has told them of it.
+  store.afterCommit(() => ring('presence'));
   return agentById(store, id);
 }
 

@@ -40,7 +40,7 @@ function hasAgentAncestor(store: Store): boolean {
 }
 
 /** A client's sandbox hides the processes above it, so from inside every session seems to run elsewhere. */
-function mayBeSandboxed(store: Store): boolean {
+export function mayBeSandboxed(store: Store): boolean {
   if (OUTERMOST_NAMESPACES.includes(namespaceOf())) return false;
   const clients = presences(store).flatMap(({ session }) => session?.process ?? []);
   return clients.length > 0 && !clients.some(isLocal);

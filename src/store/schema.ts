@@ -285,5 +285,62 @@ export const MIGRATIONS: readonly string[] = [
     UNIQUE (project, key)
   );
   ALTER TABLE sessions ADD usage TEXT;        -- JSON
+  CREATE TABLE relay (                        -- see RelayState
+    id         INTEGER PRIMARY KEY,
+    store_id   TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))),
+    machine    TEXT NOT NULL DEFAULT '',
+    machine_id TEXT NOT NULL DEFAULT '',
+    position   INTEGER NOT NULL,
+    stream     TEXT NOT NULL DEFAULT '',
+    connected  INTEGER NOT NULL DEFAULT 0,
+    problem    TEXT,
+    process    TEXT NOT NULL DEFAULT '',
+    build      TEXT NOT NULL DEFAULT '',
+    beat_at    INTEGER NOT NULL DEFAULT 0
+  );
+  CREATE TABLE machines (                     -- see Machine
+    name         TEXT PRIMARY KEY,
+    heard_at     INTEGER,
+    clock_offset INTEGER NOT NULL DEFAULT 0,
+    unlinked     INTEGER NOT NULL DEFAULT 0,
+    marks        TEXT NOT NULL DEFAULT '',
+    stamps       TEXT NOT NULL DEFAULT '{}'   -- JSON: of the parts that are stored
+  ) WITHOUT ROWID;
+  CREATE TABLE remote_agents (                -- see RemoteAgent
+    machine  TEXT NOT NULL REFERENCES machines ON DELETE CASCADE,
+    key      TEXT NOT NULL,
+    name     TEXT NOT NULL,
+    ref      TEXT NOT NULL,
+    person   INTEGER NOT NULL,
+    hooked   INTEGER NOT NULL,
+    marks    TEXT NOT NULL,
+    channels TEXT NOT NULL,
+    state    TEXT,                            -- JSON
+    PRIMARY KEY (machine, key)
+  ) WITHOUT ROWID;
+  CREATE TABLE project_marks (project TEXT PRIMARY KEY, marks TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE outbox (
+    id         INTEGER PRIMARY KEY AUTOINCREMENT,
+    machine    TEXT NOT NULL REFERENCES machines ON DELETE CASCADE,
+    entry_id   TEXT NOT NULL,
+    kind       TEXT NOT NULL,
+    message_id INTEGER,
+    queued_at  INTEGER NOT NULL,
+    posted_at  INTEGER,
+    entry      TEXT NOT NULL,                 -- JSON
+    UNIQUE (machine, entry_id)
+  );
+  CREATE INDEX outbox_by_machine ON outbox (machine);
+  CREATE INDEX outbox_unposted ON outbox (machine) WHERE posted_at IS NULL;
+  CREATE TABLE relay_seen (id TEXT PRIMARY KEY, at INTEGER NOT NULL) WITHOUT ROWID;
+  CREATE TABLE relay_reads (agent_id INTEGER NOT NULL, message_id INTEGER NOT NULL, at INTEGER NOT NULL);
+  ALTER TABLE agents ADD machine TEXT;        -- of a stand-in for a remote agent
+  ALTER TABLE agents ADD ref TEXT;
+  ALTER TABLE messages ADD origin TEXT;       -- the machine that it came from
+  ALTER TABLE messages ADD relay_id TEXT;     -- its id on every machine
+  CREATE INDEX messages_by_relay_id ON messages (relay_id) WHERE relay_id IS NOT NULL;
+  CREATE TRIGGER relayed_message_read AFTER UPDATE OF read_at ON deliveries
+  WHEN old.read_at IS NULL AND new.read_at AND (SELECT relay_id FROM messages WHERE id = new.message_id) IS NOT NULL
+  BEGIN INSERT INTO relay_reads VALUES (new.agent_id, new.message_id, new.read_at); END;
   `,
 ];

@@ -70,8 +70,9 @@ export class Store {
     return this.#database.isTransaction ? work() : this.#transaction(work, 'COMMIT');
   }
 
-  /** As `write`, and flushed to the disk when it returns. */
+  /** As `write`, and flushed to the disk when it returns. Inside another, that one has to be durable. */
   writeDurably<T>(work: () => T): T {
+    if (this.#database.isTransaction) return work();
     this.#exec('PRAGMA synchronous = FULL');
     try {
       return this.write(work);

@@ -40,7 +40,7 @@ export function holdLease(
 }
 
 /** Emits once this process's own files have been replaced or removed. */
-export function upgrades({ ticks }: Commons, build: string | undefined): Observable<unknown> {
+export function upgrades({ ticks }: Pick<Commons, 'ticks'>, build: string | undefined): Observable<unknown> {
   // For a moment in the middle of an upgrade there is no build at all.
   return ticks.pipe(
     map(installedBuild),

@@ -23,6 +23,7 @@ import { messageOf } from '../../streams/format.js';
 import { SECOND } from '../../streams/sensor.js';
 import { applyDeferred } from '../hooks/deferred.js';
 import { ensureWatcher } from '../hooks/launch.js';
+import { ensureRelay } from '../link/launch.js';
 import { markSeen } from '../sessions/agents.js';
 import { isGateOpen } from '../sessions/gates.js';
 import { isRunning, isSessionLive, openSessionsIn, type Presence } from '../sessions/presence.js';
@@ -93,6 +94,8 @@ export async function watchProject(store: Store, project: string): Promise<void>
     if (store.isGone || !holdLease(store, project, build, slotFolder)) return false;
     launchers.takePayloads();
     applyDeferred(store);
+    // For the hooks that start no Node, and for idle sessions.
+    ensureRelay(store);
     sessions = hookedSessions();
     serveWaiters();
     // Decided under the lock, so that a session which starts now either is seen here or finds no lease.

@@ -42,6 +42,25 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
     load: () => import('../commands/config.js'),
   },
   {
+    usage: 'link [url]',
+    summary: 'link this machine to others through a NATS server, or show the link',
+    options: {
+      '--name <machine>': "this machine's name (default: its host name)",
+      '--token-file <file>': "a file with the server's token",
+      '--creds <file>': 'a NATS credentials file',
+      '--ca <file>': "the certificate that signed the server's",
+    },
+    details: 'URL is nats://host:4222 or tls://host:4222, or several of one cluster between commas.',
+    agentless: true,
+    load: () => import('../commands/link.js'),
+  },
+  {
+    usage: 'unlink [machine]',
+    summary: "end this machine's link, or remove a machine that is gone for good",
+    agentless: true,
+    load: () => import('../commands/unlink.js'),
+  },
+  {
     usage: 'cleanup',
     summary: 'remove old mail, journal lines and agents',
     options: { '--dry-run': 'only count them' },

@@ -74,6 +74,14 @@ start, prompt, tools, stop or end, and prints {"context"} or nothing. --wait exi
     load: () => import('../commands/watcher.js'),
   },
   {
+    usage: 'relay',
+    summary: 'the relay that a linked machine runs',
+    hidden: true,
+    json: false,
+    agentless: true,
+    load: () => import('../commands/relay.js'),
+  },
+  {
     usage: 'module <plan>',
     summary: "the process in which a user's module runs",
     hidden: true,

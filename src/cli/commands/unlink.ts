@@ -1,0 +1,25 @@
+import { plural } from '../../../streams/format.js';
+import { unlink as endLink, removeMachine } from '../../link/linking.js';
+import { relayState } from '../../link/relay-state.js';
+import { linkStatus } from '../../link/status.js';
+import { diagnose } from '../../system/output.js';
+import type { CommonOptions } from '../options.js';
+import { report } from '../report.js';
+import { withStore } from '../with-agent.js';
+
+export default function unlink([name]: string[], options: CommonOptions): Promise<void> {
+  return withStore(async (store) => {
+    const machine = name?.toLowerCase() ?? (relayState(store)?.machine || null);
+    if (name !== undefined && machine !== relayState(store)?.machine) {
+      const returned = await removeMachine(store, name);
+      const told = returned > 0 ? ` ${plural(returned, 'message')} never reached it, and the senders are told.` : '';
+      return report(options, { unlinked: true, machine, waiting: 0, returned }, () => `Removed ${machine}.${told}`);
+    }
+    const unlinked = await endLink(store, diagnose);
+    const { waiting } = linkStatus(store);
+    const kept = waiting > 0 ? ` ${plural(waiting, 'message')} for other machines will go when you link again.` : '';
+    return report(options, { unlinked, machine, waiting, returned: 0 }, () =>
+      unlinked ? `Unlinked ${machine}.${kept}` : 'This machine is not linked.',
+    );
+  });
+}

@@ -1,0 +1,99 @@
+import { randomUUID } from 'node:crypto';
+import { latestMessageId } from '../mail/messages.js';
+import { catchUp } from '../relay/beats.js';
+import { bounce } from '../relay/bounce.js';
+import { collectMail } from '../relay/collect.js';
+import { releaseName, takeName } from '../relay/machine-names.js';
+import { contextOf } from '../relay/relay.js';
+import { connectTo, openServer, problemOf, type Server } from '../relay/server.js';
+import type { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import { removeFile } from '../system/files.js';
+import { ensureRelay } from './launch.js';
+import { type Link, readLink, writeLink } from './link-file.js';
+import { type LinkOptions, linkFrom } from './link-options.js';
+import { isReachable, machineNamed, noteUnlinked } from './machines.js';
+import { linkPath, relayState, updateRelay } from './relay-state.js';
+import { dismissRelay } from './settling.js';
+
+type Warn = (message: string) => void;
+
+/** Checks the server, and only then replaces the link that there was. */
+export async function link(store: Store, urls: string, options: LinkOptions, warn: Warn): Promise<Link> {
+  const before = soundLink();
+  const known = before ?? relayState(store);
+  const asked = linkFrom(urls, options, known?.machine || undefined);
+  // With a new name it is a new machine, as a copy of another must be.
+  const machineId = known?.machine === asked.machine ? known.machineId : randomUUID();
+  const made = await withServer({ ...asked, machineId }, 'cannot link to', async (server) => {
+    const { tls_required, tls_available, connect_urls = [] } = server.connection.info ?? {};
+    const made = { ...asked, machineId, moreUrls: connect_urls, tls: asked.tls || !!tls_required || !!tls_available };
+    await takeName(server, made);
+    if (before && before.machine !== made.machine)
+      warn(`if no machine is named ${before.machine} any more, run attend unlink ${before.machine}`);
+    if (before) await collectMail(contextOf(store, before));
+    // What was said while unlinked was meant for this machine, and another server's machines are not this one's.
+    if (!before) updateRelay(store, { position: latestMessageId(store) });
+    if (`${before?.urls}` !== `${made.urls}`) noteUnlinked(store, null);
+    await catchUp(contextOf(store, made), server);
+    return made;
+  });
+  writeLink(made);
+  await dismissRelay(store);
+  ensureRelay(store);
+  return made;
+}
+
+/** Works with the server down too. Returns false if there was no link. */
+export async function unlink(store: Store, warn: Warn): Promise<boolean> {
+  const before = soundLink();
+  if (before) await collectMail(contextOf(store, before));
+  removeFile(linkPath());
+  if (!relayState(store)) return false;
+  await dismissRelay(store);
+  noteUnlinked(store, null);
+  if (!before) return false;
+  await withServer(before, 'cannot tell', (server) => releaseName(server, before.machine)).catch(({ message }: Error) =>
+    warn(
+      `${message}. Other machines will see this one as unreachable, until you run attend unlink ${before.machine} on one`,
+    ),
+  );
+  return true;
+}
+
+/** For a machine that is gone for good. Returns how many messages that waited for it were returned to their senders. */
+export async function removeMachine(store: Store, name: string): Promise<number> {
+  const [own, machine] = [readLink(), machineNamed(store, name)];
+  if (!machine)
+    throw new InputError(`no machine is named ${JSON.stringify(name.slice(0, 80))}: attend link lists them`);
+  if (isReachable(machine)) throw new InputError(`${machine.name} is still there: run attend unlink on it`);
+  if (own && !machine.unlinked) await withServer(own, 'cannot tell', (server) => releaseName(server, machine.name));
+  if (own) await collectMail(contextOf(store, own));
+  return store.writeDurably(() => {
+    const sql = 'SELECT message_id AS id FROM outbox WHERE machine = ? AND message_id IS NOT NULL ORDER BY outbox.id';
+    const waiting = store.all<{ id: number }>(sql, machine.name);
+    for (const { id } of waiting) bounce(store, id, machine.name, 'removed');
+    store.run('DELETE FROM machines WHERE name = ?', machine.name);
+    return waiting.length;
+  });
+}
+
+/** A damaged file must not stand in the way of its own cure. */
+function soundLink(): Link | undefined {
+  try {
+    return readLink();
+  } catch {
+    return undefined;
+  }
+}
+
+async function withServer<T>(link: Link, failure: string, work: (server: Server) => Promise<T>): Promise<T> {
+  try {
+    const connection = await connectTo(link);
+    return await openServer(connection)
+      .then(work)
+      .finally(() => connection.close());
+  } catch (error) {
+    throw error instanceof InputError ? error : new Error(`${failure} ${link.urls.join(', ')}: ${problemOf(error)}`);
+  }
+}

@@ -1,0 +1,23 @@
+import { publicId } from '../../streams/message.js';
+import { draftOf } from '../mail/draft.js';
+import { messageById } from '../mail/messages.js';
+import { ATTEND, send } from '../mail/send.js';
+import { agentById } from '../sessions/agents.js';
+import type { Store } from '../store/store.js';
+
+const REASONS = {
+  unknown: 'has no such agent any more',
+  invalid: 'refused it as not valid; its attend may be older',
+  removed: 'was removed from the link',
+};
+
+/** Tells a message's sender that it will never arrive on that machine. */
+export function bounce(store: Store, id: number, machine: string, why: keyof typeof REASONS): void {
+  const message = messageById(store, id);
+  const there = '(SELECT id FROM agents WHERE machine = ?2)';
+  store.run(`DELETE FROM deliveries WHERE message_id = ?1 AND read_at IS NULL AND agent_id IN ${there}`, id, machine);
+  store.run(`DELETE FROM questions WHERE message_id = ?1 AND askee_id IN ${there}`, id, machine);
+  if (!message?.senderId) return;
+  const text = `Your message ${publicId(message)} did not reach ${message.to ?? machine}: ${machine} ${REASONS[why]}`;
+  send(store, ATTEND, { agent: agentById(store, message.senderId) }, draftOf(text, {}));
+}

@@ -1,0 +1,133 @@
+import { randomUUID } from 'node:crypto';
+import { bodyOf } from '../../streams/message.js';
+import { linkedMachines, marksOf, sharesMark } from '../link/machines.js';
+import { remoteMembers } from '../link/recipients.js';
+import { relayState, updateRelay } from '../link/relay-state.js';
+import { identityOf } from '../link/remote-agents.js';
+import { messageById, type StoredMessage } from '../mail/messages.js';
+import { ATTEND } from '../mail/send.js';
+import { isPerson } from '../sessions/identity.js';
+import type { Store } from '../store/store.js';
+import { type Context, refOf } from './context.js';
+import { enqueue } from './outbox.js';
+import type { EntryOf } from './wire.js';
+
+// A send only stores its message, linked or not, and whatever its release. Here that becomes entries of the outbox.
+
+type Route = readonly [machine: string, to: EntryOf<'mail'>['to']];
+
+interface Uncollected {
+  readonly id: number;
+  readonly project: string | null;
+  readonly origin: string | null;
+  readonly fyi: number;
+}
+
+// Small enough that no sender or hook waits long for the lock.
+const BATCH = 100;
+
+export async function collectMail(context: Context): Promise<void> {
+  const { store, projectMarks } = context;
+  for (;;) {
+    const position = relayState(store)?.position ?? 0;
+    const sql = `SELECT id, project, origin, fyi FROM messages WHERE id > ? ORDER BY id LIMIT ${BATCH}`;
+    const batch = store.all<Uncollected>(sql, position);
+    const last = batch.at(-1);
+    if (!last) return;
+    const own = batch.filter(({ origin }) => origin === null);
+    await projectMarks.learn(own.flatMap(({ project }) => project ?? []));
+    store.write(() => {
+      // A relay that is being replaced may have been here meanwhile.
+      if (relayState(store)?.position !== position) return;
+      for (const message of own) collect(context, message);
+      updateRelay(store, { position: last.id });
+    });
+  }
+}
+
+function collect(context: Context, { id, fyi }: Uncollected): void {
+  const { store, storeId } = context;
+  const message = messageById(store, id);
+  // attend's own reports are about this machine.
+  if (!message || message.from === ATTEND.name) return;
+  const { from, senderId, sentAt, contentType, type, replyTo } = message;
+  const routes = routesOf(store, message);
+  // The same if it is collected again after a crash, and with its time another in a store that was put back from a copy.
+  const relayId = `${storeId}.${id}.${sentAt}`;
+  const mail = {
+    kind: 'mail',
+    id: relayId,
+    from: { name: from, ref: refOf(context, senderId ?? 0) },
+    sentAt,
+    text: bodyOf(message),
+    contentType,
+    type,
+    fyi: fyi === 1,
+    asks: !!store.get('SELECT 1 FROM questions WHERE message_id = ?', id),
+    replyTo: relayIdOf(store, replyTo),
+  } as const;
+  if (routes.length > 0) store.run('UPDATE messages SET relay_id = ? WHERE id = ?', relayId, id);
+  for (const [machine, to] of routes) enqueue(store, machine, { ...mail, to }, to.kind === 'agent' ? id : null);
+  const answers = store.get('SELECT 1 FROM questions WHERE message_id = ? AND answer_id = ?', replyTo, id);
+  if (!answers || !mail.replyTo || !isPerson({ name: from })) return;
+  for (const { name } of linkedMachines(store))
+    enqueue(store, name, { kind: 'answered', id: `${relayId}.answers`, message: mail.replyTo });
+}
+
+function relayIdOf(store: Store, id: number | null): string | null {
+  return store.get<{ id: string | null }>('SELECT relay_id AS id FROM messages WHERE messages.id = ?', id)?.id ?? null;
+}
+
+function routesOf(store: Store, { id, channel, project, to }: StoredMessage): Route[] {
+  if (project) return routesToProject(store, id, marksOf(store, project));
+  if (channel) return linkedMachines(store).map(({ name }) => [name, { kind: 'channel', channel }]);
+  const sql = 'SELECT id FROM deliveries JOIN agents ON id = agent_id WHERE message_id = ? AND machine IS NOT NULL';
+  const standInId = store.count(sql, id);
+  if (!standInId)
+    return isPerson({ name: to ?? '' }) ? linkedMachines(store).map(({ name }) => [name, { kind: 'user' }]) : [];
+  const { machine, bareName, ref } = identityOf(store, standInId);
+  return [[machine, { kind: 'agent', name: bareName, ref }]];
+}
+
+/** It goes to every live agent. If there is none anywhere, it waits on each machine that has a clone. */
+function routesToProject(store: Store, id: number, marks: string): Route[] {
+  const members = remoteMembers(store, marks).filter(({ state }) => !state?.onlooker);
+  if (members.some(({ isReachable }) => isReachable)) store.run('UPDATE messages SET waiting = 0 WHERE id = ?', id);
+  const isWaiting = store.count('SELECT waiting FROM messages WHERE id = ?', id) === 1;
+  return linkedMachines(store)
+    .filter((machine) => sharesMark(marks, machine.marks))
+    .map(({ name }) => {
+      const waits = isWaiting || members.some(({ machine }) => machine === name);
+      return [name, { kind: 'project', marks, waits }];
+    });
+}
+
+interface Read {
+  readonly agentId: number;
+  readonly name: string;
+  readonly message: string;
+  readonly origin: string | null;
+  readonly recipient: string | null;
+  readonly at: number;
+}
+
+/** A trigger notes who has read a message that has crossed. */
+export function collectReads(context: Context): void {
+  const { store } = context;
+  if (!store.get('SELECT 1 FROM relay_reads')) return;
+  store.write(() => {
+    const reads = store.all<Read>(
+      `SELECT agent_id AS agentId, name, relay_id AS message, origin, recipient, at FROM relay_reads
+       CROSS JOIN agents ON agents.id = agent_id CROSS JOIN messages ON messages.id = message_id WHERE machine IS NULL`,
+    );
+    const linked = linkedMachines(store).map(({ name }) => name);
+    for (const { agentId, name, message, origin, recipient, at } of reads) {
+      const person = isPerson({ name });
+      const by = { name, ref: refOf(context, agentId) };
+      // The person has a copy of their mail on every machine, and reads it once.
+      for (const machine of linked.filter((one) => one === origin || (person && recipient)))
+        enqueue(store, machine, { kind: 'read', id: randomUUID(), message, by, person, at });
+    }
+    store.run('DELETE FROM relay_reads');
+  });
+}

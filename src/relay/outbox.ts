@@ -1,0 +1,64 @@
+import type { Store } from '../store/store.js';
+import { type Entry, MAX_ENTRIES, type Packet } from './wire.js';
+
+// One queue for each machine. An entry leaves it only on that machine's own receipt.
+
+// A larger entry goes alone, and even the largest fits a payload once it is gzipped.
+const MAX_PACKET_BYTES = 256 * 1024;
+
+/** `messageId` is for an entry whose sender is to be told if it never arrives. */
+export function enqueue(store: Store, machine: string, entry: Entry, messageId: number | null = null): void {
+  store.run(
+    'INSERT OR IGNORE INTO outbox (machine, entry_id, kind, message_id, entry, queued_at) VALUES (?, ?, ?, ?, ?, ?)',
+    ...[machine, entry.id, entry.kind, messageId, JSON.stringify(entry), Date.now()],
+  );
+}
+
+export function machinesToPostTo(store: Store): string[] {
+  const sql = `SELECT name FROM machines WHERE NOT unlinked
+    AND EXISTS (SELECT 1 FROM outbox INDEXED BY outbox_unposted WHERE machine = name AND posted_at IS NULL)`;
+  return store.all<{ name: string }>(sql).map(({ name }) => name);
+}
+
+/** From the oldest entry that the server does not have, with no gap. */
+export function nextEntries(store: Store, machine: string): Pick<Packet, 'after' | 'entries'> {
+  return store.read(() => {
+    const unposted = 'SELECT min(id) FROM outbox INDEXED BY outbox_unposted WHERE machine = ? AND posted_at IS NULL';
+    const first = store.count(unposted, machine);
+    const before = store.get<{ entryId: string }>(
+      'SELECT entry_id AS entryId FROM outbox WHERE machine = ? AND id < ? ORDER BY id DESC LIMIT 1',
+      ...[machine, first],
+    );
+    const rows = store.all<{ entry: string }>(
+      `SELECT entry FROM outbox JOIN (
+         SELECT id, sum(size) OVER (ORDER BY id) AS bytes FROM (
+           SELECT id, octet_length(entry) AS size FROM outbox WHERE machine = ?1 AND id >= ?2 ORDER BY id LIMIT ?3)
+       ) USING (id) WHERE id = ?2 OR bytes <= ?4 ORDER BY id`,
+      ...[machine, first, MAX_ENTRIES, MAX_PACKET_BYTES],
+    );
+    return { after: before?.entryId ?? null, entries: rows.map(({ entry }) => JSON.parse(entry)) };
+  });
+}
+
+const THESE = 'machine = ?1 AND entry_id IN (SELECT value FROM json_each(?2))';
+
+export function notePosted(store: Store, machine: string, ids: readonly string[]): void {
+  store.run(`UPDATE outbox SET posted_at = ?3 WHERE ${THESE}`, machine, JSON.stringify(ids), Date.now());
+}
+
+/** Returns how many have left the outbox. */
+export function noteTaken(store: Store, machine: string, ids: readonly string[]): number {
+  return store.run(`DELETE FROM outbox WHERE ${THESE}`, machine, JSON.stringify(ids));
+}
+
+/** For one machine, or for all. */
+export function postAgain(store: Store, machine: string | null): void {
+  store.run('UPDATE outbox SET posted_at = NULL WHERE machine = ifnull(?, machine) AND posted_at IS NOT NULL', machine);
+}
+
+/** The oldest entry that waits for a receipt. */
+export function oldestPosted(store: Store, machine: string): { id: number; postedAt: number } | undefined {
+  const sql = 'SELECT id, posted_at AS postedAt FROM outbox WHERE machine = ? ORDER BY id LIMIT 1';
+  const oldest = store.get<{ id: number; postedAt: number | null }>(sql, machine);
+  return oldest?.postedAt ? { id: oldest.id, postedAt: oldest.postedAt } : undefined;
+}

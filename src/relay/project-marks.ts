@@ -1,0 +1,54 @@
+import { createHash } from 'node:crypto';
+import { firstValueFrom } from 'rxjs';
+import { MINUTE } from '../../streams/sensor.js';
+import { fieldsOf, git } from '../git/git.js';
+import { marksOf } from '../link/machines.js';
+import type { Store } from '../store/store.js';
+import { statOf } from '../system/files.js';
+
+const LOOK_AGAIN_AFTER = 10 * MINUTE;
+// A project with no marks may be about to get its first commit.
+const LOOK_SOON_AFTER = MINUTE / 6;
+const MAX_MARKS = 20;
+
+/** Keeps the marks of local projects in the store, where a send can read them without git. */
+export class ProjectMarks {
+  readonly #looks = new Map<string, { readonly at: number; readonly done: Promise<void> }>();
+
+  constructor(private readonly store: Store) {}
+
+  async learn(projects: readonly string[]): Promise<void> {
+    for (const project of projects) {
+      const age = performance.now() - (this.#looks.get(project)?.at ?? -Infinity);
+      if (age > (marksOf(this.store, project) ? LOOK_AGAIN_AFTER : LOOK_SOON_AFTER))
+        this.#looks.set(project, { at: performance.now(), done: this.#look(project) });
+      await this.#looks.get(project)?.done;
+    }
+  }
+
+  async #look(project: string): Promise<void> {
+    const marks = statOf(project) ? await readMarks(project) : '';
+    if (marks) this.store.run('INSERT OR REPLACE INTO project_marks VALUES (?, ?)', project, marks);
+    else this.store.run('DELETE FROM project_marks WHERE project = ?', project);
+  }
+}
+
+/** Hashed, since a remote's URL may hold a password. */
+export async function readMarks(project: string): Promise<string> {
+  const lines = async (...args: string[]): Promise<string[]> =>
+    fieldsOf(await firstValueFrom(git(project, args, { accept: () => true })), '\n');
+  const remotes = (await lines('remote', '-v')).flatMap((line) => remoteKey(/\t(.*) \(fetch\)/.exec(line)?.[1]) ?? []);
+  const firstCommits = await lines('rev-list', '--max-parents=0', '--first-parent', 'HEAD', '--');
+  const marks = [...new Set([...firstCommits, ...remotes])].slice(0, MAX_MARKS);
+  return marks.map((mark) => createHash('sha256').update(mark).digest('hex').slice(0, 20)).join(' ');
+}
+
+/** The same by ssh and by https. Nothing for a path, which means another thing on each machine. */
+export function remoteKey(url = ''): string | undefined {
+  const [, host, path] =
+    /^[a-z+]+:\/\/(?:[^/]*@)?([^/:]+)(?::\d+)?\/(.+)/i.exec(url) ??
+    /^(?:[^/@]*@)?([^/:]+):(?!\/\/)(.+)/.exec(url) ??
+    [];
+  if (!host || !path || /^(localhost|127\.)/i.test(host)) return undefined;
+  return `${host}/${path.replace(/^\/|(\.git)?\/?$/g, '')}`.toLowerCase();
+}

@@ -1,0 +1,102 @@
+import {
+  asyncScheduler,
+  distinctUntilChanged,
+  filter,
+  interval,
+  map,
+  merge,
+  type Observable,
+  Subject,
+  share,
+  startWith,
+  takeUntil,
+  tap,
+  throttleTime,
+} from 'rxjs';
+import { MINUTE, SECOND } from '../../streams/sensor.js';
+import { ensureRelay } from '../link/launch.js';
+import { type Link, readLink } from '../link/link-file.js';
+import { linkPath, relayState, updateRelay } from '../link/relay-state.js';
+import { HEARTBEAT, mayTakeOver } from '../store/leases.js';
+import type { Store } from '../store/store.js';
+import { logFailure } from '../system/failure-log.js';
+import { fingerprint } from '../system/files.js';
+import { installedBuild } from '../system/installation.js';
+import { stampOf } from '../system/process-identity.js';
+import { untilStopped } from '../system/until-stopped.js';
+import { upgrades } from '../watcher/lease.js';
+import { doorbells } from '../watcher/workspace.js';
+import { beats } from './beats.js';
+import { collectMail, collectReads } from './collect.js';
+import { whileConnected } from './connection.js';
+import type { Context } from './context.js';
+import { intake } from './intake.js';
+import { posting } from './posting.js';
+import { ProjectMarks } from './project-marks.js';
+import { problemOf, type Server } from './server.js';
+import { inTurn, retrying } from './streams.js';
+
+const CHANGES_GATHER_FOR = 200;
+
+export function contextOf(store: Store, { machine, machineId }: Link): Context {
+  updateRelay(store, { machine, machineId });
+  const logged = new Set<string>();
+  let since = performance.now();
+  function log(message: string): void {
+    if (performance.now() - since > MINUTE) {
+      since = performance.now();
+      logged.clear();
+    }
+    if (logged.size < 20 && !logged.has(message) && logged.add(message)) logFailure('relay', message);
+  }
+  return { store, machine, storeId: relayState(store)?.storeId ?? '', projectMarks: new ProjectMarks(store), log };
+}
+
+/** The machine's one relay. It ends when the link changes, or once another has the lease. */
+export async function runRelay(store: Store): Promise<void> {
+  const [build, linkFile] = [installedBuild() ?? '', fingerprint(linkPath())];
+  const link = readLink();
+  if (!link || !holdLease(store, build)) return;
+  const context = contextOf(store, link);
+  const bell = doorbells(context.log);
+  const ticks = interval(SECOND).pipe(share());
+  const filled = new Subject<void>();
+  // It changes with every commit by another process, so an idle machine costs one query a second.
+  const commits = ticks.pipe(
+    map(() => store.count('PRAGMA data_version')),
+    distinctUntilChanged(),
+  );
+  const changes = merge(bell('presence'), bell('sharing'), commits).pipe(
+    throttleTime(CHANGES_GATHER_FOR, asyncScheduler, { leading: true, trailing: true }),
+  );
+
+  const collecting = merge(bell('mail'), ticks.pipe(tap(() => collectReads(context)))).pipe(
+    startWith(0),
+    inTurn(() => collectMail(context).then(() => filled.next())),
+    retrying((error) => context.log(problemOf(error))),
+  );
+  const exchange = (server: Server): Observable<unknown> =>
+    merge(beats(context, server, changes), intake(context, server), posting(context, server, filled));
+  const isOver = (): boolean => store.isGone || fingerprint(linkPath()) !== linkFile || !holdLease(store, build);
+  const over = merge(ticks, bell('presence')).pipe(
+    filter(isOver),
+    retrying((error) => context.log(problemOf(error))),
+  );
+  await untilStopped(
+    merge(collecting, whileConnected(context, link, exchange)).pipe(takeUntil(merge(over, upgrades({ ticks }, build)))),
+  );
+  if (store.isGone) return;
+  store.run("UPDATE relay SET process = '', beat_at = 0, connected = 0 WHERE process = ?", stampOf(process.pid));
+  if (installedBuild() !== build || fingerprint(linkPath()) !== linkFile) ensureRelay(store);
+}
+
+function holdLease(store: Store, build: string): boolean {
+  const [me, lease] = [stampOf(process.pid), relayState(store)];
+  if (lease?.process === me && Math.abs(Date.now() - lease.beatAt) < HEARTBEAT) return true;
+  return store.write(() => {
+    const lease = relayState(store);
+    if (lease?.process !== me && !mayTakeOver(lease, build)) return false;
+    updateRelay(store, { process: me, build, beatAt: Date.now() });
+    return true;
+  });
+}

@@ -1,0 +1,146 @@
+import { clonesOf, machineNamed } from '../link/machines.js';
+import { standInFor } from '../link/remote-agents.js';
+import type { Address } from '../mail/address.js';
+import { channelName } from '../mail/channels.js';
+import { draftOf } from '../mail/draft.js';
+import { noteAnswer } from '../mail/questions.js';
+import { send } from '../mail/send.js';
+import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
+import { isPerson, thePerson } from '../sessions/identity.js';
+import { presences } from '../sessions/presence.js';
+import type { Store } from '../store/store.js';
+import { InputError } from '../system/errors.js';
+import { bounce } from './bounce.js';
+import type { Context } from './context.js';
+import { enqueue, noteTaken } from './outbox.js';
+import { checked, type EntryOf, entrySchema, type Packet, type Speaker, WireError } from './wire.js';
+
+class UnknownAgent extends InputError {}
+
+/** Stores what a packet brings, once, and returns the ids for its receipt. Nothing if it has come before its turn. */
+export function takePacket(context: Context, { from, after, entries, taken }: Packet): string[] | undefined {
+  const { store } = context;
+  if (from === context.machine) return [];
+  if (taken.length > 0) noteTaken(store, from, taken);
+  if (entries.length === 0) return [];
+  // The receipt lets the sender forget them.
+  return store.writeDurably(() => {
+    if (after !== null && !store.get('SELECT 1 FROM relay_seen WHERE id = ?', after)) return undefined;
+    // A packet may be days old, so only a beat or the bucket says that its sender is linked.
+    store.run('INSERT OR IGNORE INTO machines (name, unlinked) VALUES (?, 1)', from);
+    for (const entry of entries)
+      if (store.run('INSERT OR IGNORE INTO relay_seen VALUES (?, ?)', entry.id, Date.now())) take(context, from, entry);
+    return entries.map(({ id }) => id);
+  });
+}
+
+function take(context: Context, machine: string, unchecked: Packet['entries'][number]): void {
+  const { store, log } = context;
+  try {
+    const entry = checked(entrySchema, unchecked);
+    if (entry.kind === 'mail') takeMail(context, machine, entry);
+    else if (entry.kind === 'read') takeRead(store, machine, entry);
+    else if (entry.kind === 'answered') takeAnswered(store, entry);
+    else
+      for (const { id, origin } of copiesOf(store, entry.message)) if (!origin) bounce(store, id, machine, entry.why);
+  } catch (error) {
+    if (!(error instanceof WireError || error instanceof InputError)) throw error;
+    log(`refused a message from ${machine}: ${error.message}`);
+    if (unchecked.kind !== 'mail') return;
+    const why = error instanceof UnknownAgent ? 'unknown' : 'invalid';
+    enqueue(store, machine, { kind: 'refused', id: crypto.randomUUID(), message: unchecked.id, why });
+  }
+}
+
+/** There are several where a machine has several clones of the project that it went to. */
+function copiesOf(store: Store, relayId: string | null): { id: number; origin: string | null }[] {
+  return store.all('SELECT id, origin FROM messages WHERE relay_id = ?', relayId);
+}
+
+const standIn = (store: Store, machine: string, { name, ref }: Speaker): Agent =>
+  standInFor(store, { machine, bareName: name, ref });
+
+function onOurClock(store: Store, machine: string, time: number): number {
+  return Math.min(Date.now(), time + (machineNamed(store, machine)?.clockOffset ?? 0));
+}
+
+function takeMail(context: Context, machine: string, mail: EntryOf<'mail'>): void {
+  const { store } = context;
+  const draft = draftOf(mail.text, mail);
+  const addresses = addressesOf(context, mail.to);
+  const from = standIn(store, machine, mail.from);
+  const replyTo = copiesOf(store, mail.replyTo)[0]?.id;
+  const origin = { machine, id: mail.id, sentAt: onOurClock(store, machine, mail.sentAt) };
+  for (const address of addresses) {
+    send(store, from, address, draft, {
+      byProgram: true,
+      origin,
+      replyTo,
+      along(id) {
+        if (!('agent' in address)) return;
+        if (mail.asks)
+          store.run('INSERT INTO questions VALUES (?, ?, ?, NULL, NULL, NULL)', id, from.id, address.agent.id);
+        if (replyTo) closeQuestion(store, machine, replyTo, id, address.agent);
+      },
+    });
+  }
+}
+
+function addressesOf({ store, storeId }: Context, to: EntryOf<'mail'>['to']): Address[] {
+  if (to.kind === 'user') return [{ agent: thePerson(store) }];
+  if (to.kind === 'channel') return [{ channel: channelName(to.channel) }];
+  if (to.kind === 'project') {
+    const wanted = clonesOf(store, to.marks).filter((project) => to.waits || presences(store, { project }).length > 0);
+    return wanted.map((project) => ({ project }));
+  }
+  const [itsStore, itsId = ''] = to.ref.split('.');
+  const id = itsStore === storeId && store.count('SELECT id FROM agents WHERE id = ? AND machine IS NULL', itsId);
+  const agent = id ? agentById(store, id) : agentNamed(store, to.name);
+  if (!agent) throw new UnknownAgent(`no agent here is named ${to.name}`);
+  return [{ agent }];
+}
+
+/** The askee may have been renamed, and the person answers from any machine. */
+function closeQuestion(store: Store, machine: string, questionId: number, answerId: number, asker: Agent): void {
+  const askeeId = store.count(
+    'SELECT askee_id FROM questions WHERE message_id = ? AND asker_id = ?',
+    questionId,
+    asker.id,
+  );
+  const askee = askeeId ? agentById(store, askeeId) : undefined;
+  if (askee && (askee.machine === machine || isPerson(askee))) noteAnswer(store, askee, questionId, answerId);
+}
+
+function takeRead(store: Store, machine: string, { message, by, person, at }: EntryOf<'read'>): void {
+  const readAt = onOurClock(store, machine, at);
+  for (const { id, origin } of copiesOf(store, message)) {
+    if (person) readByPerson(store, id, readAt);
+    if (origin) continue;
+    // Mail to one agent has its delivery already, under the name that it was sent to.
+    const toOne = store.run(
+      `UPDATE deliveries SET read_at = ifnull(read_at, ?) WHERE message_id = ? AND addressed
+       AND (SELECT machine FROM agents WHERE id = agent_id) = ?`,
+      ...[readAt, id, machine],
+    );
+    if (toOne) continue;
+    const sql = 'INSERT OR IGNORE INTO deliveries (agent_id, message_id, addressed, read_at) VALUES (?, ?, 0, ?)';
+    store.run(sql, standIn(store, machine, by).id, id, readAt);
+  }
+}
+
+function readByPerson(store: Store, messageId: number, at: number): void {
+  const own = [thePerson(store).id, messageId];
+  const sql = `UPDATE deliveries SET read_at = ?3 WHERE agent_id = ?1 AND message_id = ?2 AND read_at IS NULL
+    AND (SELECT recipient FROM messages WHERE id = message_id) IS NOT NULL`;
+  // Every machine has been told, so this one tells nobody.
+  if (store.run(sql, ...own, at)) store.run('DELETE FROM relay_reads WHERE agent_id = ? AND message_id = ?', ...own);
+}
+
+function takeAnswered(store: Store, { message }: EntryOf<'answered'>): void {
+  for (const { id } of copiesOf(store, message).filter(({ origin }) => origin)) {
+    const own = [thePerson(store).id, id];
+    readByPerson(store, id, Date.now());
+    store.run('UPDATE deliveries SET answered = 1 WHERE agent_id = ? AND message_id = ?', ...own);
+    store.run('DELETE FROM questions WHERE askee_id = ? AND message_id = ? AND answer_id IS NULL', ...own);
+  }
+}

@@ -1,0 +1,102 @@
+import { gunzipSync, gzipSync } from 'node:zlib';
+import { z } from 'zod';
+import { oneLine, shorten } from '../../operators/text.js';
+import { messageOf } from '../../streams/format.js';
+import { MACHINE_NAME } from '../link/link-file.js';
+import { isValidName, keyOf } from '../sessions/names.js';
+
+// All that crosses is gzipped JSON with a version. A later release may add fields; any other change needs a new version.
+
+const VERSION = 1;
+// The largest message, with every character escaped, is 1.5 MiB.
+const MAX_BYTES = 4 * 1024 * 1024;
+export const MAX_ENTRIES = 200;
+
+export const machineName = z.string().regex(MACHINE_NAME);
+export const name = z.string().refine(isValidName, 'is no valid name');
+export const token = z.string().regex(/^[\w.-]{1,80}$/);
+export const marks = z.string().regex(/^[\w ]{0,100000}$/);
+export const time = z.number().int().min(0).max(8e15);
+/** Text to show. */
+export const line = (length: number): z.ZodType<string, string> =>
+  z.string().transform((text) => oneLine(shorten(text, length)));
+
+export const speakerSchema = z.object({ name: name.refine((text) => keyOf(text) !== 'attend'), ref: token });
+
+const addressSchema = z.discriminatedUnion('kind', [
+  z.object({ kind: z.literal('agent'), name, ref: token }),
+  z.object({ kind: z.literal('user') }),
+  z.object({ kind: z.literal('channel'), channel: name }),
+  /** `waits`: if nobody is live there, it is kept for the next agent to start. */
+  z.object({ kind: z.literal('project'), marks, waits: z.boolean() }),
+]);
+
+export const entrySchema = z.discriminatedUnion('kind', [
+  z.object({
+    kind: z.literal('mail'),
+    id: token,
+    from: speakerSchema,
+    to: addressSchema,
+    sentAt: time,
+    text: z.string(),
+    contentType: z.string(),
+    type: z.string(),
+    fyi: z.boolean(),
+    asks: z.boolean(),
+    replyTo: token.nullable(),
+  }),
+  z.object({ kind: z.literal('read'), id: token, message: token, by: speakerSchema, person: z.boolean(), at: time }),
+  /** The person has answered a question, of which each machine has a copy. */
+  z.object({ kind: z.literal('answered'), id: token, message: token }),
+  z.object({ kind: z.literal('refused'), id: token, message: token, why: z.enum(['unknown', 'invalid']) }),
+]);
+
+export type Entry = z.infer<typeof entrySchema>;
+export type EntryOf<Kind> = Extract<Entry, { kind: Kind }>;
+export type Speaker = z.infer<typeof speakerSchema>;
+
+export const packetSchema = z.object({
+  from: machineName,
+  /** The entry that must have come before these. Null if all before them have their receipts. */
+  after: token.nullable().default(null),
+  /** Each is checked alone, so that a bad one holds up no other. */
+  entries: z
+    .array(z.looseObject({ id: token }))
+    .max(MAX_ENTRIES)
+    .default([]),
+  /** The receipt: these entries are on the disk of the packet's sender. */
+  taken: z.array(token).max(MAX_ENTRIES).default([]),
+});
+
+export type Packet = z.infer<typeof packetSchema>;
+
+/** What came off the wire is not what it should be. */
+export class WireError extends Error {
+  override readonly name = 'WireError';
+}
+
+export const encode = (value: object): Uint8Array => gzipSync(JSON.stringify({ version: VERSION, ...value }));
+
+export function decode<T>(schema: z.ZodType<T>, bytes: Uint8Array): T {
+  const value = unpack(bytes);
+  const { version } = checked(z.object({ version: z.number() }), value);
+  if (version !== VERSION) throw new WireError(`it has version ${version}, and this attend reads ${VERSION}`);
+  return checked(schema, value);
+}
+
+function unpack(bytes: Uint8Array): unknown {
+  try {
+    return JSON.parse(gunzipSync(bytes, { maxOutputLength: MAX_BYTES }).toString());
+  } catch (error) {
+    // The JSON parser would quote the text.
+    const cause = error instanceof SyntaxError ? 'not JSON' : messageOf(error);
+    throw new WireError(`it is not gzipped JSON of at most ${MAX_BYTES / 1024} KiB (${cause})`);
+  }
+}
+
+export function checked<T>(schema: z.ZodType<T>, value: unknown): T {
+  const { success, data, error } = schema.safeParse(value);
+  if (success) return data;
+  const [issue] = error.issues;
+  throw new WireError(shorten(`${issue?.path.join('.') || 'it'}: ${issue?.message}`, 200));
+}
