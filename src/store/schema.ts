@@ -285,6 +285,8 @@ export const MIGRATIONS: readonly string[] = [
     UNIQUE (project, key)
   );
   ALTER TABLE sessions ADD usage TEXT;        -- JSON
+  `,
+  `
   CREATE TABLE relay (                        -- see RelayState
     id         INTEGER PRIMARY KEY,
     store_id   TEXT NOT NULL DEFAULT (lower(hex(randomblob(8)))),

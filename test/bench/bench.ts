@@ -1,11 +1,12 @@
 // npm run bench [-- PART…]. Numbers may follow a part's name:
 // fleet:AGENTS:SECONDS, idle:SECONDS_TO_SETTLE:SECONDS, flood:EVENTS, churn:SESSIONS, quiet:TURNS, stakes:FILES,
-// warning:EDITS, contest:SEED.
+// warning:EDITS, contest:SEED, machines:MACHINES:RATE:SECONDS.
 import { cpus } from 'node:os';
 import { fleet } from './fleet.ts';
 import { churn, flood } from './growth.ts';
 import { idle } from './idle.ts';
 import { latency } from './latency.ts';
+import { link, machines } from './link.ts';
 import { contest, locks } from './locks.ts';
 import { quiet } from './quiet.ts';
 import { scale } from './scale.ts';
@@ -27,6 +28,8 @@ const PARTS = {
   warning,
   locks,
   contest,
+  link,
+  machines,
 };
 
 function parse(argument) {

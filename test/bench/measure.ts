@@ -1,5 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { readdirSync, readFileSync } from 'node:fs';
+import { stopRelay } from '../support/nats.ts';
 import { createSandbox } from '../support/sandbox.ts';
 import { stopWatchers, watcherPids } from '../support/watchers.ts';
 
@@ -58,7 +59,7 @@ export const proportionalMegabytesOf = (pid) =>
   Number(/^Pss:\s+(\d+)/m.exec(procFile(pid, 'smaps_rollup'))?.[1] ?? 0) / 1024;
 
 /** Its own, and that of the children which it has waited for. */
-const cpuMillisecondsOf = (pid) =>
+export const cpuMillisecondsOf = (pid) =>
   10 * sum(procFile(pid, 'stat').split(') ')[1]?.split(' ').slice(11, 15).map(Number) ?? []);
 
 /** The percentage of one core that the listed processes use during the work. */
@@ -78,6 +79,7 @@ export async function inSandbox(work) {
   try {
     return await work(box);
   } finally {
+    await stopRelay(box);
     await box.stop();
     await stopWatchers(box);
   }

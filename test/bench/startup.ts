@@ -33,7 +33,7 @@ function fillWithHistory(box) {
 }
 
 /** The commands, beside a live session and its watcher. */
-async function commandsIn(box, { history = false } = {}) {
+export async function commandsIn(box, { history = false } = {}) {
   const session = await claudeIn(box).open('api');
   await session.exec('attend begin api');
   await session.prompt();
@@ -41,7 +41,7 @@ async function commandsIn(box, { history = false } = {}) {
   if (history) fillWithHistory(box);
   box.attend('whoami --agent bo');
   const { env } = session;
-  const send = () => timed(box, attend('send', '--to', 'bo', 'the build is green'), { env });
+  const send = (to = 'bo') => timed(box, attend('send', '--to', to, 'the build is green'), { env });
   const receive = () => timed(box, attend('send', '--agent', 'bo', '--to', 'api', 'the schema is merged'));
   return {
     // A model takes a while between two tools, in which the watcher takes the last payload.

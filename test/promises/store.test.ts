@@ -76,6 +76,12 @@ describe.each(MIGRATIONS.map((_, i) => i + 1))('a store of format %i', (format) 
     expect(box.attend('note get schema/version').out).toBe('7\n');
   });
 
+  it.runIf(format >= 3)('gives the mail from another machine, and keeps what waits for it', () => {
+    const box = restored();
+    expect(box.json('inbox --agent ops').items).toMatchObject([{ content: 'the build is green' }]);
+    expect(box.json('link').machines).toMatchObject([{ name: 'build', waiting: 1 }]);
+  });
+
   it('gives its journal, focus and checkpoints', () => {
     const box = restored();
     expect(box.json('log --sensor git --agent api').entries.at(-1).text).toContain('feature');

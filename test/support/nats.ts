@@ -31,6 +31,7 @@ export async function natsServer(flags = ['-js']) {
       server.log = '';
       const args = ['-a', '127.0.0.1', '-p', `${port}`, '-sd', join(folder, 'data'), ...flags];
       child = spawn('nats-server', args, { env: { ...env, PATH: `${env.PATH}:/usr/sbin` } });
+      server.pid = child.pid;
       child.on('error', ({ message }) => (server.log += `${message}: install nats-server`));
       child.stderr.on('data', (text) => (server.log += text));
       await until(

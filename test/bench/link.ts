@@ -1,0 +1,151 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DatabaseSync } from '@photostructure/sqlite';
+import { openMailbox } from '../../src/index.ts';
+import { natsServer, relayPid } from '../support/nats.ts';
+import { until } from '../support/sandbox.ts';
+import { claudeIn } from './claude.ts';
+import { mailDelay } from './latency.ts';
+import {
+  cpuMillisecondsOf,
+  inSandbox,
+  median,
+  paired,
+  percentile,
+  proportionalMegabytesOf,
+  range,
+  report,
+  sum,
+} from './measure.ts';
+import { commandsIn } from './startup.ts';
+
+const AGENTS = 5;
+const NOISE = 1.05;
+
+function inSandboxes(count, work, boxes = []) {
+  return count === 0 ? work(boxes) : inSandbox((box) => inSandboxes(count - 1, work, [...boxes, box]));
+}
+
+async function withServer(work) {
+  const server = await natsServer();
+  return work(server).finally(server.kill);
+}
+
+async function linkAll({ url }, boxes) {
+  for (const [i, box] of boxes.entries()) box.sh(`attend link ${url} --name m${i}`);
+  const reachable = (box) => box.json('link').machines.filter(({ state }) => state === 'reachable');
+  for (const box of boxes) await until(() => reachable(box).length === boxes.length - 1);
+}
+
+/** The library finds its store and doorbells by HOME, at each call. */
+function on(box, work) {
+  process.env.HOME = box.home;
+  return work();
+}
+
+export const link = () =>
+  withServer((server) =>
+    inSandboxes(3, async ([here, there, alone]) => {
+      const names = range(10).map((i) => `w${i}`);
+      const watchers = [];
+      for (const name of names) watchers.push(await there.run(`--agent ${name}`));
+      const [linked, unlinked] = [await commandsIn(here), await commandsIn(alone)];
+      await linkAll(server, [here, there]);
+
+      const mailbox = on(here, () => openMailbox({ agent: 'sender', cwd: here.repo }));
+      const delays = [];
+      for (const i of range(100)) {
+        // By turns, so that each watcher has rested for longer than the message lane's cooldown.
+        await sleep(350);
+        delays.push(await mailDelay(mailbox, `${names[i % 10]}@m1`, watchers[i % 10]));
+      }
+      mailbox.close();
+      report('send to line on another machine, p50', { value: median(delays) }, ' ms', { atMost: 50 });
+      report('send to line on another machine, p99', { value: percentile(delays, 0.99) }, ' ms');
+
+      await there.stop();
+      const across = () => linked['attend send']('w0@m1');
+      const pairs = ['quiet hook', 'hook that delivers a message'].map((name) => [name, linked[name], unlinked[name]]);
+      for (const [name, subject, baseline] of [...pairs, ['attend send', across, unlinked['attend send']]])
+        report(`${name}, linked against unlinked`, paired(subject, baseline), '×', { atMost: NOISE });
+    }),
+  );
+
+/** Every agent sends to agents on other machines by turns, and reads its mail once a second, which sends receipts. */
+export const machines = (count = 20, rate = 200, seconds = 30) =>
+  withServer((server) =>
+    inSandboxes(count, async (boxes) => {
+      const agents = [];
+      for (const [m, box] of boxes.entries()) {
+        const claude = claudeIn(box);
+        for (const name of range(AGENTS).map((i) => `a${i}`)) {
+          await (await claude.open(name)).exec(`attend begin ${name}`);
+          const mailbox = on(box, () => openMailbox({ agent: name, cwd: box.repo }));
+          agents.push({ box, address: `${name}@m${m}`, mailbox });
+        }
+      }
+      await linkAll(server, boxes);
+      const relays = boxes.map(relayPid);
+      async function costOf(work) {
+        const used = () => [sum(relays.map(cpuMillisecondsOf)), cpuMillisecondsOf(server.pid), performance.now()];
+        const before = used();
+        await work();
+        const [relay, nats, elapsed] = used().map((total, i) => total - before[i]);
+        return { relay, nats, elapsed };
+      }
+      await sleep(10_000);
+      const idle = await costOf(() => sleep(30_000));
+
+      const [sentAt, delays, arrivals] = [[], [], new Map()];
+      const looks = boxes.map(arrivalsIn);
+      function look() {
+        for (const n of looks.flatMap((news) => news())) {
+          arrivals.set(n, (arrivals.get(n) ?? 0) + 1);
+          delays.push(performance.now() - sentAt[n]);
+        }
+      }
+      const looking = setInterval(look, 50);
+      const total = rate * seconds;
+      const busy = await costOf(async () => {
+        for (const started = performance.now(); sentAt.length < total; ) {
+          const n = sentAt.length;
+          await sleep(started + (1000 * n) / rate - performance.now());
+          const { box, mailbox } = agents[n % agents.length];
+          const step = AGENTS * (1 + (Math.floor(n / agents.length) % (count - 1)));
+          sentAt.push(performance.now());
+          on(box, () => mailbox.send(`${n}`, { to: agents[(n + step) % agents.length].address }));
+          if (n % rate < agents.length) on(box, () => mailbox.attention());
+        }
+        await until(() => arrivals.size === total).catch(() => {});
+      });
+      clearInterval(looking);
+      for (const { mailbox } of agents) mailbox.close();
+
+      // Had the relays fallen behind, the last message would be late by the backlog.
+      const held = (1000 * (arrivals.size - 1)) / (busy.elapsed - 1000 / rate);
+      report(`${count} machines of ${AGENTS} agents, messages a second`, { value: held }, '', { atLeast: rate / 1.01 });
+      report(
+        '  send to stored, p99',
+        { value: percentile(delays, 0.99), detail: `p50 ${median(delays).toFixed(0)} ms` },
+        ' ms',
+      );
+      report('  lost or repeated', { value: range(total).filter((n) => arrivals.get(n) !== 1).length }, '', {
+        atMost: 0,
+      });
+      report("  relays' CPU for a message and its receipts", { value: busy.relay / total }, ' ms');
+      report("  the server's CPU for the same", { value: busy.nats / total }, ' ms');
+      report('  an idle relay, of a core', { value: (100 * idle.relay) / idle.elapsed / count }, '%');
+      report('  the idle server, of a core', { value: (100 * idle.nats) / idle.elapsed }, '%');
+      report("  a relay's memory (PSS)", { value: median(relays.map(proportionalMegabytesOf)) }, ' MB');
+    }),
+  );
+
+/** Returns a function that gives the numbers in the messages that have come since its last call. */
+function arrivalsIn(box) {
+  const database = new DatabaseSync(`${box.state}/attend.db`, { timeout: 10_000 });
+  let last = 0;
+  return () => {
+    const rows = database.prepare('SELECT id, body FROM messages WHERE id > ? AND origin IS NOT NULL').all(last);
+    last = rows.at(-1)?.id ?? last;
+    return rows.map(({ body }) => Number(JSON.parse(body)));
+  };
+}
