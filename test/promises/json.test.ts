@@ -2,6 +2,7 @@ import { writeFileSync } from 'node:fs';
 import { expect, it } from 'vitest';
 import { GROUPS } from '../../src/cli/groups/index.js';
 import { clientSession, NO_COOLDOWNS, query, sandbox, until, watchersReady } from '../support/index.js';
+import { freePort } from '../support/nats.js';
 import { response } from '../support/transcripts.js';
 import { expectPinned, pinnedLines, shapeOf } from './pin.js';
 
@@ -156,6 +157,21 @@ const SCENES = {
     box.start('wait api');
     await until(() => query(box, 'SELECT 1 FROM waits').length === 2);
     for (const args of ['top', 'recap']) sample(args);
+  },
+
+  // With no server, so the other machines are rows, and the link leads to a port on which nothing listens.
+  async link(box, { sample }) {
+    for (const args of ['link', 'unlink']) sample(args);
+    const link = { urls: [`nats://127.0.0.1:${await freePort()}`], machine: 'laptop', machineId: 'id', tls: false };
+    box.write('~/.config/attend/link.json', JSON.stringify(link));
+    query(box, "INSERT INTO machines (name, heard_at) VALUES ('build', 1), ('gone', NULL)");
+    query(box, "INSERT INTO remote_agents VALUES ('build', 'api', 'api', 'ref', 0, 0, '', '', NULL)");
+    try {
+      for (const args of ['link', 'send --to api@build hello']) sample(args);
+    } finally {
+      sample('unlink');
+    }
+    sample('unlink build');
   },
 
   async run(box, { note }) {
