@@ -1,3 +1,5 @@
+import { refuseRemote } from '../link/peers.js';
+import { standInNamed } from '../link/remote-agents.js';
 import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents.js';
 import { isPerson, meansPerson, USER } from '../sessions/identity.js';
 import { keyOf } from '../sessions/names.js';
@@ -6,11 +8,13 @@ import { isSlipFor } from '../system/nearest.js';
 import { diagnose } from '../system/output.js';
 import type { CommonOptions } from './options.js';
 
-// These may all be meant as typed, so each is told on stderr and the command goes on.
+// These may nearly all be meant as typed, so each is told on stderr and the command goes on.
 
 /** To be called before the name is used, since that makes the agent. */
 export function hintAtKnownName(store: Store, name: string | undefined): void {
   if (name === undefined || agentNamed(store, checkedAgentName(name)) || meansPerson(name)) return;
+  // A local name wins, so the new agent would get the mail that is meant for that one.
+  if (name.includes('@')) refuseRemote(store, name, 'no command here can speak as it');
   const known = store
     .all<{ name: string }>('SELECT name FROM agents WHERE machine IS NULL ORDER BY seen_at DESC')
     .map((row) => row.name);
@@ -34,5 +38,6 @@ export function ignoreAgent({ agent }: CommonOptions, command: string): void {
 /** The agent that a text opens with, as in `api please rebase` or `@api: please rebase`. */
 export function addressee(store: Store, [text = '']: readonly string[]): Agent | undefined {
   const [first = ''] = text.trimStart().slice(0, 80).split(/\s/);
-  return agentNamed(store, first.replace(/^@|[:,]$/g, ''));
+  const name = first.replace(/^@|[:,]$/g, '');
+  return agentNamed(store, name) ?? standInNamed(store, name);
 }

@@ -55,7 +55,7 @@ export function receiptLines({ id, channel, project, recipients, recipientCount 
     );
   }
   if (live.length > 0 && (channel || project)) sentences.push(`Live: ${someOf(live, 10)}.`);
-  if (!channel && offline.some((name) => isPerson({ name })))
+  if (!channel && recipients.some((one) => offline.includes(one.name) && (one.person || isPerson(one))))
     sentences.push('That is the user, who reads it in attend top or attend attention.');
   else if (offline.length > 0)
     sentences.push(`${channel ? `Offline: ${waitsFor}` : `${waitsFor} is offline`}, so it waits.`);

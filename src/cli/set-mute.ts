@@ -1,3 +1,4 @@
+import { refuseRemote } from '../link/peers.js';
 import { unreadCounts } from '../mail/mailbox.js';
 import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents.js';
 import { identify } from '../sessions/identity.js';
@@ -36,6 +37,7 @@ export function setMute(options: CommonOptions, duration: number | null): Promis
 function knownAgent(store: Store, name: string): Agent {
   const agent = agentNamed(store, checkedAgentName(name));
   if (agent) return agent;
+  refuseRemote(store, name, 'mute and unmute it there');
   const names = store.all<{ name: string }>('SELECT name FROM agents JOIN sessions ON agent_id = id');
   const near = nearest(
     name,

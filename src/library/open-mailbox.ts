@@ -1,5 +1,7 @@
+import { fileURLToPath } from 'node:url';
 import { AsyncSubject, interval, merge, mergeMap, Observable, startWith, takeUntil } from 'rxjs';
 import { PEERS } from '../../streams/sensors/peers.js';
+import { ensureRelay } from '../link/launch.js';
 import { type AddressOptions, resolveAddress } from '../mail/address.js';
 import { attention, DEFAULT_LIMIT, itemOf, MAX_LIMIT } from '../mail/attention.js';
 import type { AttentionItem, AttentionResult } from '../mail/attention-schema.js';
@@ -46,6 +48,9 @@ export interface Mailbox {
   close(): void;
 }
 
+// The running program is the user's, so the command is found beside the library.
+const ownCommand = (): string => fileURLToPath(new URL('../../../cli/attend.cjs', import.meta.url));
+
 export function openMailbox(options: MailboxOptions = {}): Mailbox {
   const workspace = openWorkspace(options, new Store());
   const { store, agentId, place } = workspace;
@@ -54,6 +59,7 @@ export function openMailbox(options: MailboxOptions = {}): Mailbox {
   function me(): Agent {
     const agent = agentById(store, agentId);
     markSeen(store, agent);
+    ensureRelay(store, ownCommand);
     return agent;
   }
 

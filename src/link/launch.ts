@@ -5,27 +5,27 @@ import { mayTakeOver } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { statOf } from '../system/files.js';
-import { entryFile, installedBuild } from '../system/installation.js';
+import { buildOf, entryFile } from '../system/installation.js';
 import { stampOf } from '../system/process-identity.js';
 import { linkPath, relayState, updateRelay } from './relay-state.js';
 
 const SANDBOX_VARIABLES = ['CODEX_SANDBOX', 'CODEX_SANDBOX_NETWORK_DISABLED', 'SANDBOX_RUNTIME'];
 
 /** On a linked machine, launches the relay unless one runs that is at least as new as this build. It never throws. */
-export function ensureRelay(store: Store): void {
+export function ensureRelay(store: Store, command = entryFile): void {
   try {
-    const build = statOf(linkPath()) && installedBuild();
+    const build = statOf(linkPath()) && buildOf(command());
     if (!build || !mayTakeOver(relayState(store), build)) return;
     // There it would hold the lease and have no network. The session's next hook runs outside.
     if (SANDBOX_VARIABLES.some((name) => process.env[name]) || mayBeSandboxed(store)) return;
-    store.write(() => mayTakeOver(relayState(store), build) && launch(store, build));
+    store.write(() => mayTakeOver(relayState(store), build) && launch(store, build, command()));
   } catch (error) {
     logFailure('relay', `cannot start: ${messageOf(error)}`);
   }
 }
 
-function launch(store: Store, build: string): void {
-  const child = process.getBuiltinModule('node:child_process').spawn(process.execPath, [entryFile(), 'relay'], {
+function launch(store: Store, build: string, command: string): void {
+  const child = process.getBuiltinModule('node:child_process').spawn(process.execPath, [command, 'relay'], {
     cwd: '/',
     env: sessionlessEnvironment(),
     detached: true,

@@ -13,14 +13,14 @@ export function remoteRecipients(store: Store, address: Address): Recipient[] {
   const remote = remoteAgentOf(store, address.agent);
   if (remote) return [describe(remote)];
   const known = machineNamed(store, machine);
-  return [describe({ name, machine, isReachable: !!known && isReachable(known), state: null })];
+  return [describe({ name, machine, isReachable: !!known && isReachable(known), isPerson: false, state: null })];
 }
 
 export function remoteMembers(store: Store, marks: string): RemoteAgent[] {
   return liveRemoteAgents(store).filter((agent) => sharesMark(marks, agent.marks));
 }
 
-function describe(remote: Pick<RemoteAgent, 'name' | 'machine' | 'isReachable' | 'state'>): Recipient {
+function describe(remote: Pick<RemoteAgent, 'name' | 'machine' | 'isReachable' | 'isPerson' | 'state'>): Recipient {
   const { name, machine } = remote;
   const state = remote.isReachable ? remote.state : null;
   return {
@@ -31,6 +31,7 @@ function describe(remote: Pick<RemoteAgent, 'name' | 'machine' | 'isReachable' |
     ...(state?.cannotWake && { cannotWake: true }),
     ...(state?.mutedUntil && state.mutedUntil > Date.now() && { mutedUntil: state.mutedUntil }),
     machine,
+    ...(remote.isPerson && { person: true }),
     ...(!remote.isReachable && { unreachable: true }),
   };
 }

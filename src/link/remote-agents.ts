@@ -50,7 +50,8 @@ function select(store: Store, condition: string, ...values: string[]): RemoteAge
 
 function onOurClock(state: AgentState, offset: number): AgentState {
   const ours = (time: number | null): number | null => time && time + offset;
-  return { ...state, statusSince: ours(state.statusSince), mutedUntil: ours(state.mutedUntil) };
+  const { statusSince, mutedUntil, waitingSince } = state;
+  return { ...state, statusSince: ours(statusSince), mutedUntil: ours(mutedUntil), waitingSince: ours(waitingSince) };
 }
 
 export const allRemoteAgents = (store: Store): RemoteAgent[] => select(store, 'TRUE');
@@ -75,9 +76,16 @@ export function remoteAgentNamed(store: Store, name: string): RemoteAgent | unde
 // A remote agent that sends or gets mail here has a stand-in in `agents`. Its key is no valid name, so that no command
 // can speak as it.
 
+const standInKey = (name: string): string => keyOf(name).replace(/@([^@]*)$/, ' at $1');
+
+/** By `NAME@MACHINE`, if mail has passed between it and this machine. */
+export function standInNamed(store: Store, name: string): Agent | undefined {
+  return agentNamed(store, standInKey(name));
+}
+
 export function standInFor(store: Store, remote: Pick<RemoteAgent, 'bareName' | 'machine' | 'ref'>): Agent {
   const { bareName, machine, ref } = remote;
-  const key = `${keyOf(bareName)} at ${machine}`;
+  const key = standInKey(`${bareName}@${machine}`);
   store.run(
     `INSERT INTO agents (name, key, seen_at, machine, ref) VALUES (?1, ?2, ?3, ?4, ?5)
      ON CONFLICT (key) DO UPDATE SET name = ?1, seen_at = ?3, ref = ?5`,

@@ -48,7 +48,7 @@ export function unansweredQuestions(store: Store, askeeId?: number): OpenQuestio
 /** The longest waiting first. */
 export function backlogs(store: Store): Backlog[] {
   return store.all<Backlog>(
-    `SELECT agents.id, name, agents.project, worktree, seen_at AS seenAt, count(*) AS unread, min(sent_at) AS since
+    `SELECT agents.id, name, agents.project, worktree, seen_at AS seenAt, machine, count(*) AS unread, min(sent_at) AS since
      FROM deliveries INDEXED BY deliveries_unread
      CROSS JOIN messages ON messages.id = message_id CROSS JOIN agents ON agents.id = agent_id
      WHERE read_at IS NULL AND addressed GROUP BY agent_id ORDER BY since, agents.id`,

@@ -47,6 +47,8 @@ export interface Recipient {
   readonly machine?: string;
   /** Present if that machine is silent: the message waits here until it is back. */
   readonly unreachable?: true;
+  /** Present if it is the user, on another machine. */
+  readonly person?: true;
 }
 
 export interface SendOptions {

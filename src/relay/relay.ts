@@ -17,6 +17,7 @@ import { MINUTE, SECOND } from '../../streams/sensor.js';
 import { ensureRelay } from '../link/launch.js';
 import { type Link, readLink } from '../link/link-file.js';
 import { linkPath, relayState, updateRelay } from '../link/relay-state.js';
+import { notifyByProgram } from '../notify/by-program.js';
 import { HEARTBEAT, mayTakeOver } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
@@ -77,13 +78,17 @@ export async function runRelay(store: Store): Promise<void> {
   );
   const exchange = (server: Server): Observable<unknown> =>
     merge(beats(context, server, changes), intake(context, server), posting(context, server, filled));
+  // A machine with no agent has no watcher to tell the person of their mail.
+  const notifying = ticks.pipe(notifyByProgram(store));
   const isOver = (): boolean => store.isGone || fingerprint(linkPath()) !== linkFile || !holdLease(store, build);
   const over = merge(ticks, bell('presence')).pipe(
     filter(isOver),
     retrying((error) => context.log(problemOf(error))),
   );
   await untilStopped(
-    merge(collecting, whileConnected(context, link, exchange)).pipe(takeUntil(merge(over, upgrades({ ticks }, build)))),
+    merge(collecting, notifying, whileConnected(context, link, exchange)).pipe(
+      takeUntil(merge(over, upgrades({ ticks }, build))),
+    ),
   );
   if (store.isGone) return;
   store.run("UPDATE relay SET process = '', beat_at = 0, connected = 0 WHERE process = ?", stampOf(process.pid));

@@ -3,16 +3,19 @@ import { marksOf } from '../link/machines.js';
 import { waits } from '../mail/questions.js';
 import { agentsSeenSince } from '../sessions/agents.js';
 import { fleet, type Member } from '../sessions/fleet.js';
-import { isPerson, thePerson } from '../sessions/identity.js';
+import { type HoldUps, holdUpsOf } from '../sessions/hold-ups.js';
+import { isPerson, thePerson, USER } from '../sessions/identity.js';
 import { mutedUntil } from '../sessions/mute.js';
 import { keyOf } from '../sessions/names.js';
 import { cannotWake, whyOutOfReach } from '../sessions/out-of-reach.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import { sessionOf } from '../sessions/sessions.js';
 import { workOf } from '../sessions/work.js';
+import { ledger, partOf } from '../sharing/ledger.js';
 import type { Store } from '../store/store.js';
 import { withTilde } from '../system/paths.js';
 import { type Context, refOf } from './context.js';
+import { type Gauges, gaugesOf } from './gauges.js';
 import type { Part } from './part.js';
 import { line, marks, name, speakerSchema, time } from './wire.js';
 
@@ -39,6 +42,14 @@ const stateSchema = z.object({
   mutedUntil: time.nullable(),
   /** Why mail will start no turn in it. */
   outOfReach: line(100).nullable(),
+  awaiting: z.object({ tool: line(100), program: line(100).nullable() }).nullable(),
+  stalled: z.boolean(),
+  /** As its own machine names them, but the person is `user`. */
+  waitingOn: z.array(line(100)).max(MAX_ASKED),
+  waitingFor: z.array(line(200)).max(MAX_ASKED),
+  waitingSince: time.nullable().catch(null),
+  unread: z.number().int().min(0),
+  contextPercent: z.number().int().min(0).max(10_000).nullable().catch(null),
 });
 
 export type AgentState = z.infer<typeof stateSchema>;
@@ -66,7 +77,7 @@ async function read(context: Context): Promise<Roster> {
     .slice(0, MAX_AGENTS)
     .sort((a, b) => a.id - b.id);
   await projectMarks.learn([...new Set(agents.flatMap(({ project }) => project ?? []))]);
-  const blocked = waits(store);
+  const [blocked, shared] = [waits(store), ledger(store)];
   return agents.map(({ id, name, project }) => {
     const member = live.get(id);
     const asks = blocked
@@ -79,7 +90,14 @@ async function read(context: Context): Promise<Roster> {
       hooked: sessionOf(store, id) !== undefined,
       marks: marksOf(store, project),
       channels: channelsOf(store, id),
-      state: member ? { ...stateOf(store, member), asks: asks.slice(0, MAX_ASKED) } : null,
+      state: member
+        ? {
+            ...stateOf(store, member),
+            ...gaugesOf(context, id, member),
+            ...capped(holdUpsOf(store, member, blocked, partOf(shared, member))),
+            asks: asks.slice(0, MAX_ASKED),
+          }
+        : null,
     };
   });
 }
@@ -89,8 +107,16 @@ function channelsOf(store: Store, agentId: number): string[] {
   return store.all<{ channel: string }>(sql, agentId, MAX_CHANNELS).map(({ channel }) => channel);
 }
 
-function stateOf(store: Store, member: Member): Omit<AgentState, 'asks'> {
-  const { harness, project, worktree, status, statusSince, session } = member;
+function capped({ waitingOn, waitingFor, ...rest }: HoldUps): HoldUps {
+  return {
+    ...rest,
+    waitingOn: waitingOn.slice(0, MAX_ASKED).map((name) => (isPerson({ name }) ? USER : name)),
+    waitingFor: waitingFor.slice(0, MAX_ASKED),
+  };
+}
+
+function stateOf(store: Store, member: Member): Omit<AgentState, 'asks' | keyof HoldUps | keyof Gauges> {
+  const { harness, project, worktree, status, statusSince, awaiting, session } = member;
   const { branch, doing, files } = workOf(store, member);
   return {
     harness,
@@ -98,6 +124,7 @@ function stateOf(store: Store, member: Member): Omit<AgentState, 'asks'> {
     worktree: withTilde(worktree),
     status,
     statusSince,
+    awaiting,
     branch,
     doing,
     files: [...files],

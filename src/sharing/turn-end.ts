@@ -1,5 +1,6 @@
 import { SECOND } from '../../streams/sensor.js';
 import { stateOf } from '../harnesses/index.js';
+import { refuseRemote } from '../link/peers.js';
 import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
 import { meansPerson } from '../sessions/identity.js';
 import { mutedUntil } from '../sessions/mute.js';
@@ -21,6 +22,7 @@ export function agentToAwait(store: Store, name: string): Agent {
   if (meansPerson(name)) throw new InputError('the user has no turns: use attend ask --to user --wait 10m TEXT');
   const agent = agentNamed(store, name);
   if (agent) return agent;
+  refuseRemote(store, name, `its turns cannot be awaited from here, but attend ask --to ${name} --wait 10m TEXT works`);
   throw new InputError(
     `no agent is named ${JSON.stringify(name.slice(0, 80))}; attend peers lists those that are live`,
   );

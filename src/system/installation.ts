@@ -16,8 +16,10 @@ export function installedVersion(): string | undefined {
 
 /** Differs between any two builds of the command, and sorts the newer last. Nothing once attend has been uninstalled. */
 export function installedBuild(): string | undefined {
-  return readText(join(entryFile(), '../build-id'));
+  return buildOf(entryFile());
 }
+
+export const buildOf = (command: string): string | undefined => readText(join(command, '../build-id'));
 
 export const launcherTemplate = (): string => join(entryFile(), '../launcher.sh');
 

@@ -4,6 +4,7 @@ import { loadConfig } from '../../config/load.js';
 import { type Check, warning } from '../../setup/checks/check.js';
 import { checkClient } from '../../setup/checks/client.js';
 import { checkGit } from '../../setup/checks/git.js';
+import { checkLink } from '../../setup/checks/link.js';
 import { checkConfig, checkFailures, checkLauncher, checkOffSwitch, checkPath } from '../../setup/checks/own.js';
 import { checkStore } from '../../setup/checks/store.js';
 import { foundClients } from '../../setup/clients.js';
@@ -32,6 +33,7 @@ export default async function doctor(_args: string[], options: CommonOptions): P
     checkPath(),
     ...checkOffSwitch(),
     ...store.checks,
+    ...(await checkLink(store.latestHooks !== undefined)),
     ...(await checkConfig(place)),
     ...(await checkGit(place, config.sensors.overlap?.trunk)),
     checkFailures(),

@@ -1,4 +1,5 @@
 import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { awaitRelay } from '../../link/settling.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
@@ -16,6 +17,7 @@ const LONGEST = 30 * DAY;
 export default function recap(_args: string[], options: CommonOptions & { since?: string }): Promise<void> {
   const span = spanOf(options.since ?? '2h');
   return withStore(async (store) => {
+    await awaitRelay(store);
     // Git dates a commit to the second.
     const found = await recapSince(store, Math.floor((Date.now() - span) / SECOND) * SECOND);
     const outstanding = { ...found.outstanding, conflicts: found.outstanding.conflicts.map(overlapData) };

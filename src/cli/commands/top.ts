@@ -15,6 +15,7 @@ import {
 import { adaptivePoll } from '../../../operators/adaptive-poll.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OVERLAP } from '../../../streams/sensors/overlap.js';
+import { awaitRelay } from '../../link/settling.js';
 import type { Store } from '../../store/store.js';
 import { untilStopped } from '../../system/until-stopped.js';
 import { doorbells } from '../../watcher/workspace.js';
@@ -37,11 +38,12 @@ export default function top(_args: string[], options: CommonOptions): Promise<vo
 async function once(store: Store, options: CommonOptions): Promise<void> {
   const present = presentConflicts(store);
   const conflicts = await firstValueFrom(present.conflicts).finally(present.close);
+  await awaitRelay(store);
   const now = overview(store);
   const lists = [now.forYou, now.agents, now.ended, now.holds, now.waits, conflicts];
   const screen = {
     columns: process.stdout.columns || Number(process.env.COLUMNS) || 80,
-    rows: 2 * lists.flat().length + 18,
+    rows: 2 * lists.flat().length + 21,
   };
   return report(options, { ...now, conflicts: conflicts.map(overlapData) }, () =>
     frame(now, conflicts, screen, Date.now()),

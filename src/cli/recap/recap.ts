@@ -5,6 +5,8 @@ import { publicId } from '../../../streams/message.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
 import { loadConfig } from '../../config/load.js';
+import { linkState } from '../../link/machine-status.js';
+import { remoteAgentOf } from '../../link/remote-agents.js';
 import { backlogs, unansweredQuestions } from '../../mail/outstanding.js';
 import { agentsSeenSince } from '../../sessions/agents.js';
 import { isPerson } from '../../sessions/identity.js';
@@ -18,6 +20,7 @@ import { type Build, buildsSince } from '../../watcher/builds.js';
 import { type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
 import { overview } from '../top/overview.js';
 import { type SignedCommit, signedCommits } from './commits.js';
+import { remoteWorkers } from './elsewhere.js';
 import { type BuildRun, MAX_TEXT, mailReceived, mailSent, reportedBuilds } from './work.js';
 
 export type Recap = Awaited<ReturnType<typeof recapSince>>;
@@ -36,7 +39,7 @@ const SEEN_LATE = 60 * SECOND;
 
 const byTime = (a: { at: number }, b: { at: number }): number => a.at - b.at;
 
-/** What every agent on the machine has done since then, and all that is outstanding now, however old. */
+/** What every agent has done since then, and all that is outstanding now, however old. */
 export async function recapSince(store: Store, since: number) {
   const live = new Set(presences(store).map(({ agent }) => agent.id));
   const everyone = agentsSeenSince(store, 0).sort((a, b) => (a.name < b.name ? -1 : 1));
@@ -55,26 +58,34 @@ export async function recapSince(store: Store, since: number) {
       .sort(byTime)
       .map(({ hash, subject, at, worktree }) => ({ hash, subject, at, worktree }));
   const received = mailReceived(store, since);
-  const agents = everyone.map((agent) => ({
-    name: agent.name,
-    harness: sessionOf(store, agent.id)?.harness ?? null,
-    project: agent.project,
-    worktree: agent.worktree,
-    live: live.has(agent.id),
-    commits: commitsOf(agent.id),
-    builds: found.builds
-      .filter(({ agentId }) => agentId === agent.id)
-      .sort(byTime)
-      .map(({ at, tool, code }) => ({ at, tool, code })),
-    sent: mailSent(store, agent.id, since),
-    received: received.get(agent.id) ?? 0,
-  }));
+  const standIns = everyone.filter(({ machine }) => machine);
+  const agents = everyone
+    .filter(({ machine }) => !machine)
+    .map((agent) => ({
+      name: agent.name,
+      machine: agent.machine ?? null,
+      harness: sessionOf(store, agent.id)?.harness ?? null,
+      project: agent.project,
+      worktree: agent.worktree,
+      live: live.has(agent.id),
+      commits: commitsOf(agent.id),
+      builds: found.builds
+        .filter(({ agentId }) => agentId === agent.id)
+        .sort(byTime)
+        .map(({ at, tool, code }) => ({ at, tool, code })),
+      sent: mailSent(store, agent.id, since),
+      received: received.get(agent.id) ?? 0,
+    }));
   return {
     since,
-    agents: agents.filter((one) => one.live || one.commits.length + one.builds.length + one.sent.length > 0),
+    agents: [
+      ...agents.filter((one) => one.live || one.commits.length + one.builds.length + one.sent.length > 0),
+      ...remoteWorkers(store, standIns, since, received),
+    ],
     otherCommits: commitsOf(undefined),
     outstanding: { ...waitingOnSomebody(store, live), ...ledger(store), conflicts: found.conflicts },
     problems: found.problems,
+    link: linkState(store),
   };
 }
 
@@ -108,8 +119,12 @@ function waitingOnSomebody(store: Store, live: ReadonlySet<number>) {
   return {
     approvals: overview(store)
       .agents.filter(({ status }) => status === 'permission')
-      .map(({ name, statusSince, awaiting }) => ({ name, since: statusSince, awaiting })),
+      .map(({ name, machine, statusSince, awaiting }) => ({ name, machine, since: statusSince, awaiting })),
     questions: questions.sort((a, b) => isForPerson(b) - isForPerson(a)),
-    unread: backlogs(store).map(({ id, name, unread, since }) => ({ name, count: unread, since, live: live.has(id) })),
+    unread: backlogs(store).map((agent) => {
+      const { id, name, machine = null, unread, since } = agent;
+      const remote = machine ? remoteAgentOf(store, agent) : undefined;
+      return { name, machine, count: unread, since, live: live.has(id) || (!!remote?.isReachable && !!remote.state) };
+    }),
   };
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { oneLine, shorten } from '../../../operators/text.js';
 import { age, plural, someOf } from '../../../streams/format.js';
+import { linkTroubles } from '../../link/troubles.js';
 import { isPerson } from '../../sessions/identity.js';
 import { withTilde } from '../../system/paths.js';
 import { paint } from '../colour.js';
@@ -21,8 +22,9 @@ const quoted = (text: string): string => shorten(oneLine(text), MAX_QUOTED);
 const title = (text: string): string => paint('bold', oneLine(text));
 const hasWorked = ({ commits, builds, sent }: Worker): boolean => commits.length + builds.length + sent.length > 0;
 
-export function recapLines({ since, agents, otherCommits, outstanding, problems }: Recap): string[] {
-  const quiet = agents.filter((agent) => !hasWorked(agent)).map(({ name }) => name);
+export function recapLines({ since, agents, otherCommits, outstanding, problems, link }: Recap): string[] {
+  const quiet = agents.filter((agent) => !hasWorked(agent) && !agent.machine).map(({ name }) => name);
+  const elsewhere = agents.filter(({ machine }) => machine);
   const worktrees = [...new Set(otherCommits.map(({ worktree }) => worktree))];
   const work = [
     ...agents.filter(hasWorked).map(agentLines),
@@ -32,25 +34,39 @@ export function recapLines({ since, agents, otherCommits, outstanding, problems 
     ]),
     ...(quiet.length > 0 ? [[oneLine(`No commits, builds or mail from ${someOf(quiet, 20)}.`)]] : []),
   ];
-  const open = outstandingLines(outstanding);
+  const open = [...linkTroubles(link, Date.now()).map((line) => row('link', line)), ...outstandingLines(outstanding)];
   const nothing = problems.length > 0 ? 'Nothing outstanding was found.' : 'Nothing is outstanding.';
   return [
     // The Swedish locale writes local time as 2026-12-26 14:05:09.
     [`Since ${new Date(since).toLocaleString('sv').slice(0, -3)}`],
-    ...(work.length > 0 ? work : [['No commits, builds or mail.']]),
+    ...(work.length > 0 ? work : [[`No commits, builds or mail${link ? ' on this machine' : ''}.`]]),
+    ...(elsewhere.length > 0 ? [elsewhereLines(elsewhere)] : []),
     open.length > 0 ? [title('Outstanding'), ...open] : [nothing],
   ].flatMap((block, i) => (i > 0 ? ['', ...block] : block));
 }
 
-function agentLines({ name, harness, worktree, live, commits, builds, sent, received }: Worker): string[] {
-  const notes = isPerson({ name }) ? ['you'] : [harness, worktree && withTilde(worktree), harness && !live && 'ended'];
+function elsewhereLines(agents: readonly Worker[]): string[] {
+  const live = agents.filter(({ live }) => live).map(({ name }) => name);
+  return [
+    ...(live.length > 0 ? [oneLine(`Live on other machines: ${someOf(live, 20)}.`)] : []),
+    "Another machine's commits, builds and own mail are in attend recap there.",
+  ];
+}
+
+function agentLines({ name, machine, harness, worktree, live, commits, builds, sent, received }: Worker): string[] {
+  // Another machine lists no client for an agent that has ended.
+  const gone = harness && !live && (machine ? 'unreachable' : 'ended');
+  const notes = isPerson({ name }) ? ['you'] : [harness, worktree && withTilde(worktree), gone];
+  const mail = machine
+    ? `${sent.length} sent here, ${received} from here`
+    : `${sent.length} sent, ${received} received`;
   const about = notes.filter(Boolean).join(', ');
   const tools = [...new Set(builds.map(({ tool }) => tool))];
   return [
     title(about ? `${name} (${about})` : name),
     ...commitLines(commits),
     ...tools.map((name) => row('build', `${name}: ${outcomes(builds.filter(({ tool }) => tool === name))}`)),
-    ...(sent.length + received > 0 ? [row('mail', `${sent.length} sent, ${received} received`)] : []),
+    ...(sent.length + received > 0 ? [row('mail', mail)] : []),
     ...sent.slice(-MAX_MESSAGES).map((mail) => row('', `to ${addressee(mail)}, ${ago(mail.at)}: ${quoted(mail.text)}`)),
   ];
 }
@@ -89,9 +105,11 @@ function outstandingLines({ approvals, questions, conflicts, unread, holds, wait
     ...ledgerLines({ holds, waits }, Date.now()).map(({ since, who, what }) =>
       row('shared', `${who} ${what} (since ${ago(since)})`),
     ),
-    ...unread.map(({ name, count, since, live }) => {
+    ...unread.map(({ name, machine, count, since, live }) => {
+      const [messages, sent] = [plural(count, 'message'), `${count > 1 ? 'the oldest ' : ''}sent ${ago(since)}`];
+      if (machine) return row('unread', `${messages} to ${name} not yet read there, ${sent}`);
       const who = isPerson({ name }) ? 'you have' : `${name}${live ? '' : ' (offline)'} has`;
-      return row('unread', `${who} ${plural(count, 'message')}, ${count > 1 ? 'the oldest ' : ''}sent ${ago(since)}`);
+      return row('unread', `${who} ${messages}, ${sent}`);
     }),
   ];
 }

@@ -21,6 +21,7 @@ const STATE_STYLES: Readonly<Record<Line['status'], Style | undefined>> = {
   waiting: 'cyan',
   working: 'green',
   watching: 'dim',
+  unreachable: 'dim',
   ended: 'dim',
 };
 
@@ -31,7 +32,7 @@ export function agentTable(agents: readonly Row[], ended: readonly Ended[], colu
   const gap = wide ? 2 : 1;
   const short = (text: string): string => truncate(oneLine(text), wide ? 28 : 16);
   const table = new Map<string, Cell[]>([
-    ['AGENT', lines.map((line) => [short(line.name), needsPerson(line) ? 'bold' : undefined])],
+    ['AGENT', lines.map((line) => [nameCell(line, wide ? 28 : 16), needsPerson(line) ? 'bold' : undefined])],
     ['CLIENT', lines.map(({ harness }) => [harness ?? '-', 'dim'])],
     ['PROJECT', lines.map(({ project }) => [short(basename(project))])],
     ['BRANCH', lines.map(({ branch }) => [short(branch ?? '-')])],
@@ -63,11 +64,17 @@ export function agentTable(agents: readonly Row[], ended: readonly Ended[], colu
   return facts.map((text, i) => (padded(text, width) + work[i]).trimEnd());
 }
 
+/** A long name gives way, and its machine's stays. */
+function nameCell({ name, machine }: Line, width: number): string {
+  if (!machine) return truncate(oneLine(name), width);
+  return `${truncate(oneLine(name.slice(0, name.lastIndexOf('@'))), width)}@${truncate(machine, width / 2)}`;
+}
+
 function asLine({ name, harness, project, endedAt, unread }: Ended): Line {
   return {
     ...{ name, harness, project: project ?? '', unread, status: 'ended', statusSince: endedAt },
     ...{ branch: null, doing: null, files: [], waitingOn: [], contextPercent: null, cacheWarmUntil: null },
-    ...{ awaiting: null, mutedUntil: null, pane: null, waitingFor: [], holding: [] },
+    ...{ awaiting: null, mutedUntil: null, pane: null, machine: null, waitingFor: [], holding: [] },
   };
 }
 
@@ -79,7 +86,7 @@ function workCell(line: Line, width: number, now: number): Cell {
   const withFiles = (count: number): string => [...said, files.slice(0, count).join(', ')].filter(Boolean).join(' · ');
   // The stub of a path says nothing.
   const text = [3, 2, 1].map(withFiles).find((all) => widthOf(all) <= width) ?? withFiles(said.length > 0 ? 0 : 1);
-  return [text, needsPerson(line) ? 'red' : said.length === 0 ? 'dim' : undefined];
+  return [text, needsPerson(line) ? 'red' : said.length === 0 || status === 'unreachable' ? 'dim' : undefined];
 }
 
 export function holdUps({ status, awaiting, waitingOn, waitingFor, mutedUntil }: Line, now: number): string[] {

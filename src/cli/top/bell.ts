@@ -1,6 +1,5 @@
 import { concatMap, filter, map, type OperatorFunction, pairwise, pipe } from 'rxjs';
-import { loadConfig } from '../../config/load.js';
-import { configPath } from '../../system/paths.js';
+import { notifySetting } from '../../notify/by-program.js';
 import { needsOf } from './items.js';
 import type { Overview } from './overview.js';
 
@@ -15,12 +14,9 @@ export function newNeeds(): OperatorFunction<Overview, unknown> {
 
 /** The config is read for each ring, so an edit counts at once. */
 export function bellRings(): OperatorFunction<Overview, unknown> {
-  const lastGood = new Map<string, string>();
-  // Only the user's file may set this, so no project's is read.
-  const nowhere = { project: configPath(''), worktree: configPath('') };
   return pipe(
     newNeeds(),
-    concatMap(() => loadConfig(nowhere, lastGood)),
-    filter(({ config }) => config.notify !== false),
+    concatMap(notifySetting()),
+    filter((notify) => notify !== false),
   );
 }

@@ -103,7 +103,7 @@ export function hints({ writingTo, page }: View, item: Item | undefined): [strin
     ['↑↓', !!item && 'select'],
     ['enter', !!item && (item.letter ? 'answer' : 'write')],
     ['l', !!item && (page === undefined ? (item.letter ? 'read' : 'lines') : 'back')],
-    ['t', !!item?.row && 'tmux pane'],
+    ['t', !!item?.row && !item.row.machine && 'tmux pane'],
     ['x', !!item?.letter && !item.letter.open && 'dismiss'],
     ['q', 'quit'],
   ];

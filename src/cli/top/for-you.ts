@@ -1,8 +1,9 @@
 import { bodyOf, publicId } from '../../../streams/message.js';
+import { remoteAgentOf } from '../../link/remote-agents.js';
 import { messageById } from '../../mail/messages.js';
 import { unansweredQuestions } from '../../mail/outstanding.js';
 import { waits } from '../../mail/questions.js';
-import { agentNamed } from '../../sessions/agents.js';
+import { agentById, agentNamed } from '../../sessions/agents.js';
 import { loginName } from '../../sessions/identity.js';
 import type { Store } from '../../store/store.js';
 
@@ -25,7 +26,9 @@ export function lettersToPerson(store: Store, live: ReadonlySet<number | undefin
   const person = agentNamed(store, loginName());
   if (!person) return [];
   const awaited = new Set(waits(store).map(({ questionId }) => questionId));
-  const open = unansweredQuestions(store, person.id).filter(({ id, askerId }) => live.has(askerId) || awaited.has(id));
+  const open = unansweredQuestions(store, person.id).filter(
+    ({ id, askerId }) => live.has(askerId) || awaited.has(id) || mayListenElsewhere(store, askerId),
+  );
   const unread = store.all<{ id: number }>(
     `SELECT message_id AS id FROM deliveries INDEXED BY deliveries_unread
      WHERE agent_id = ? AND read_at IS NULL AND addressed = 1 AND NOT answered ORDER BY message_id LIMIT ?`,
@@ -45,4 +48,11 @@ export function lettersToPerson(store: Store, live: ReadonlySet<number | undefin
       open: open.some((one) => one.id === id),
     };
   });
+}
+
+/** An asker without hooks is never live, and whether it still waits is known only on its own machine. */
+function mayListenElsewhere(store: Store, askerId: number): boolean {
+  const asker = agentById(store, askerId);
+  const remote = asker.machine ? remoteAgentOf(store, asker) : undefined;
+  return !!remote && (!!remote.state || !remote.hadSession);
 }

@@ -1,6 +1,7 @@
 import { basename } from 'node:path';
 import { oneLine } from '../../../operators/text.js';
 import { age, plural } from '../../../streams/format.js';
+import { linkTroubles } from '../../link/troubles.js';
 import type { Overlap } from '../../watcher/overlap/survey.js';
 import { paint } from '../colour.js';
 import { ledgerLines } from '../ledger-text.js';
@@ -25,7 +26,8 @@ export function frame(
   selected?: number,
 ): string[] {
   const { forYou, agents, ended, latest } = overview;
-  const lines = [headline(overview, conflicts.length), ''];
+  const troubles = linkTroubles(overview.link, now).map((line) => paint('yellow', line));
+  const lines = [headline(overview, conflicts.length), ...troubles, ''];
   const room = (): number => rows - lines.length;
   const margin = selected === undefined ? '' : '  ';
   const width = columns - margin.length;
@@ -76,7 +78,8 @@ export function frame(
   return lines.slice(0, rows).map((line) => truncate(line, columns));
 }
 
-export function headline({ agents, forYou }: Overview, conflicts: number): string {
+export function headline({ agents: all, forYou }: Overview, conflicts: number): string {
+  const agents = all.filter(({ status }) => status !== 'unreachable');
   const needy = new Set([
     ...agents.filter(needsPerson).map(({ name }) => name),
     ...forYou.filter(({ fyi }) => !fyi).map(({ from }) => from),
@@ -87,6 +90,7 @@ export function headline({ agents, forYou }: Overview, conflicts: number): strin
   return [
     `${paint('bold', 'attend')}  ${plural(agents.length, 'agent')}${place}`,
     ...(working > 0 ? [`${working} working`] : []),
+    ...(all.length > agents.length ? [paint('yellow', `${all.length - agents.length} unreachable`)] : []),
     ...(needy > 0 ? [paint('red', `${needy} need${needy === 1 ? 's' : ''} you`)] : []),
     ...(conflicts > 0 ? [paint('red', plural(conflicts, 'conflict'))] : []),
   ].join(' · ');

@@ -2,6 +2,7 @@ import { basename } from 'node:path';
 import { head } from '../../../operators/text.js';
 import { bodyOf, type Message } from '../../../streams/message.js';
 import { MINUTE } from '../../../streams/sensor.js';
+import { standInNamed } from '../../link/remote-agents.js';
 import { latestMessages, messageById } from '../../mail/messages.js';
 import { agentNamed } from '../../sessions/agents.js';
 import { latestEvents } from '../../store/journal.js';
@@ -27,7 +28,7 @@ export function latestHappenings(store: Store): Happening[] {
 
 /** What one agent sent and was sent, and what its sensors said, newest first. */
 export function recentLines(store: Store, name: string): Happening[] {
-  const agent = agentNamed(store, name);
+  const agent = agentNamed(store, name) ?? standInNamed(store, name);
   if (!agent) return [];
   const mail = store
     .all<{ id: number }>(

@@ -1,12 +1,15 @@
 import { contextOf } from '../../harnesses/context.js';
+import { type LinkState, linkState } from '../../link/machine-status.js';
+import { type RemotePeer, remotePeers } from '../../link/peers.js';
 import { unreadCounts } from '../../mail/mailbox.js';
 import { endedWithMail } from '../../mail/outstanding.js';
 import { type Wait, waits } from '../../mail/questions.js';
 import { fleet, type Member } from '../../sessions/fleet.js';
+import { type HoldUps, holdUpsOf } from '../../sessions/hold-ups.js';
+import { loginName, USER } from '../../sessions/identity.js';
 import { mutedUntil } from '../../sessions/mute.js';
-import { isStalled } from '../../sessions/wakes.js';
 import { type Work, workOf } from '../../sessions/work.js';
-import { awaitedText, heldText, type Ledger, ledger, partOf } from '../../sharing/ledger.js';
+import { heldText, type Ledger, ledger, partOf } from '../../sharing/ledger.js';
 import type { Store } from '../../store/store.js';
 import { type Letter, lettersToPerson } from './for-you.js';
 import { type Happening, latestHappenings } from './happenings.js';
@@ -14,9 +17,11 @@ import { paneOf } from './tmux.js';
 
 export interface Row extends Work {
   readonly name: string;
+  /** Null on this one. */
+  readonly machine: string | null;
   readonly harness: string | null;
   readonly project: string;
-  /** `stalled` is idle with mail that would wake it, but for its budget. */
+  /** `stalled` is idle with mail that would wake it, but for its budget. `unreachable` is its machine. */
   readonly status: (typeof BY_NEED)[number];
   /** When the session began to work, to idle, to wait or to ask for permission. */
   readonly statusSince: number | null;
@@ -50,9 +55,10 @@ export interface Overview extends Ledger {
   readonly agents: readonly Row[];
   readonly ended: readonly Ended[];
   readonly latest: readonly Happening[];
+  readonly link: LinkState | null;
 }
 
-const BY_NEED = ['permission', 'stalled', 'idle', 'waiting', 'working', 'watching'] as const;
+const BY_NEED = ['permission', 'stalled', 'idle', 'waiting', 'working', 'watching', 'unreachable'] as const;
 
 export const needsPerson = ({ status }: { readonly status: string }): boolean =>
   status === 'permission' || status === 'stalled';
@@ -61,7 +67,11 @@ export function overview(store: Store): Overview {
   const blocked = waits(store);
   const members = fleet(store);
   const shared = ledger(store);
-  const agents = members.map((member) => rowOf(store, member, blocked, partOf(shared, member)));
+  const link = linkState(store);
+  const agents = [
+    ...members.map((member) => rowOf(store, member, blocked, partOf(shared, member))),
+    ...remotePeers(store).map((peer) => remoteRow(peer, link?.machine)),
+  ];
   agents.sort((a, b) => BY_NEED.indexOf(a.status) - BY_NEED.indexOf(b.status) || (a.name < b.name ? -1 : 1));
   const ended = endedWithMail(store).map(({ name, harness, project, endedAt, unread }) => ({
     name,
@@ -71,28 +81,20 @@ export function overview(store: Store): Overview {
     unread,
   }));
   const live = new Set(members.map(({ agentId }) => agentId));
-  return { forYou: lettersToPerson(store, live), agents, ended, ...shared, latest: latestHappenings(store) };
+  return { forYou: lettersToPerson(store, live), agents, ended, ...shared, latest: latestHappenings(store), link };
 }
 
 function rowOf(store: Store, member: Member, blocked: readonly Wait[], part: Ledger): Row {
-  const { agentId, session, name, harness, project, worktree, status } = member;
-  const own = blocked.filter(({ askerId }) => askerId === agentId);
-  const waitingOn = [...new Set([...own.map(({ askee }) => askee), ...part.waits.flatMap(({ on }) => on)])];
-  const began = [...own.map((wait) => askedAt(store, wait)), ...part.waits.map(({ since }) => since)];
-  const stalled = status === 'idle' && session && isStalled(store, session);
+  const { agentId, session, name, harness, project, worktree } = member;
   const context = session && contextOf(session, worktree);
   const unread = agentId === undefined ? undefined : unreadCounts(store, agentId);
-  const busy = began.length > 0 && status !== 'permission' ? 'waiting' : status;
   return {
     name,
+    machine: null,
     harness,
     project,
     ...workOf(store, member),
-    status: stalled ? 'stalled' : busy,
-    statusSince: busy === 'waiting' ? Math.min(...began) : member.statusSince,
-    awaiting: member.awaiting,
-    waitingOn,
-    waitingFor: part.waits.map(awaitedText),
+    ...standing({ ...member, ...holdUpsOf(store, member, blocked, part) }),
     holding: part.holds.map(heldText),
     contextPercent: context?.percent ?? null,
     cacheWarmUntil: context?.cache?.lifetime ? context.at + context.cache.lifetime : null,
@@ -102,6 +104,30 @@ function rowOf(store: Store, member: Member, blocked: readonly Wait[], part: Led
   };
 }
 
-function askedAt(store: Store, { questionId }: Wait): number {
-  return store.count('SELECT sent_at FROM messages WHERE id = ?', questionId);
+function remoteRow(peer: RemotePeer, ownMachine = ''): Row {
+  const { name, machine, harness, project, doing, branch, files, contextPercent, unread, mutedUntil } = peer;
+  function asKnownHere(other: string): string {
+    if (other === USER) return loginName();
+    if (other.endsWith(`@${ownMachine}`)) return other.slice(0, other.lastIndexOf('@'));
+    return other.includes('@') ? other : `${other}@${machine}`;
+  }
+  return {
+    ...{ name, machine, harness, project, doing, branch, files },
+    ...standing({ ...peer, waitingOn: peer.waitingOn.map(asKnownHere) }),
+    ...{ holding: [], contextPercent, cacheWarmUntil: null, unread, mutedUntil, pane: null },
+  };
+}
+
+type Standing = Pick<Row, 'status' | 'statusSince' | 'awaiting' | 'waitingOn' | 'waitingFor'>;
+
+function standing(agent: Standing & HoldUps): Standing {
+  const { status, statusSince, awaiting, stalled, waitingOn, waitingFor, waitingSince } = agent;
+  const isWaiting = waitingSince !== null && status !== 'permission';
+  return {
+    status: stalled ? 'stalled' : isWaiting ? 'waiting' : status,
+    statusSince: isWaiting ? waitingSince : statusSince,
+    awaiting,
+    waitingOn,
+    waitingFor,
+  };
 }
