@@ -90,7 +90,7 @@ function soundLink(): Link | undefined {
 async function withServer<T>(link: Link, failure: string, work: (server: Server) => Promise<T>): Promise<T> {
   try {
     const connection = await connectTo(link);
-    return await openServer(connection)
+    return await openServer(connection, link)
       .then(work)
       .finally(() => connection.close());
   } catch (error) {

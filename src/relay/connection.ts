@@ -39,7 +39,7 @@ export function whileConnected(
   }
 
   async function open(connection: NatsConnection): Promise<Server> {
-    const server = await openServer(connection);
+    const server = await openServer(connection, link);
     await takeName(server, link);
     await assertNoTwin(server, machine);
     return server;

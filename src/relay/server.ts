@@ -65,13 +65,15 @@ export function connectTo({ urls, moreUrls, machine, tls, token, creds, ca }: Li
 }
 
 /** Makes whatever is missing, as after a wipe. What exists is left as its owner has set it. */
-export async function openServer(connection: NatsConnection): Promise<Server> {
+export async function openServer(connection: NatsConnection, { urls, moreUrls }: Link): Promise<Server> {
   const { jetstream: hasJetStream, max_payload: maxPayload = 0, cluster, connect_urls = [] } = connection.info ?? {};
   // In a cluster, other servers may be the ones that have it.
   if (!hasJetStream && !cluster) throw new Error('the server has no JetStream: start it as nats-server -js');
   if (maxPayload < MIN_PAYLOAD)
     throw new Error(`the server's max_payload is ${maxPayload}: attend needs ${MIN_PAYLOAD}`);
-  const replicas = cluster ? Math.max(1, Math.min(3, connect_urls.length)) : 1;
+  // After a wipe, the first nodes to be back are not the whole cluster.
+  const nodes = Math.max(connect_urls.length, urls.length, moreUrls.length);
+  const replicas = cluster ? Math.min(3, nodes) : 1;
   const client = jetstream(connection, { timeout: TIMEOUT });
   const { streams, consumers } = await jetstreamManager(connection, { timeout: TIMEOUT });
   const { created } = await streams.info(STREAM).catch((error: unknown) => {
@@ -115,5 +117,7 @@ export function problemOf(error: unknown): string {
     return 'the server refused the token or credentials: link again with the right --token-file or --creds';
   if (error instanceof TimeoutError) return 'the server did not answer in time';
   const message = messageOf(error) || 'the connection failed';
+  if (/insufficient resources|no suitable peers/.test(message))
+    return `${message}: attend keeps up to three copies, so start the cluster's other nodes, or link again if they are gone`;
   return /certificate/i.test(message) ? `${message}: if the server has a CA of its own, give it with --ca` : message;
 }
