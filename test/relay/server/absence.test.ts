@@ -1,0 +1,116 @@
+import { rmSync } from 'node:fs';
+import { jetstreamManager } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { expect, it, onTestFinished } from 'vitest';
+import { relayPid } from '../../support/nats.ts';
+import { until } from '../../support/sandbox.ts';
+import { query } from '../../support/watchers.ts';
+import { arrivedAt, isConnected, killRelay, outboxOf, readAll, stateOf, wipe } from './chaos/faults.ts';
+import { linked, server } from './fleet.ts';
+
+async function pair() {
+  const node = await server();
+  const [laptop, build] = await linked(node, { laptop: ['web'], build: ['api'] });
+  const eventually = (condition) => until(condition, () => `${condition}${stateOf(laptop)}${stateOf(build)}`);
+  return { node, laptop, build, eventually };
+}
+
+const texts = (box, agent) => readAll(box, agent).map(({ content }) => content);
+const isPosted = (box, count) => outboxOf(box).filter(({ postedAt }) => postedAt).length === count;
+
+it('shows a silent machine as unreachable within 30 s, and keeps its mail until it speaks again', async () => {
+  const { laptop, build, eventually } = await pair();
+  const seen = () => laptop.json('link').machines[0];
+  // Its connection stays open, as when a lid is closed.
+  const pid = relayPid(build);
+  process.kill(pid, 'SIGSTOP');
+  try {
+    const silentSince = Date.now();
+    laptop.sh('attend send --agent web --to api one');
+    await expect.poll(() => seen().state, { interval: 1000, timeout: 40_000 }).toBe('unreachable');
+    expect(Date.now() - silentSince).toBeLessThan(30_000);
+    expect(laptop.json('send --agent web --to api two').recipients).toMatchObject([{ unreachable: true }]);
+    expect(seen().waiting).toBe(2);
+  } finally {
+    process.kill(pid, 'SIGCONT');
+  }
+  await eventually(() => seen().state === 'reachable' && seen().waiting === 0);
+  expect(texts(build, 'api')).toEqual(['one', 'two']);
+});
+
+it('carries mail and its answer between two machines that are never on at once, also across a wipe', async () => {
+  const { node, laptop, build, eventually } = await pair();
+  await killRelay(build);
+  laptop.sh('attend send --agent web --to api one');
+  await eventually(() => isPosted(laptop, 1));
+  await killRelay(laptop);
+  await wipe([node]);
+  laptop.sh('attend send --agent web --to api two');
+  await eventually(() => isPosted(laptop, 2));
+  await killRelay(laptop);
+
+  build.sh('attend whoami');
+  await eventually(() => arrivedAt(build) === 2);
+  expect(texts(build, 'api')).toEqual(['one', 'two']);
+  build.sh('attend reply --agent api three');
+  // Two read receipts and the reply.
+  await eventually(() => isPosted(build, 3));
+  await killRelay(build);
+
+  laptop.sh('attend whoami');
+  await eventually(() => arrivedAt(laptop) === 1 && outboxOf(laptop).length === 0);
+  expect(texts(laptop, 'web')).toEqual(['three']);
+});
+
+it('posts again what the server acknowledged and then lost, and lets nothing overtake it', async () => {
+  const { node, laptop, build, eventually } = await pair();
+  await killRelay(build);
+  laptop.sh('attend send --agent web --to api one');
+  await eventually(() => isPosted(laptop, 1));
+  const connection = await connect({ servers: node.url });
+  onTestFinished(() => connection.close());
+  await (await jetstreamManager(connection)).streams.purge('attend');
+  laptop.sh('attend send --agent web --to api two');
+  build.sh('attend whoami');
+  await eventually(() => outboxOf(laptop).length === 0 && arrivedAt(build) >= 2);
+  expect(texts(build, 'api')).toEqual(['one', 'two']);
+});
+
+it("goes on after the sender's store is replaced, though its messages have the old numbers", async () => {
+  const { laptop, build, eventually } = await pair();
+  laptop.sh('attend send --agent web --to api before');
+  await eventually(() => arrivedAt(build) === 1);
+  rmSync(laptop.state, { recursive: true });
+  laptop.sh('attend whoami --agent web');
+  await eventually(() => query(laptop, "SELECT 1 FROM remote_agents WHERE name = 'api'").length === 1);
+  laptop.sh('attend send --agent web --to api after');
+  await eventually(() => arrivedAt(build) === 2);
+  expect(texts(build, 'api')).toEqual(['before', 'after']);
+  build.sh('attend reply --agent api noted');
+  await eventually(() => arrivedAt(laptop) === 1);
+  expect(texts(laptop, 'web')).toEqual(['noted']);
+});
+
+it("gives waiting mail to the agent of that name after the receiver's store is replaced", async () => {
+  const { laptop, build, eventually } = await pair();
+  laptop.sh('attend send --agent web --to api before');
+  await eventually(() => arrivedAt(build) === 1 && outboxOf(laptop).length === 0);
+  await killRelay(build);
+  laptop.sh('attend send --agent web --to api one; attend send --agent web --to api two');
+  rmSync(build.state, { recursive: true });
+  // The first of these gets the number that api had.
+  build.sh('mv ~/.config/attend ~/aside; attend whoami --agent docs; attend whoami --agent api');
+  build.sh('mv ~/aside ~/.config/attend; attend whoami');
+  await eventually(() => isConnected(build) && arrivedAt(build) === 2 && outboxOf(laptop).length === 0);
+  expect(texts(build, 'api')).toEqual(['one', 'two']);
+  expect(texts(build, 'docs')).toEqual([]);
+});
+
+it('tells the sender when a replaced store no longer has the agent', async () => {
+  const { laptop, build } = await pair();
+  await killRelay(build);
+  laptop.sh('attend send --agent web --to api one');
+  rmSync(build.state, { recursive: true });
+  build.sh('attend whoami --agent docs');
+  await expect.poll(() => texts(laptop, 'web').join()).toContain('did not reach api@build: build has no such agent');
+});
