@@ -15,6 +15,7 @@ import {
 import { adaptivePoll } from '../../../operators/adaptive-poll.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { OVERLAP } from '../../../streams/sensors/overlap.js';
+import { ensureRelay } from '../../link/launch.js';
 import { awaitRelay } from '../../link/settling.js';
 import type { Store } from '../../store/store.js';
 import { untilStopped } from '../../system/until-stopped.js';
@@ -53,7 +54,9 @@ async function once(store: Store, options: CommonOptions): Promise<void> {
 function live(store: Store): Promise<void> {
   // The clock redraws every second, so the view does without file watching too.
   const bell = doorbells(() => {});
-  const triggers = merge(bell('presence'), interval(10 * SECOND));
+  // It may be the only thing that runs on this machine for hours.
+  const rounds = interval(10 * SECOND).pipe(tap(() => ensureRelay(store)));
+  const triggers = merge(bell('presence'), rounds);
   const surveys = presentConflicts(store);
   const conflicts = surveys.conflicts.pipe(
     adaptivePoll({

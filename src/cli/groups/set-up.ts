@@ -16,7 +16,7 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
   },
   {
     usage: 'doctor',
-    summary: 'check the hooks, the store and the watchers',
+    summary: 'check the hooks, the store, the watchers and the link',
     details: 'Each problem comes with its fix, and makes the exit code 1. A warning does not.',
     agentless: true,
     load: () => import('../commands/doctor.js'),
