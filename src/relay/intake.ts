@@ -2,6 +2,7 @@ import type { JsMsg } from '@nats-io/jetstream';
 import { defer, interval, merge, mergeMap, Observable, throwError, timeout } from 'rxjs';
 import { SECOND } from '../../streams/sensor.js';
 import type { Context } from './context.js';
+import { gatherReceipts, type Taken } from './receipts.js';
 import type { Server } from './server.js';
 import { takePacket } from './take.js';
 import { decode, packetSchema, WireError } from './wire.js';
@@ -10,22 +11,24 @@ const PROBE_EVERY = 10 * SECOND;
 const EARLY_PACKET_DELAY = 2 * SECOND;
 const MAX_EARLY_DELIVERIES = 5;
 
-/** Takes this machine's packets, and answers each with a receipt. It fails when the server no longer delivers. */
+/** Takes this machine's packets, and answers them with receipts. It fails when the server no longer delivers. */
 export function intake(context: Context, server: Server): Observable<unknown> {
   const { machine, log } = context;
 
-  async function take(message: JsMsg): Promise<void> {
+  function take(message: JsMsg): Taken[] {
     try {
       const packet = decode(packetSchema, message.data);
-      const taken = takePacket(context, packet);
+      const ids = takePacket(context, packet);
       // The one before it may be on its way. If not, the sender posts both again.
-      if (!taken && message.info.deliveryCount < MAX_EARLY_DELIVERIES) return message.nak(EARLY_PACKET_DELAY);
-      if (taken?.length) await server.post(packet.from, { from: machine, taken });
+      if (!ids && message.info.deliveryCount < MAX_EARLY_DELIVERIES) message.nak(EARLY_PACKET_DELAY);
+      else message.ack();
+      return (ids ?? []).map((id) => ({ from: packet.from, id }));
     } catch (error) {
       if (!(error instanceof WireError)) throw error;
       log(`refused a packet: ${error.message}`);
+      message.ack();
+      return [];
     }
-    message.ack();
   }
 
   // A consumer can stop delivering and give no sign. An empty packet to itself finds that out, and a new one cures it.
@@ -36,7 +39,12 @@ export function intake(context: Context, server: Server): Observable<unknown> {
     );
   return merge(
     probes,
-    packets(server, machine).pipe(timeout({ each: 2.5 * PROBE_EVERY, with: stuck }), mergeMap(take)),
+    packets(server, machine).pipe(
+      timeout({ each: 2.5 * PROBE_EVERY, with: stuck }),
+      mergeMap(take),
+      gatherReceipts(),
+      mergeMap(({ to, taken }) => server.post(to, { from: machine, taken })),
+    ),
   );
 }
 
