@@ -30,7 +30,8 @@ export function hunkLines(overlap: Overlap): string[] {
   const { file, conflict, unchecked, binary, hunks, ours, theirs } = overlap;
   const [, us, them] = overlapCells(overlap);
   if (!conflict) {
-    const outcome = unchecked ? 'git could not check the merge' : 'it merges cleanly';
+    const failure = overlap.them.machine ? 'a merge across machines is not checked' : 'git could not check the merge';
+    const outcome = unchecked ? failure : 'it merges cleanly';
     return [oneLine(`${us} and ${them} both changed ${file}, and ${outcome}.`)];
   }
   const heading = paint('bold', oneLine(`Conflict in ${file} between ${us} and ${them}`));
@@ -81,9 +82,16 @@ export function overlapData({ file, conflict, unchecked, lines, ours, theirs, us
   };
 }
 
-function partyData({ agents, worktree, branch, trunk }: Party): object {
+function partyData({ agents, worktree, branch, trunk, machine }: Party): object {
   const names = agents.map(({ name }) => name);
-  return { agents: trunk ? [] : names, trunk, ...(trunk && { landedBy: names }), worktree, branch };
+  return {
+    agents: trunk ? [] : names,
+    trunk,
+    ...(trunk && { landedBy: names }),
+    worktree,
+    branch,
+    ...(machine && { machine }),
+  };
 }
 
 const partiesOf = ({ removedBy, us, them }: Breakage): [remover: Party, user: Party] =>

@@ -1,4 +1,5 @@
-import { SECOND } from '../../streams/sensor.js';
+import { MINUTE, SECOND } from '../../streams/sensor.js';
+import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 
 /** Another machine, as this one last heard of it. */
@@ -16,6 +17,11 @@ export interface Machine {
 
 export const BEAT_EVERY = 6 * SECOND;
 const SILENCE_LIMIT = 20 * SECOND;
+// A machine's claims and changed paths outlast a short break in the link, and must not stand for ever.
+const GRACE = 10 * MINUTE;
+
+/** A condition on `machines`. */
+export const RECENTLY_HEARD = `abs(unixepoch() * 1000 - heard_at) < ${GRACE}`;
 
 const MACHINE = 'name, heard_at AS heardAt, clock_offset AS clockOffset, unlinked, marks';
 
@@ -37,6 +43,8 @@ export function noteLinked(store: Store, name: string): void {
 
 export function noteHeard(store: Store, name: string, itsTime: number): void {
   const now = Date.now();
+  // Its parts count again from now, and taking them anew tells those whom they concern.
+  store.run(`UPDATE machines SET stamps = '{}' WHERE name = ? AND (${RECENTLY_HEARD}) IS NOT TRUE`, name);
   store.run('UPDATE machines SET heard_at = ?, clock_offset = ? WHERE name = ?', now, now - itsTime, name);
 }
 
@@ -44,8 +52,11 @@ export function noteHeard(store: Store, name: string, itsTime: number): void {
 export function noteUnlinked(store: Store, name: string | null): void {
   store.write(() => {
     store.run("UPDATE machines SET unlinked = 1, stamps = '{}' WHERE name = ifnull(?, name)", name);
-    store.run('DELETE FROM remote_agents WHERE machine = ifnull(?, machine)', name);
+    for (const table of ['remote_agents', 'remote_claims', 'remote_changes'])
+      store.run(`DELETE FROM ${table} WHERE machine = ifnull(?, machine)`, name);
   });
+  for (const { project } of store.all<{ project: string }>('SELECT project FROM project_marks'))
+    store.afterCommit(() => ring('remote', project));
 }
 
 /** What tells this project's clones from other projects, between spaces. Empty until the relay has looked. */

@@ -12,11 +12,13 @@ import { roster } from './roster.js';
 import type { Server } from './server.js';
 import { inTurn, messagesOn } from './streams.js';
 import { checked, decode, encode, machineName, time, token, WireError } from './wire.js';
+import { changes as changedPaths } from './work/changes.js';
+import { claims } from './work/claims.js';
 
 // A beat says that a machine is there, and carries the parts that have changed. The bucket has them too, for a machine
 // that starts later or finds by their stamps that it has missed one.
 
-const PARTS: Readonly<Record<string, Part>> = { roster };
+const PARTS: Readonly<Record<string, Part>> = { roster, claims, changes: changedPaths };
 
 const stampedSchema = z.object({ stamp: token, value: z.unknown() });
 

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { statePath } from '../system/paths.js';
 
 /** A file for each kind of news, so that a listener is not roused by the kinds that it does not care about. */
-export type Bell = 'mail' | 'presence' | 'keepwarm' | 'hook' | 'wake' | 'sharing';
+export type Bell = 'mail' | 'presence' | 'keepwarm' | 'hook' | 'wake' | 'sharing' | 'remote';
 
 /** A project has bells of its own, so that its hooks stir no other project's watcher. */
 export function doorbellFolder(project?: string): string {

@@ -50,6 +50,7 @@ export async function cleanUp(store: Store, wanted: () => boolean = () => true):
   store.run("DELETE FROM needs WHERE kind = 'mail' AND at < ?", Date.now() - DAY);
   store.run('DELETE FROM deeds WHERE at < ?', Date.now() - DAY);
   store.run('DELETE FROM outbox WHERE message_id IS NULL AND queued_at < ?', Date.now() - 30 * DAY);
+  store.run('DELETE FROM own_changes WHERE at < ?', Date.now() - DAY);
   store.run('DELETE FROM relay_reads WHERE at < ?', Date.now() - 30 * DAY);
   // Twice as long as others keep what they have no receipt for, mail to one agent aside.
   store.run('DELETE FROM relay_seen WHERE at < ?', Date.now() - 60 * DAY);

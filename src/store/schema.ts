@@ -321,6 +321,37 @@ export const MIGRATIONS: readonly string[] = [
     PRIMARY KEY (machine, key)
   ) WITHOUT ROWID;
   CREATE TABLE project_marks (project TEXT PRIMARY KEY, marks TEXT NOT NULL) WITHOUT ROWID;
+  CREATE TABLE remote_claims (                -- see Claim; the times are on that machine's clock
+    id       INTEGER PRIMARY KEY AUTOINCREMENT,
+    machine  TEXT NOT NULL REFERENCES machines ON DELETE CASCADE,
+    ref      TEXT NOT NULL,
+    marks    TEXT NOT NULL,
+    glob     TEXT NOT NULL,
+    agent    TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    note     TEXT,
+    since    INTEGER NOT NULL,
+    until    INTEGER NOT NULL,
+    UNIQUE (machine, ref)
+  );
+  CREATE TABLE remote_claim_edits (           -- made here, for the holder to hear of
+    claim_id INTEGER NOT NULL REFERENCES remote_claims ON DELETE CASCADE,
+    agent_id INTEGER NOT NULL REFERENCES agents ON DELETE CASCADE,
+    file     TEXT NOT NULL,
+    worktree TEXT NOT NULL,
+    UNIQUE (claim_id, agent_id, file)
+  );
+  CREATE TABLE own_changes (                  -- see WorktreeChanges
+    worktree TEXT PRIMARY KEY,
+    project  TEXT NOT NULL,
+    changes  TEXT NOT NULL,                   -- JSON
+    at       INTEGER NOT NULL
+  );
+  CREATE TABLE remote_changes (               -- see RemoteChanges
+    machine TEXT NOT NULL REFERENCES machines ON DELETE CASCADE,
+    marks   TEXT NOT NULL,
+    changes TEXT NOT NULL                     -- JSON
+  );
   CREATE TABLE outbox (
     id         INTEGER PRIMARY KEY AUTOINCREMENT,
     machine    TEXT NOT NULL REFERENCES machines ON DELETE CASCADE,

@@ -39,7 +39,7 @@ export interface PeerOverlap extends FileOverlap {
   /** For the trunk, who landed the change, if that is known. */
   readonly peer: string;
   readonly trunk?: boolean;
-  /** Relative to ours. */
+  /** Relative to ours, or `MACHINE:PATH`. */
   readonly worktree: string;
   readonly branch: string | null;
 }

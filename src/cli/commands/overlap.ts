@@ -96,7 +96,8 @@ function fileLines(file: string, overlaps: readonly Overlap[], isAgent: boolean)
 
 function diagnoseUnchecked(overlap: Overlap): void {
   const [file, us, them] = overlapCells(overlap);
-  diagnose(`not checked: ${us} and ${them} both changed ${file}; that needs git 2.38 and the file's content`);
+  const cause = overlap.them.machine ? 'they are on different machines' : "that needs git 2.38 and the file's content";
+  diagnose(`not checked: ${us} and ${them} both changed ${file}; ${cause}`);
 }
 
 /** The path may lead into any worktree of the project, and to a file or folder that only another side has. */

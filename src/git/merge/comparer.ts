@@ -8,6 +8,7 @@ import { type Footprint, footprintBetween, mergeBases } from './changes.js';
 import { commitsChanging, commitsMadeIn } from './history.js';
 import { ignoring } from './ignored.js';
 import { areStacked, meetingOf } from './meeting.js';
+import { type OwnWork, ownWorkOf } from './own-work.js';
 import { type Desk, ifMissing, Scratch } from './scratch.js';
 import { type Seen, type Side, sideOf, type WorktreeSide } from './side.js';
 import { type Trunk, trunksOf } from './trunks.js';
@@ -40,6 +41,8 @@ export interface Comparison {
   readonly pairs: readonly Pair[];
   readonly findings: readonly Finding[];
   readonly breaks: readonly (Break & Source)[];
+  /** Of the wanted worktrees, if the round asks for it. */
+  readonly work: readonly OwnWork[];
   /** The deadline passed, so some pairs have their last verdicts or none. */
   readonly partial: boolean;
 }
@@ -49,6 +52,7 @@ interface Round {
   readonly deadline: number;
   /** The git folders that hold the worktrees' commits, which are several for a submodule. */
   readonly clones?: readonly string[];
+  readonly withWork?: boolean;
   /** The worktrees whose side is wanted. */
   wants(worktree: string): boolean;
 }
@@ -79,15 +83,16 @@ export class Comparer {
     this.#scratch.remove();
   }
 
-  async compare(worktrees: readonly Seen[], { ask, deadline, clones, wants }: Round): Promise<Comparison> {
+  async compare(worktrees: readonly Seen[], { ask, deadline, clones, withWork, wants }: Round): Promise<Comparison> {
     const seen = worktrees.flatMap(({ head, ...rest }) => (head ? { ...rest, head } : []));
-    if (!seen[0]) return { pairs: [], findings: [], breaks: [], partial: false };
+    if (!seen[0]) return { pairs: [], findings: [], breaks: [], work: [], partial: false };
     const startedAt = Date.now();
     const desk = this.#scratch.desk(await ask(gitSettings(seen[0].worktree)), ask, clones);
     const trunks = await trunksOf(desk, this.commonDir, this.options.trunk);
     const shared = trunks.length > 0 ? trunks.map(({ commit }) => commit) : await commonAncestors(desk, seen);
     const sides: WorktreeSide[] = [];
     const pairs: Pair[] = [];
+    const work: OwnWork[] = [];
     for (const one of seen) {
       // One worktree that cannot be read must not end the others' warnings.
       const side = await sideOf(desk, one, shared).catch(() => undefined);
@@ -95,6 +100,8 @@ export class Comparer {
       // Nor must a trunk whose trees a partial clone lacks.
       if (side && wants(one.worktree))
         pairs.push(...(await this.#trunkPairs(desk, one, side, trunks).catch(ifMissing(() => []))));
+      if (side && withWork && wants(one.worktree))
+        work.push(...[await ownWorkOf(desk, side, one, trunks, this.#isIgnored).catch(ifMissing(() => []))].flat());
     }
     for (const ours of sides.filter(({ worktree }) => wants(worktree))) {
       for (const theirs of sides.filter((side) => side !== ours && side.footprint.files.size > 0)) {
@@ -119,7 +126,7 @@ export class Comparer {
         findings.push({ ...verdict, pair, landedFrom: isNamed ? await originsOf(desk, pair, files, sides) : [] });
       }
     }
-    return { pairs, findings, partial, breaks: await this.#breaksAmong(desk, pairs, sides) };
+    return { pairs, findings, work, partial, breaks: await this.#breaksAmong(desk, pairs, sides) };
   }
 
   async #breaksAmong(desk: Desk, pairs: readonly Pair[], sides: readonly WorktreeSide[]): Promise<(Break & Source)[]> {

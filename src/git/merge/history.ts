@@ -7,6 +7,8 @@ import { type Desk, ifMissing } from './scratch.js';
 /** A worktree's commits that no trunk has. */
 export interface History {
   readonly commits: ReadonlySet<string>;
+  /** The same with their files, the newest first. */
+  readonly log: readonly { readonly commit: string; readonly files: readonly string[] }[];
   /** Nothing once the work has landed. */
   readonly footprint: Footprint;
   /** The newest commit that it has from the trunks. */
@@ -25,17 +27,18 @@ export function historyOf(desk: Desk, worktree: string, head: string, trunks: re
   return desk.remember(['history', head, trunks], async () => {
     const bases = trunks.length > 0 ? await mergeBases(desk, head, ...trunks) : [];
     const [pulled] = bases;
-    if (pulled === head) return { commits: new Set(), footprint: new Footprint(), bases, pulled };
+    if (pulled === head) return { commits: new Set(), log: [], footprint: new Footprint(), bases, pulled };
     // With -c, a merge counts for the files in which it differs from all of its parents.
     const own = await desk.remember(['own', head, bases], () => logOf(desk, ['-c', head, '--not', ...bases]));
     const commits = new Set(own.map(({ commit }) => commit));
     const touched = new Footprint(own.flatMap(({ files }) => files));
-    if (!pulled) return { commits, footprint: touched, bases };
+    if (!pulled) return { commits, log: own, footprint: touched, bases };
     const net = await footprintBetween(desk, pulled, head).catch(ifMissing(() => touched));
     const landedAs = await landingOf(desk, worktree, head, trunks, net);
-    if (landedAs) return { commits, footprint: new Footprint(), bases, pulled, landedAs };
+    if (landedAs) return { commits, log: own, footprint: new Footprint(), bases, pulled, landedAs };
     // Of several bases, each lacks some of what was merely pulled.
-    return { commits, footprint: touched.with(bases.length > 1 ? new Footprint([], net.emptied) : net), bases, pulled };
+    const footprint = touched.with(bases.length > 1 ? new Footprint([], net.emptied) : net);
+    return { commits, log: own, footprint, bases, pulled };
   });
 }
 

@@ -79,6 +79,8 @@ export async function claim(
       else addHold(store, { kind: 'claim', scope: project, name, agentId: me.id, worktree, ...terms });
     }
     listClaimsForAll(store, project);
+    // For the relay.
+    store.afterCommit(() => ring('sharing'));
     return own().filter(({ glob }) => globs.includes(glob));
   }
 
@@ -87,7 +89,7 @@ export async function claim(
     me,
     {
       ...{ kind: 'claim', scope: project, name: someOf(globs.map(shown)), timeout: wait, signal },
-      on: () => [...new Set(held.map(({ agentId }) => agentId))],
+      on: () => [...new Set(held.flatMap(({ agentId }) => agentId ?? []))],
       onBlocked: () => onBlocked?.(held),
     },
     () => {

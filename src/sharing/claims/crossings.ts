@@ -89,25 +89,38 @@ function clause(group: readonly Crossing[]): string {
   return `${use === 'read' ? 'before you edit: ' : ''}${someOf(files, 2)} ${claimed}`;
 }
 
+/** One on another machine has its name for an id. */
+type Editor = Pick<Agent, 'name' | 'project'> & { readonly id: number | string };
+
 /** Tells each holder, and the channel, once for each editor and file. Call under the write lock. */
-export function reportEdits(store: Store, editor: Agent, edits: readonly Crossing[]): void {
+export function reportEdits(store: Store, editor: Editor, edits: readonly Crossing[]): void {
   for (const group of byClaim(edits)) {
     const { claim, worktree } = group[0] as Crossing;
+    const { agentId } = claim;
+    if (agentId === null) {
+      leaveForRelay(store, editor, group);
+      continue;
+    }
     const subject = ({ file }: Crossing): Subject => ({
       worktree: '',
       file,
       party: `${editor.id} in claim ${claim.id}`,
     });
-    const isTold = toldTo(store, claim.agentId);
+    const isTold = toldTo(store, agentId);
     const news = group.filter((edit) => !isTold('edit', subject(edit)));
     if (news.length === 0) continue;
-    markTold(store, claim.agentId, 'edit', news.map(subject));
+    markTold(store, agentId, 'edit', news.map(subject));
     const deed = `${editor.name} edited ${someOf(filesIn(news))} in ${shown(worktree)}`;
     const line = { magnitude: 3, text: `${deed}, inside your claim ${shown(claim.glob)}` };
-    const id = addEntry(store, claim, 'overlap', line, 'queued');
-    queueNotices(store, claim.agentId, { sensor: 'overlap', magnitude: 3, observations: [{ ...line, id }] }, false);
-    closeGate(claim.agentId);
+    const id = addEntry(store, { agentId, worktree: claim.worktree }, 'overlap', line, 'queued');
+    queueNotices(store, agentId, { sensor: 'overlap', magnitude: 3, observations: [{ ...line, id }] }, false);
+    closeGate(agentId);
     const text = `${deed}, inside the claim ${shown(claim.glob)} of ${claim.agent}`;
     store.afterCommit(() => reportInconsistency(store, 'claim-crossed', editor.project ?? '', text));
   }
+}
+
+function leaveForRelay(store: Store, editor: Editor, edits: readonly Crossing[]): void {
+  const sql = 'INSERT OR IGNORE INTO remote_claim_edits SELECT id, ?, ?, ? FROM remote_claims WHERE id = ?';
+  for (const { claim, file, worktree } of edits) store.run(sql, editor.id, file, worktree, -claim.id);
 }

@@ -1,13 +1,17 @@
 import { oneLine, shorten } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
+import { marksOf, RECENTLY_HEARD, sharesMark } from '../../link/machines.js';
 import type { Store } from '../../store/store.js';
 import { type Hold, recordedHolds, stands } from '../holds.js';
 
 export interface Claim {
+  /** Negative for another machine's. */
   readonly id: number;
   /** From the top of any worktree. */
   readonly glob: string;
-  readonly agentId: number;
+  /** Null on another machine, where `agent` is `NAME@MACHINE`. */
+  readonly agentId: number | null;
+  readonly machine?: string;
   readonly agent: string;
   readonly worktree: string;
   readonly note: string | null;
@@ -15,8 +19,27 @@ export interface Claim {
   readonly until: number;
 }
 
-/** The project's claims that have not ended, the oldest first. */
+export type OwnClaim = Claim & { readonly agentId: number };
+
+/** The project's claims that have not ended: this machine's and then the others', each the oldest first. */
 export function claimsIn(store: Store, project: string | null): Claim[] {
+  return [...ownClaimsIn(store, project), ...remoteClaimsIn(store, project)];
+}
+
+/** With their times on this machine's clock. */
+export function remoteClaimsIn(store: Store, project: string | null): Claim[] {
+  const all = store.all<Claim & { marks: string }>(
+    `SELECT -id AS id, glob, NULL AS agentId, agent || '@' || machine AS agent, machine, worktree, note, claim.marks,
+     since + clock_offset AS since, until + clock_offset AS until
+     FROM remote_claims AS claim CROSS JOIN machines ON name = machine
+     WHERE ${RECENTLY_HEARD} AND claim.until + clock_offset > ? ORDER BY claim.id`,
+    Date.now(),
+  );
+  const own = all.length > 0 ? marksOf(store, project) : '';
+  return all.filter(({ marks }) => sharesMark(own, marks));
+}
+
+export function ownClaimsIn(store: Store, project: string | null): OwnClaim[] {
   // An agent may hold hundreds, and they all end with its one session.
   const holders = new Map<string, boolean>();
   function isStanding(hold: Hold): boolean {
@@ -28,7 +51,7 @@ export function claimsIn(store: Store, project: string | null): Claim[] {
   return recordedHolds(store, { kind: 'claim', scope: project ?? '' })
     .filter(isStanding)
     .map(({ id, name: glob, agentId, agent, worktree, value: note, since, until }) => {
-      return { id, glob, agentId, agent, worktree, note, since, until } as Claim;
+      return { id, glob, agentId, agent, worktree, note, since, until } as OwnClaim;
     });
 }
 

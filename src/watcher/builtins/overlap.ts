@@ -1,9 +1,10 @@
 import { join, relative } from 'node:path';
-import { auditTime, filter, merge, type Observable, Subject, switchMap } from 'rxjs';
+import { auditTime, filter, merge, type Observable, Subject, switchMap, tap } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
 import { SECOND, type Sensor } from '../../../streams/sensor.js';
 import type { PeerBreak } from '../../../streams/sensors/breaks.js';
 import { type FileChange, OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
+import { recordChanges } from '../../link/changed-paths.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
 import { agentById } from '../../sessions/agents.js';
 import { changedAt } from '../../system/files.js';
@@ -44,17 +45,19 @@ export const overlap: Builtin = {
 };
 
 function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, found: Subject<readonly Stake[]>): Sensor {
-  const { store, agentId, worktree, detached } = workspace;
+  const { store, agentId, worktree, detached, attempt } = workspace;
   return overlapSensor({
     shared,
     worktree,
     survey: (of) =>
-      surveyor.survey({
-        ...{ of, timeout: TIMEOUT },
-        ...(detached
-          ? { maxAge: MAX_AGE * (workspace.resting.value ? 4 : 1) }
-          : { visitor: { ...agentById(store, agentId), home: worktree } }),
-      }),
+      surveyor
+        .survey({
+          ...{ of, timeout: TIMEOUT },
+          ...(detached
+            ? { maxAge: MAX_AGE * (workspace.resting.value ? 4 : 1) }
+            : { visitor: { ...agentById(store, agentId), home: worktree } }),
+        })
+        .pipe(tap(({ changed }) => attempt(() => recordChanges(store, changed)))),
     overlapsIn({ overlaps, stakes }) {
       // Only hooks use them.
       if (detached) found.next(stakes);
@@ -68,6 +71,7 @@ function sensorOn(workspace: Workspace, surveyor: Surveyor, shared: string, foun
       changesInProject(workspace),
       foreignEdits(workspace),
       workspace.bell('presence'),
+      workspace.bell('remote'),
       refChanges(workspace, (name) => !name.endsWith('.lock')).pipe(auditTime(SETTLE)),
     ),
   });
@@ -96,9 +100,10 @@ function breakFrom(home: string, { us, them, ...found }: Breakage): PeerBreak {
 
 function peerFrom(
   home: string,
-  { agents, worktree, branch, trunk }: Party,
+  { agents, worktree, branch, trunk, machine }: Party,
 ): Pick<PeerOverlap, 'peer' | 'worktree' | 'branch' | 'trunk'> {
-  return { peer: someOf(agents.map(({ name }) => name)), worktree: relative(home, worktree) || '.', branch, trunk };
+  const where = machine ? `${machine}:${worktree}` : relative(home, worktree) || '.';
+  return { peer: someOf(agents.map(({ name }) => name)), worktree: where, branch, trunk };
 }
 
 function changesInProject({ store, hooks, attempt }: Workspace): Observable<unknown> {

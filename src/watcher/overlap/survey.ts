@@ -6,11 +6,14 @@ import { Comparer, type ComparerOptions, type Comparison, type Finding } from '.
 import type { Seen, Side } from '../../git/merge/side.js';
 import type { Verdict } from '../../git/merge/verdict.js';
 import { statusSince } from '../../git/status.js';
+import { remoteChangesIn, type WorktreeChanges } from '../../link/changed-paths.js';
+import { linkPath } from '../../link/relay-state.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
 import type { Post } from '../../sessions/agents.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
 import { familyOf, locate, type Place, worktreesOf } from '../../system/place.js';
+import { changesByAuthors, remoteOverlaps } from './across-machines.js';
 import { authorsAmong, Occupancy, type Occupant } from './occupants.js';
 
 /** One side of an overlap: a worktree and those whose change it is, or a trunk and those who landed the change. */
@@ -22,6 +25,8 @@ export interface Party {
   readonly commit: string;
   readonly agents: readonly Occupant[];
   readonly trunk: boolean;
+  /** Present if the worktree is on another machine. */
+  readonly machine?: string;
 }
 
 export interface Overlap extends Verdict {
@@ -47,6 +52,8 @@ export interface Survey {
   readonly overlaps: readonly Overlap[];
   readonly breaks: readonly Breakage[];
   readonly stakes: readonly Stake[];
+  /** For other machines, so none unless this one is linked. */
+  readonly changed: readonly WorktreeChanges[];
   readonly partial: boolean;
 }
 
@@ -112,18 +119,21 @@ export class Surveyor {
         const round = {
           ask,
           clones,
+          withWork: !!statOf(linkPath()),
           deadline: Date.now() + timeout,
           wants: (worktree: string) => wanted.has(worktree),
         };
         const comparison = await this.#comparerOf(project, git.commonDir).compare(seen, round);
         surveys.push(this.#attribute(comparison, project, occupants));
       }
-      const isListed = ({ us, them }: Overlap | Breakage): boolean => !!of || them.trunk || us.worktree < them.worktree;
+      const isListed = ({ us, them }: Overlap | Breakage): boolean =>
+        !!of || them.trunk || !!them.machine || us.worktree < them.worktree;
       const overlaps = surveys.flatMap((one) => one.overlaps).filter(isListed);
       return {
         overlaps: overlaps.sort((a, b) => Number(b.conflict) - Number(a.conflict)),
         breaks: surveys.flatMap(({ breaks }) => breaks).filter(isListed),
         stakes: surveys.flatMap(({ stakes }) => stakes),
+        changed: surveys.flatMap(({ changed }) => changed),
         partial: surveys.some(({ partial }) => partial),
       };
     });
@@ -148,7 +158,11 @@ export class Surveyor {
     return seen;
   }
 
-  #attribute({ pairs, findings, breaks: broken, partial }: Comparison, project: string, occupants: Occupants): Survey {
+  #attribute(
+    { pairs, findings, breaks: broken, work, partial }: Comparison,
+    project: string,
+    occupants: Occupants,
+  ): Survey {
     const activity = new Map<string, readonly Activity[]>();
     const authors = (worktree: string, file?: string): readonly Occupant[] => {
       const agents = occupants.get(worktree) ?? [];
@@ -177,7 +191,14 @@ export class Surveyor {
         base,
         files,
       }));
-    return { overlaps, breaks, stakes, partial };
+    const remote = work.length > 0 ? remoteChangesIn(this.store, project) : [];
+    const elsewhere = work.flatMap((ours) => remoteOverlaps(ours, remote, authors));
+    const changed = work.map((ours) => ({
+      project,
+      worktree: ours.worktree,
+      changes: changesByAuthors(ours, authors),
+    }));
+    return { overlaps: [...overlaps, ...elsewhere], breaks, stakes, changed, partial };
   }
 }
 

@@ -44,6 +44,21 @@ describe('overlap sensor', () => {
     ]);
   });
 
+  it('says once what each other machine has also changed, and withdraws it', () => {
+    const on = (machine) => ({ ...clean, unchecked: true, peer: `api@${machine}`, worktree: `${machine}:~/shop` });
+    const said = run([
+      [0, [on('build')]],
+      [2000, [on('build'), on('cloud')]],
+      [4000, [on('cloud')]],
+    ]);
+    expect(said).toEqual([
+      [0, 3, 'api@build also changed src/db.ts (not checked)'],
+      [2000, 3, 'api@cloud also changed src/db.ts (not checked)'],
+      [4000, 'withdrawn', 'unchecked build:~/shop src/db.ts'],
+      [4000, 'withdrawn', 'unchecked of api@build'],
+    ]);
+  });
+
   it('warns anew when the peer lands, and not of a trunk that merges cleanly or changes its name', () => {
     const landed = { ...conflict, trunk: true, branch: 'main' };
     const said = run([

@@ -1,0 +1,76 @@
+import { fieldsOf, git } from '../git.js';
+import { footprintBetween } from './changes.js';
+import { type History, historyOf, MAX_COMMITS } from './history.js';
+import { type Desk, ifMissing } from './scratch.js';
+import type { Seen, WorktreeSide } from './side.js';
+import type { Trunk } from './trunks.js';
+
+/** A line of work in names alone, to compare with one that git cannot see. Its commits are abbreviated. */
+export interface Outline {
+  readonly worktree: string;
+  readonly branch: string | null;
+  /** Those that no trunk has, the newest first. */
+  readonly commits: readonly string[];
+  /** Each with the last commit that changed it, or null if it has changes that are not committed. */
+  readonly files: readonly (readonly [path: string, commit: string | null])[];
+}
+
+export interface OwnWork extends Outline {
+  /** Its recent commits, with those that it has pulled. */
+  readonly ancestors: ReadonlySet<string>;
+}
+
+const abbreviated = (commit: string): string => commit.slice(0, 12);
+
+export async function ownWorkOf(
+  desk: Desk,
+  side: WorktreeSide,
+  seen: Seen,
+  trunks: readonly Trunk[],
+  isIgnored: (file: string) => boolean,
+): Promise<OwnWork> {
+  const { worktree, head, branch = null } = side;
+  const { footprint, pulled, log, commits } = (await unpushed(desk, side, seen, trunks)) ?? side.history;
+  // A change that a later commit has undone is none.
+  const net = pulled ? await footprintBetween(desk, pulled, head).catch(ifMissing(() => footprint)) : footprint;
+  const files = new Map<string, string | null>();
+  // What git tracks comes first, in case the list is cut.
+  for (const { commit, files: paths } of log) {
+    for (const path of paths)
+      if (!files.has(path) && footprint.files.has(path) && net.files.has(path)) files.set(path, abbreviated(commit));
+  }
+  for (const path of [...(side.edited ?? []), ...seen.uncommitted.map(({ path }) => path)])
+    if (side.footprint.files.has(path)) files.set(path, null);
+  const ancestors = await desk.remember(['ancestors', head], async () => {
+    const all = fieldsOf(await desk.git(['rev-list', `-${2 * MAX_COMMITS}`, head, '--']), '\n');
+    return new Set(all.map(abbreviated));
+  });
+  return {
+    ...{ worktree, branch, ancestors },
+    commits: [...commits].map(abbreviated),
+    files: [...files].filter(([path]) => !isIgnored(path)),
+  };
+}
+
+/** For another clone, a commit on the trunk has not landed until it is pushed. */
+async function unpushed(
+  desk: Desk,
+  { worktree, head }: WorktreeSide,
+  { branch, upstream }: Seen,
+  trunks: readonly Trunk[],
+): Promise<History | undefined> {
+  if (!upstream?.ahead || !trunks.some(({ name }) => name === branch)) return undefined;
+  const args = ['rev-parse', '--verify', '-q', '@{upstream}'];
+  const pushed = fieldsOf(await desk.ask(git(worktree, args, { accept: () => true })), '\n');
+  return pushed.length > 0 ? historyOf(desk, worktree, head, pushed) : undefined;
+}
+
+/** The files in which each side has a change that the other lacks. */
+export function changedByBoth(ours: OwnWork, theirs: Outline): string[] {
+  const [ourFiles, theirCommits] = [new Map(ours.files), new Set(theirs.commits)];
+  return theirs.files.flatMap(([path, their]) => {
+    const our = ourFiles.get(path);
+    const isShared = (!!their && ours.ancestors.has(their)) || (!!our && theirCommits.has(our));
+    return our === undefined || isShared ? [] : path;
+  });
+}

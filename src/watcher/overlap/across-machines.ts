@@ -1,0 +1,46 @@
+import { changedByBoth, type OwnWork } from '../../git/merge/own-work.js';
+import { unchecked } from '../../git/merge/verdict.js';
+import type { Changes, RemoteChanges } from '../../link/changed-paths.js';
+import type { Occupant } from './occupants.js';
+import type { Overlap } from './survey.js';
+
+type Authors = (worktree: string, file: string) => readonly Occupant[];
+
+// No more could be told to other machines, and finding each one's authors has a cost.
+const MAX_FILES = 2000;
+const MAX_COMMITS = 200;
+
+/** A worktree's changes, by who made them. */
+export function changesByAuthors({ worktree, branch, commits, files }: OwnWork, authors: Authors): Changes<number>[] {
+  const groups = new Map<string, Changes<number> & { files: OwnWork['files'][number][] }>();
+  for (const file of files.slice(0, MAX_FILES)) {
+    const agents = authors(worktree, file[0]).map(({ id }) => id);
+    const group = groups.get(`${agents}`) ?? {
+      worktree,
+      branch,
+      commits: commits.slice(0, MAX_COMMITS),
+      agents,
+      files: [],
+    };
+    group.files.push(file);
+    groups.set(`${agents}`, group);
+  }
+  return [...groups.values()];
+}
+
+/** Git has neither the other machine's commits nor its files, so none of these is checked. */
+export function remoteOverlaps(ours: OwnWork, remote: readonly RemoteChanges[], authors: Authors): Overlap[] {
+  const side = ({ worktree, branch, commits }: OwnWork | RemoteChanges): Omit<Overlap['us'], 'agents'> => ({
+    ...{ worktree, branch, trunk: false },
+    commit: commits[0] ?? '',
+  });
+  return remote.flatMap((theirs) => {
+    const agents = theirs.agents.map((name) => ({ id: 0, name, home: theirs.worktree }));
+    const them = { ...side(theirs), agents, machine: theirs.machine };
+    return changedByBoth(ours, theirs).map((file) => ({
+      ...unchecked(file),
+      us: { ...side(ours), agents: authors(ours.worktree, file) },
+      them,
+    }));
+  });
+}

@@ -1,0 +1,38 @@
+import { expect, it } from 'vitest';
+import { NO_COOLDOWNS, occurrences, until } from '../../support/sandbox.ts';
+import { clientSession } from '../../support/session.ts';
+import { query, watchersReady } from '../../support/watchers.ts';
+import { linked, server } from './fleet.ts';
+
+// Well under the overlap sensor's shortest poll.
+const PROMPTLY = 8000;
+
+it('carries changed paths and claims, and drops them at an unlink', async () => {
+  const [laptop, build] = await linked(await server(), { laptop: [], build: [] });
+  for (const box of [laptop, build]) box.config(NO_COOLDOWNS);
+  laptop.write('src/db.ts', 'one');
+  const web = await laptop.run('--agent web');
+  const api = await clientSession(build).begin('api');
+  await watchersReady(build);
+  const notices = () => query(build, "SELECT text FROM notices WHERE text LIKE 'web@laptop also changed src/db.ts%'");
+
+  await api.shell('mkdir src; echo two > src/db.ts');
+  const line = 'api@build also changed src/db.ts (not checked)';
+  await until(
+    () => web.out.includes(line) && notices().length === 1,
+    () => web.out + web.err,
+    PROMPTLY,
+  );
+
+  laptop.sh('attend claim db --note renumbering --agent web');
+  await until(() => build.json('claims').claims.length === 1);
+  expect(build.attend('claim db/1.sql --agent api')).toMatchObject({
+    code: 3,
+    err: expect.stringMatching(/web@laptop .*renumbering/),
+  });
+
+  laptop.sh('attend unlink');
+  await until(() => notices().length === 0, undefined, PROMPTLY);
+  expect(build.attend('claim db/1.sql --agent api').code).toBe(0);
+  expect(occurrences(web.out, line)).toBe(1);
+});
