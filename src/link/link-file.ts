@@ -8,6 +8,8 @@ import { linkPath } from './relay-state.js';
 /** It is a part of subjects and keys, which refuse most punctuation. */
 export const MACHINE_NAME = /^[a-z0-9][a-z0-9_-]{0,31}$/;
 
+const LOOPBACK = /^(\w+:\/\/)?(localhost|127(\.\d+){3}|\[::1\])(:\d+)?$/i;
+
 const linkSchema = z.object({
   urls: z.array(z.string()).min(1),
   /** The rest of the cluster, for a relay that starts while those are down. */
@@ -39,6 +41,6 @@ export function writeLink(link: Link): void {
 }
 
 /** Whether mail would cross a network in the clear. */
-export function isExposed({ urls, tls }: Link): boolean {
-  return !tls && urls.some((url) => !/^(localhost|127(\.\d+){3}|\[::1\])$/i.test(new URL(url).hostname));
+export function isExposed({ urls, moreUrls, tls }: Link): boolean {
+  return !tls && [...urls, ...moreUrls].some((url) => !LOOPBACK.test(url));
 }

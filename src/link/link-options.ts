@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { hostname } from 'node:os';
+import { credsAuthenticator } from '@nats-io/transport-node';
 import { InputError } from '../system/errors.js';
 import { statOf } from '../system/files.js';
 import { type Link, MACHINE_NAME } from './link-file.js';
@@ -20,6 +21,7 @@ export function linkFrom(list: string, options: LinkOptions, present?: string): 
   const urls = list.split(',').map(serverUrl);
   const token = contentOf('--token-file', options.tokenFile, /^[^\n]+$/, 'one line with the token');
   const creds = contentOf('--creds', options.creds, /-+BEGIN USER NKEY SEED-+/, 'a NATS user credentials file');
+  if (creds) assertSigns(creds);
   const ca = contentOf('--ca', options.ca, /-+BEGIN CERTIFICATE-+/, 'a certificate in PEM form');
   return {
     urls,
@@ -30,6 +32,14 @@ export function linkFrom(list: string, options: LinkOptions, present?: string): 
     creds: creds && `${creds}\n`,
     ca,
   };
+}
+
+function assertSigns(creds: string): void {
+  try {
+    credsAuthenticator(Buffer.from(`${creds}\n`))('nonce');
+  } catch {
+    throw new InputError('--creds: the file is damaged or incomplete: download it again');
+  }
 }
 
 // No error quotes the text, which may hold a secret.

@@ -1,19 +1,18 @@
 import { randomUUID } from 'node:crypto';
-import { latestMessageId } from '../mail/messages.js';
 import { catchUp } from '../relay/beats.js';
 import { bounce } from '../relay/bounce.js';
 import { collectMail } from '../relay/collect.js';
-import { releaseName, takeName } from '../relay/machine-names.js';
+import { assertNoTwin, releaseName, takeName } from '../relay/machine-names.js';
 import { contextOf } from '../relay/relay.js';
 import { connectTo, openServer, problemOf, type Server } from '../relay/server.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
-import { removeFile } from '../system/files.js';
+import { removeFile, statOf } from '../system/files.js';
 import { ensureRelay } from './launch.js';
 import { type Link, readLink, writeLink } from './link-file.js';
 import { type LinkOptions, linkFrom } from './link-options.js';
 import { isReachable, machineNamed, noteUnlinked } from './machines.js';
-import { linkPath, relayState, updateRelay } from './relay-state.js';
+import { linkPath, relayState } from './relay-state.js';
 import { dismissRelay } from './settling.js';
 
 type Warn = (message: string) => void;
@@ -31,11 +30,12 @@ export async function link(store: Store, urls: string, options: LinkOptions, war
     await takeName(server, made);
     if (before && before.machine !== made.machine)
       warn(`if no machine is named ${before.machine} any more, run attend unlink ${before.machine}`);
-    if (before) await collectMail(contextOf(store, before));
-    // What was said while unlinked was meant for this machine, and another server's machines are not this one's.
-    if (!before) updateRelay(store, { position: latestMessageId(store) });
+    const context = contextOf(store, made);
+    // Before it learns of any machine, since what was said while unlinked was meant for this one.
+    await collectMail(context);
+    // Another server's machines are not this one's.
     if (`${before?.urls}` !== `${made.urls}`) noteUnlinked(store, null);
-    await catchUp(contextOf(store, made), server);
+    await catchUp(context, server);
     return made;
   });
   writeLink(made);
@@ -47,18 +47,32 @@ export async function link(store: Store, urls: string, options: LinkOptions, war
 /** Works with the server down too. Returns false if there was no link. */
 export async function unlink(store: Store, warn: Warn): Promise<boolean> {
   const before = soundLink();
-  if (before) await collectMail(contextOf(store, before));
+  const known = before ?? relayState(store);
+  const hadFile = !!statOf(linkPath());
   removeFile(linkPath());
-  if (!relayState(store)) return false;
+  if (!known) return hadFile;
   await dismissRelay(store);
+  await collectMail(contextOf(store, known));
   noteUnlinked(store, null);
-  if (!before) return false;
-  await withServer(before, 'cannot tell', (server) => releaseName(server, before.machine)).catch(({ message }: Error) =>
+  if (!before) return hadFile;
+  await withServer(before, 'cannot tell', (server) => releaseOwnName(server, before)).catch(({ message }: Error) =>
     warn(
       `${message}. Other machines will see this one as unreachable, until you run attend unlink ${before.machine} on one`,
     ),
   );
   return true;
+}
+
+/** The name may be another's by now, and a copy of a machine must not unlink the original. */
+async function releaseOwnName(server: Server, own: Link): Promise<void> {
+  try {
+    await takeName(server, own);
+    await assertNoTwin(server, own.machine);
+  } catch (error) {
+    if (error instanceof InputError) return;
+    throw error;
+  }
+  await releaseName(server, own.machine);
 }
 
 /** For a machine that is gone for good. Returns how many messages that waited for it were returned to their senders. */

@@ -28,10 +28,11 @@ export function watchRemoteAskee(
     if (!machine || !isReachable(machine))
       return { reason: 'unreachable', detail: `${askee.machine}, where ${askee.name} runs, is unreachable` };
     const remote = remoteAgentOf(store, askee);
-    if (remote?.isPerson) return undefined;
+    if (!remote) return { reason: 'offline', detail: `${askee.name} no longer exists` };
+    if (remote.isPerson) return undefined;
     // An agent without hooks is never live, and may answer all the same.
-    if (!remote?.state)
-      return wasLive || remote?.hadSession ? { reason: 'offline', detail: `${askee.name} has ended` } : undefined;
+    if (!remote.state)
+      return wasLive || remote.hadSession ? { reason: 'offline', detail: `${askee.name} has ended` } : undefined;
     wasLive = true;
     return deadlock(store, asker) ?? obstacleOf(remote, waitUntil);
   }

@@ -1,6 +1,6 @@
 import { randomUUID } from 'node:crypto';
 import { bodyOf } from '../../streams/message.js';
-import { linkedMachines, marksOf, sharesMark } from '../link/machines.js';
+import { linkedMachines, machineNamed, marksOf, sharesMark } from '../link/machines.js';
 import { remoteMembers } from '../link/recipients.js';
 import { relayState, updateRelay } from '../link/relay-state.js';
 import { identityOf } from '../link/remote-agents.js';
@@ -8,6 +8,7 @@ import { messageById, type StoredMessage } from '../mail/messages.js';
 import { ATTEND } from '../mail/send.js';
 import { isPerson } from '../sessions/identity.js';
 import type { Store } from '../store/store.js';
+import { bounce } from './bounce.js';
 import { type Context, refOf } from './context.js';
 import { enqueue } from './outbox.js';
 import type { EntryOf } from './wire.js';
@@ -66,12 +67,22 @@ function collect(context: Context, { id, fyi }: Uncollected): void {
     asks: !!store.get('SELECT 1 FROM questions WHERE message_id = ?', id),
     replyTo: relayIdOf(store, replyTo),
   } as const;
-  if (routes.length > 0) store.run('UPDATE messages SET relay_id = ? WHERE id = ?', relayId, id);
-  for (const [machine, to] of routes) enqueue(store, machine, { ...mail, to }, to.kind === 'agent' ? id : null);
+  if (routes.length > 0) noteCrossing(store, id, relayId);
+  for (const [machine, to] of routes) {
+    if (machineNamed(store, machine)) enqueue(store, machine, { ...mail, to }, to.kind === 'agent' ? id : null);
+    else bounce(store, id, machine, 'removed');
+  }
   const answers = store.get('SELECT 1 FROM questions WHERE message_id = ? AND answer_id = ?', replyTo, id);
   if (!answers || !mail.replyTo || !isPerson({ name: from })) return;
   for (const { name } of linkedMachines(store))
     enqueue(store, name, { kind: 'answered', id: `${relayId}.answers`, message: mail.replyTo });
+}
+
+function noteCrossing(store: Store, id: number, relayId: string): void {
+  store.run('UPDATE messages SET relay_id = ? WHERE id = ?', relayId, id);
+  // The trigger sees only those who read it from now on.
+  const readers = 'SELECT agent_id, message_id, read_at FROM deliveries WHERE message_id = ? AND read_at';
+  store.run(`INSERT INTO relay_reads ${readers}`, id);
 }
 
 function relayIdOf(store: Store, id: number | null): string | null {

@@ -44,4 +44,6 @@ export async function releaseName(server: Server, machine: string): Promise<void
   connection.publish(BEATS, encode({ machine, now: Date.now(), unlinked: true }));
   for await (const key of await machines.keys(`${machine}.*`)) await machines.purge(key);
   await server.removeConsumer(machine);
+  // Or the next to take the name would get mail that was returned. Senders still have what was not.
+  await server.removePackets(machine);
 }

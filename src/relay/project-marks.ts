@@ -27,7 +27,8 @@ export class ProjectMarks {
   }
 
   async #look(project: string): Promise<void> {
-    const marks = statOf(project) ? await readMarks(project) : '';
+    // A failure here would hold up all mail, and the marks from before are as good.
+    const marks = statOf(project) ? await readMarks(project).catch(() => marksOf(this.store, project)) : '';
     if (marks) this.store.run('INSERT OR REPLACE INTO project_marks VALUES (?, ?)', project, marks);
     else this.store.run('DELETE FROM project_marks WHERE project = ?', project);
   }

@@ -39,7 +39,7 @@ import { inTurn, retrying } from './streams.js';
 
 const CHANGES_GATHER_FOR = 200;
 
-export function contextOf(store: Store, { machine, machineId }: Link): Context {
+export function contextOf(store: Store, { machine, machineId }: Pick<Link, 'machine' | 'machineId'>): Context {
   updateRelay(store, { machine, machineId });
   const logged = new Set<string>();
   let since = performance.now();

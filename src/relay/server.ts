@@ -34,6 +34,7 @@ export interface Server {
   /** The packets for one machine. */
   consumerOf(machine: string): Promise<Consumer>;
   removeConsumer(machine: string): Promise<unknown>;
+  removePackets(machine: string): Promise<unknown>;
 }
 
 const STREAM = 'attend';
@@ -108,6 +109,7 @@ export async function openServer(connection: NatsConnection, { urls, moreUrls }:
       consumers.delete(STREAM, machine).catch((error: unknown) => {
         if (!isNotFound(error)) throw error;
       }),
+    removePackets: (machine) => streams.purge(STREAM, { filter: subjectOf(machine) }),
   };
 }
 

@@ -3,6 +3,7 @@ import { standInFor } from '../link/remote-agents.js';
 import type { Address } from '../mail/address.js';
 import { channelName } from '../mail/channels.js';
 import { draftOf } from '../mail/draft.js';
+import { messageById } from '../mail/messages.js';
 import { noteAnswer } from '../mail/questions.js';
 import { send } from '../mail/send.js';
 import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
@@ -114,7 +115,10 @@ function closeQuestion(store: Store, machine: string, questionId: number, answer
 function takeRead(store: Store, machine: string, { message, by, person, at }: EntryOf<'read'>): void {
   const readAt = onOurClock(store, machine, at);
   for (const { id, origin } of copiesOf(store, message)) {
-    if (person) readByPerson(store, id, readAt);
+    if (person && isForPerson(store, id)) {
+      readByPerson(store, id, readAt);
+      continue;
+    }
     if (origin) continue;
     // Mail to one agent has its delivery already, under the name that it was sent to.
     const toOne = store.run(
@@ -128,16 +132,18 @@ function takeRead(store: Store, machine: string, { message, by, person, at }: En
   }
 }
 
+/** On a channel, the person of each machine is a reader like any other. */
+const isForPerson = (store: Store, id: number): boolean => isPerson({ name: messageById(store, id)?.to ?? '' });
+
 function readByPerson(store: Store, messageId: number, at: number): void {
   const own = [thePerson(store).id, messageId];
-  const sql = `UPDATE deliveries SET read_at = ?3 WHERE agent_id = ?1 AND message_id = ?2 AND read_at IS NULL
-    AND (SELECT recipient FROM messages WHERE id = message_id) IS NOT NULL`;
+  const sql = 'UPDATE deliveries SET read_at = ?3 WHERE agent_id = ?1 AND message_id = ?2 AND read_at IS NULL';
   // Every machine has been told, so this one tells nobody.
   if (store.run(sql, ...own, at)) store.run('DELETE FROM relay_reads WHERE agent_id = ? AND message_id = ?', ...own);
 }
 
 function takeAnswered(store: Store, { message }: EntryOf<'answered'>): void {
-  for (const { id } of copiesOf(store, message).filter(({ origin }) => origin)) {
+  for (const { id } of copiesOf(store, message).filter(({ id }) => isForPerson(store, id))) {
     const own = [thePerson(store).id, id];
     readByPerson(store, id, Date.now());
     store.run('UPDATE deliveries SET answered = 1 WHERE agent_id = ? AND message_id = ?', ...own);

@@ -1,6 +1,4 @@
-import { execFileSync, spawnSync } from 'node:child_process';
-import { cpSync, mkdtempSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { cpSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { beforeAll, describe, expect, it, onTestFinished } from 'vitest';
 import {
@@ -15,22 +13,12 @@ import {
   watcherPids,
   watchersReady,
 } from '../support/index.js';
+import { buildRelease1, hasRelease1 } from '../support/release-1.js';
 
-const RELEASE_1 = '26009cd';
-// A shallow clone or an archive lacks that commit.
-const hasRelease1 = spawnSync('git', ['cat-file', '-e', RELEASE_1], { cwd: ROOT }).status === 0;
 let release1: string;
 
 beforeAll(() => {
-  if (!hasRelease1) return;
-  release1 = mkdtempSync(join(tmpdir(), 'release-1-'));
-  execFileSync('tar', ['-x'], {
-    cwd: release1,
-    input: execFileSync('git', ['archive', RELEASE_1], { cwd: ROOT, maxBuffer: 2 ** 28 }),
-  });
-  // log-update is among the development packages only for this build.
-  symlinkSync(join(ROOT, 'node_modules'), join(release1, 'node_modules'));
-  execFileSync(process.execPath, ['esbuild.config.mjs'], { cwd: release1 });
+  if (hasRelease1) release1 = buildRelease1();
 }, 120_000);
 
 /** Installs a build in the sandbox, over whatever has that name, and returns its command. */

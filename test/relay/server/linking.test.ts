@@ -1,0 +1,197 @@
+import { existsSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { jetstream } from '@nats-io/jetstream';
+import { connect } from '@nats-io/transport-node';
+import { describe, expect, it } from 'vitest';
+import { encode } from '../../../src/relay/wire.ts';
+import { freePort, relayPid, stopRelay } from '../../support/nats.ts';
+import { buildRelease1, hasRelease1 } from '../../support/release-1.ts';
+import { isRunning, psField, ROOT, until } from '../../support/sandbox.ts';
+import { clientSession } from '../../support/session.ts';
+import { query } from '../../support/watchers.ts';
+import { rentedAccount } from './credentials.ts';
+import { linked, machine, server } from './fleet.ts';
+
+const PAGE = readFileSync(join(ROOT, 'docs/machines.md'), 'utf8');
+const linkFile = (box) => join(box.home, '.config/attend/link.json');
+const failures = (box) => box.sh(`cat ${box.state}/failures.log || true`);
+const stored = (box) =>
+  query(box, 'SELECT body FROM messages WHERE origin IS NOT NULL').map(({ body }) => JSON.parse(body));
+const arrives = (box, text) =>
+  until(
+    () => stored(box).includes(text),
+    () => failures(box),
+  );
+const pair = async () => {
+  const hub = await server();
+  return [...(await linked(hub, { laptop: ['web'], build: ['api'] })), hub];
+};
+
+describe('the manual', () => {
+  it('leads to two machines with a token and TLS, and the token shows nowhere', async () => {
+    const [laptop, build] = [machine(), machine()];
+    const [setUp, links] = [...PAGE.matchAll(/^```sh\n(.*?)^```/gms)].map(([, code]) =>
+      code.replaceAll('hub.example.com', 'localhost'),
+    );
+    // The tests' server has a port and a folder of its own.
+    laptop.sh(setUp.replace(/^nats-server .*|store_dir: \S+/gm, ''));
+    const { port } = await server(['-c', join(laptop.repo, 'nats.conf')]);
+    laptop.sh(`cp token ca.pem ${build.repo}`);
+    const token = laptop.sh('cat token').trim();
+    const [onLaptop, onBuild] = links.replaceAll('4222', port).split('\n');
+
+    laptop.write('wrong', `${token}0`);
+    const refusals = {
+      '--token-file wrong --ca ca.pem': 'refused the token',
+      '--ca ca.pem': 'refused the token',
+      '--token-file token': 'give it with --ca',
+    };
+    let shown = '';
+    for (const [flags, cause] of Object.entries(refusals)) {
+      const { code, err } = laptop.attend(`link tls://localhost:${port} --name laptop ${flags}`);
+      expect([code, err]).toEqual([1, expect.stringContaining(cause)]);
+      shown += err;
+    }
+    expect(existsSync(linkFile(laptop))).toBe(false);
+
+    build.sh(`attend begin api; ${onBuild.replace('--token-file token', '--token-file <(cat token)')}`);
+    shown += laptop.sh(`exec 2>&1\n${onLaptop}\nrm token ca.pem; attend send --to api@build hello`);
+    expect(shown).toContain('as laptop: connected');
+    expect(shown).not.toContain('warning');
+    await arrives(build, 'hello');
+
+    expect(statSync(linkFile(laptop)).mode & 0o777).toBe(0o600);
+    shown += laptop.sh('exec 2>&1; attend link --json; attend config show; attend doctor --json || true');
+    expect(`${shown}${psField(relayPid(laptop), 'args')}`).not.toContain(token);
+    expect(laptop.sh(`grep -rlF -D skip ${token} ~/.local ~/.config`)).toBe(`${linkFile(laptop)}\n`);
+  });
+
+  it('lists all that a rented account needs', async () => {
+    const subjects = (verb) => new RegExp(`^\\| ${verb} .*`, 'm').exec(PAGE)[0].match(/[\w$][^`| ]*\.>/g);
+    const { settings, creds, seed } = rentedAccount({
+      publish: subjects('Publish'),
+      subscribe: subjects('Subscribe'),
+      diskBytes: /with (\d+) MiB of disk/.exec(PAGE)[1] * 2 ** 20,
+    });
+    const [laptop, build] = [machine(), machine()];
+    const hub = await server(['-js', '-c', laptop.write('nats.conf', settings)]);
+    const damaged = laptop.write('damaged', creds.replace(seed, seed.slice(0, -4)));
+    const { code, err } = laptop.attend(`link ${hub.url} --name laptop --creds ${damaged}`);
+    expect([code, err]).toEqual([2, expect.stringContaining('--creds')]);
+    expect(err).not.toContain(seed.slice(0, 20));
+
+    const file = laptop.write('user.creds', `\uFEFF${creds.replaceAll('\n', '\r\n')}`);
+    build.sh(`attend whoami --agent api; attend link ${hub.url} --name build --creds ${file}`);
+    laptop.sh(`attend link ${hub.url} --name laptop --creds ${file}; attend send --to api hello`);
+    await arrives(build, 'hello');
+    await until(() => query(laptop, 'SELECT 1 FROM outbox').length === 0);
+    expect(build.attend('unlink')).toMatchObject({ code: 0, err: '' });
+    expect(hub.log).not.toContain('Violation');
+  });
+});
+
+it('says why it cannot link, and keeps the link that there was', async () => {
+  const [laptop, build, hub] = await pair();
+  const before = readFileSync(linkFile(laptop), 'utf8');
+  const attempts = [
+    [(await server([])).url, 1, 'the server has no JetStream'],
+    [`127.0.0.1:${await freePort()}`, 1, 'connection refused'],
+    [`tls://127.0.0.1:${hub.port}`, 1, "does not support 'tls'"],
+    [`${hub.url} --name build`, 2, 'another machine has the name build'],
+  ];
+  for (const [args, code, cause] of attempts)
+    expect(laptop.attend(`link ${args}`)).toMatchObject({ code, out: '', err: expect.stringContaining(cause) });
+  expect(readFileSync(linkFile(laptop), 'utf8')).toBe(before);
+
+  const connection = await connect({ servers: hub.url });
+  for (const bytes of [Buffer.from('junk'), gzipSync('{'), encode({ version: 2, from: 'laptop' })]) {
+    await jetstream(connection).publish('attend.to.build', bytes);
+    connection.publish('attend.beats', bytes);
+  }
+  await connection.drain();
+  laptop.sh('attend send --to api still');
+  await arrives(build, 'still');
+  for (const what of ['packet', 'beat']) {
+    for (const cause of ['it is not gzipped JSON', 'it has version 2'])
+      await until(() => failures(build).includes(`refused a ${what}: ${cause}`));
+  }
+});
+
+it('keeps a copy of a machine from taking its mail or its name', async () => {
+  const [laptop, build] = await pair();
+  const copy = machine();
+  copy.write(linkFile(copy), readFileSync(linkFile(build)), 0o600);
+  expect(copy.json('link').problem).toContain('another relay is running as build');
+  laptop.sh('attend send --to api one');
+  await arrives(build, 'one');
+  copy.sh('attend unlink');
+  expect(laptop.json('link').machines).toMatchObject([{ name: 'build', state: 'reachable', waiting: 0 }]);
+  expect([stored(copy), failures(build)]).toEqual([[], '']);
+});
+
+it('has a killed relay restarted by a command or a hook', async () => {
+  const [laptop, build] = await pair();
+  for (const restart of [() => build.sh('attend whoami'), () => clientSession(build).start()]) {
+    const pid = relayPid(build);
+    process.kill(pid, 'SIGKILL');
+    await until(() => !isRunning(pid));
+    laptop.sh(`attend send --to api after-${pid}`);
+    await restart();
+    await arrives(build, `after-${pid}`);
+    expect(relayPid(build)).not.toBe(pid);
+  }
+});
+
+it('sends what waited after an unlink or a damaged link, and nothing that was said while unlinked', async () => {
+  const [laptop, build, hub] = await pair();
+  await stopRelay(laptop);
+  laptop.write(linkFile(laptop), '{');
+  laptop.sh(`attend send --to api damaged; attend send damaged; attend link ${hub.url}`);
+  await until(() => stored(build).length === 2);
+
+  await hub.kill();
+  laptop.sh('attend send --to api waited');
+  const pid = relayPid(laptop);
+  expect(laptop.attend('unlink')).toMatchObject({
+    code: 0,
+    out: expect.stringContaining('will go when you link again'),
+    err: expect.stringContaining('attend unlink laptop'),
+  });
+  expect([isRunning(pid), existsSync(linkFile(laptop))]).toEqual([false, false]);
+  expect(laptop.attend('send --to api@build refused').code).toBe(2);
+  await hub.start();
+  laptop.sh(`attend send private; attend link ${hub.url}; attend send public`);
+  await arrives(build, 'public');
+  expect(stored(build)).toEqual(['damaged', 'damaged', 'waited', 'public']);
+});
+
+it('removes a machine that is gone, returns its mail and frees its name', async () => {
+  const [laptop, build, hub] = await pair();
+  expect(laptop.attend('unlink build').err).toContain('build is still there');
+  const old = readFileSync(linkFile(build));
+  await stopRelay(build);
+  laptop.sh('attend send --agent web --to api late');
+  query(laptop, 'UPDATE machines SET heard_at = 1');
+  expect(laptop.json('unlink build')).toMatchObject({ unlinked: true, returned: 1 });
+  expect(laptop.attend('attention --agent web').out).toContain('build was removed from the link');
+
+  const successor = machine();
+  successor.sh(`attend link ${hub.url} --name build`);
+  build.write(linkFile(build), old, 0o600);
+  build.sh('attend unlink');
+  expect(laptop.json('link').machines).toMatchObject([{ name: 'build', state: 'reachable' }]);
+  expect(failures(successor)).toBe('');
+});
+
+it.runIf(hasRelease1)('carries what release 1 sends and reads on a linked store', async () => {
+  const old = `node ${buildRelease1()}/dist/cli/attend.cjs`;
+  const [laptop, build] = await pair();
+  build.sh('attend send --agent api --to web ready?');
+  await arrives(laptop, 'ready?');
+  expect(laptop.sh(`${old} attention --agent web`)).toContain('api@build');
+  laptop.sh(`${old} reply --agent web yes; ${old} send --agent web everyone`);
+  await arrives(build, 'everyone');
+  expect(stored(build)).toEqual(['yes', 'everyone']);
+  await until(() => build.attend('inbox --sent --agent api').out.includes('read by web@laptop'));
+});
