@@ -20,6 +20,7 @@ import type { z } from 'zod';
 import { messageOf } from '../../streams/format.js';
 import { HOUR, SECOND } from '../../streams/sensor.js';
 import type { Link } from '../link/link-file.js';
+import { tlsOptions } from './tls.js';
 import { encode, type packetSchema } from './wire.js';
 
 /** What attend keeps on the NATS server. None of it is the only copy. */
@@ -48,14 +49,15 @@ const subjectOf = (machine: string): string => `attend.to.${machine}`;
 const isNotFound = (error: unknown): boolean => error instanceof JetStreamApiError && error.status === 404;
 
 /** From then on, the client reconnects by itself. */
-export function connectTo({ urls, moreUrls, machine, tls, token, creds, ca }: Link): Promise<NatsConnection> {
+export function connectTo(link: Link): Promise<NatsConnection> {
+  const { urls, moreUrls, machine, tls, token, creds } = link;
   return connect({
     servers: [...urls, ...moreUrls],
     noRandomize: true,
     name: `attend ${machine}`,
     token,
     authenticator: creds ? credsAuthenticator(Buffer.from(creds)) : undefined,
-    tls: tls ? { ca } : undefined,
+    tls: tls ? tlsOptions(link) : undefined,
     timeout: TIMEOUT,
     maxReconnectAttempts: -1,
     reconnectTimeWait: SECOND / 2,
@@ -121,5 +123,6 @@ export function problemOf(error: unknown): string {
   const message = messageOf(error) || 'the connection failed';
   if (/insufficient resources|no suitable peers/.test(message))
     return `${message}: attend keeps up to three copies, so start the cluster's other nodes, or link again if they are gone`;
+  if (/altnames/.test(message)) return `${message}: use the name that the server's certificate has`;
   return /certificate/i.test(message) ? `${message}: if the server has a CA of its own, give it with --ca` : message;
 }

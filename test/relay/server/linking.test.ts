@@ -91,6 +91,19 @@ describe('the manual', () => {
   });
 });
 
+it('checks the certificate of a server that is given by its IP address against that address', async () => {
+  const box = machine();
+  const outcomes = [];
+  for (const name of ['DNS:localhost', 'IP:127.0.0.1']) {
+    box.sh(
+      `openssl req -x509 -newkey ed25519 -nodes -subj /CN=hub -addext subjectAltName=${name} -keyout key -out cert`,
+    );
+    const { port } = await server(['-js', '--tls', '--tlscert', `${box.repo}/cert`, '--tlskey', `${box.repo}/key`]);
+    outcomes.push(box.json(`link tls://127.0.0.1:${port} --name laptop --ca cert`));
+  }
+  expect(outcomes).toMatchObject([{ error: expect.stringContaining('use the name') }, { state: 'connected' }]);
+});
+
 it('says why it cannot link, and keeps the link that there was', async () => {
   const [laptop, build, hub] = await pair();
   const before = readFileSync(linkFile(laptop), 'utf8');
