@@ -34,8 +34,9 @@ export async function collectMail(context: Context): Promise<void> {
     const sql = `SELECT id, project, origin, fyi FROM messages WHERE id > ? ORDER BY id LIMIT ${BATCH}`;
     const batch = store.all<Uncollected>(sql, position);
     const last = batch.at(-1);
-    if (!last) return;
     const own = batch.filter(({ origin }) => origin === null);
+    // Passing over a few that came from elsewhere is cheaper than noting each.
+    if (!last || (own.length === 0 && batch.length < BATCH)) return;
     await projectMarks.learn(own.flatMap(({ project }) => project ?? []));
     store.write(() => {
       // A relay that is being replaced may have been here meanwhile.

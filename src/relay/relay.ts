@@ -62,8 +62,9 @@ export async function runRelay(store: Store): Promise<void> {
   const bell = doorbells(context.log);
   const ticks = interval(SECOND).pipe(share());
   const filled = new Subject<void>();
-  // It changes with every commit by another process, so an idle machine costs one query a second.
+  // It changes with every commit by another process, so an idle machine costs one query a look.
   const commits = ticks.pipe(
+    filter((tick) => tick % 2 === 0),
     map(() => store.count('PRAGMA data_version')),
     distinctUntilChanged(),
   );
