@@ -2,6 +2,7 @@ import { rmSync } from 'node:fs';
 import { jetstreamManager } from '@nats-io/jetstream';
 import { connect } from '@nats-io/transport-node';
 import { expect, it, onTestFinished } from 'vitest';
+import { decode, packetSchema } from '../../../src/relay/wire.ts';
 import { relayPid } from '../../support/nats.ts';
 import { until } from '../../support/sandbox.ts';
 import { query } from '../../support/watchers.ts';
@@ -13,6 +14,12 @@ async function pair() {
   const [laptop, build] = await linked(node, { laptop: ['web'], build: ['api'] });
   const eventually = (condition) => until(condition, () => `${condition}${stateOf(laptop)}${stateOf(build)}`);
   return { node, laptop, build, eventually };
+}
+
+async function connectTo({ url }) {
+  const connection = await connect({ servers: url });
+  onTestFinished(() => connection.close());
+  return connection;
 }
 
 const texts = (box, agent) => readAll(box, agent).map(({ content }) => content);
@@ -49,8 +56,16 @@ it('carries mail and its answer between two machines that are never on at once, 
   await eventually(() => isPosted(laptop, 2));
   await killRelay(laptop);
 
+  const connection = await connectTo(node);
+  const receipts = new Set();
+  connection.subscribe('attend.to.laptop', {
+    callback(_, { data }) {
+      for (const id of decode(packetSchema, data).taken) receipts.add(id);
+    },
+  });
+  await connection.flush();
   build.sh('attend whoami');
-  await eventually(() => arrivedAt(build) === 2);
+  await eventually(() => receipts.size === 2);
   expect(texts(build, 'api')).toEqual(['one', 'two']);
   build.sh('attend reply --agent api three');
   // Two read receipts and the reply.
@@ -67,9 +82,7 @@ it('posts again what the server acknowledged and then lost, and lets nothing ove
   await killRelay(build);
   laptop.sh('attend send --agent web --to api one');
   await eventually(() => isPosted(laptop, 1));
-  const connection = await connect({ servers: node.url });
-  onTestFinished(() => connection.close());
-  await (await jetstreamManager(connection)).streams.purge('attend');
+  await (await jetstreamManager(await connectTo(node))).streams.purge('attend');
   laptop.sh('attend send --agent web --to api two');
   build.sh('attend whoami');
   await eventually(() => outboxOf(laptop).length === 0 && arrivedAt(build) >= 2);
