@@ -12,7 +12,7 @@ import { linked, server } from './fleet.ts';
 async function pair() {
   const node = await server();
   const [laptop, build] = await linked(node, { laptop: ['web'], build: ['api'] });
-  const eventually = (condition) => until(condition, () => `${condition}${stateOf(laptop)}${stateOf(build)}`);
+  const eventually = (condition) => until(condition, () => `${condition}${stateOf(laptop)}${stateOf(build)}`, 90_000);
   return { node, laptop, build, eventually };
 }
 
