@@ -90,6 +90,19 @@ names_stake() { names_listed "$1" -Fwq top; }
 # A glob's words may be parts of names.
 names_claim() { names_listed claimed -Fq claimed.top; }
 
+# Until the agent's watcher has read the config, the guard may be on.
+may_guard() { ! read -r guard <"$state/stakes/$agent.guard" || [ "$guard" != off ]; }
+
+# With no pass there is no telling whose list to read, so anybody's will do.
+is_any_claim_listed() {
+  set -- "$state"/stakes/*.claimed.paths
+  [ -f "$1" ]
+}
+
+needs_guard() {
+  if is_watched; then names_stake edit || { may_guard && names_claim; }; else is_any_claim_listed; fi
+}
+
 # Leaves the payload in the agent's slot, if its gate is open for this event and the slot is free.
 # shellcheck disable=SC3067 # Every sh has -O.
 hand_over() {
@@ -164,7 +177,7 @@ fi
 if [ "$3" = --guard ]; then
   read_payload
   read_id
-  { is_watched && { names_stake edit || { [ -f "$state/stakes/$agent.guard" ] && names_claim; }; }; } 2>/dev/null && in_node
+  needs_guard 2>/dev/null && in_node
   exit 0
 fi
 

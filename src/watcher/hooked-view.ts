@@ -7,7 +7,8 @@ import { openGate } from '../hooks/slots.js';
 import { queueNotices } from '../sessions/notices.js';
 import { type Session, updateSession } from '../sessions/sessions.js';
 import { wakeIfDue } from '../sessions/wakes.js';
-import { listClaimsFor, setGuarded } from '../sharing/claims/word-lists.js';
+import { forgetGuarded, setGuarded } from '../sharing/claims/guard-setting.js';
+import { listClaimsFor } from '../sharing/claims/word-lists.js';
 import { dropStakes } from '../stakes/stakes.js';
 import { leavePost, takePost } from '../store/watchers.js';
 import { type PlannedSensor, wakesAt } from './plan.js';
@@ -53,7 +54,7 @@ export function hookedView(workspace: Workspace): Observable<unknown> {
   }).pipe(
     concatMap((batch) => defer(() => of(change({}, batch))).pipe(retry({ delay: later }))),
     finalize(() => attempt(() => dropStakes(agentId))),
-    finalize(() => attempt(() => setGuarded(agentId, false))),
+    finalize(() => attempt(() => forgetGuarded(agentId))),
     finalize(() => attempt(() => store.write(() => listClaimsFor(store, agentId)))),
     finalize(() => attempt(() => leavePost(store, post))),
   );

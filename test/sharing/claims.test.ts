@@ -1,6 +1,7 @@
-import { existsSync, symlinkSync } from 'node:fs';
+import { rmSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
+import { readText } from '../../src/system/files.js';
 import { claudeCall, clientSession, query, sandbox, until, watchersReady } from '../support/index.js';
 import { countNodeStarts, shortPathOpen, withWatcherPaused } from '../support/launcher.js';
 
@@ -89,6 +90,10 @@ async function project(config = '') {
   return { box, api, web, starts, read: use('Read'), edit: use('Write') };
 }
 
+const refusalOf = async (session, file) =>
+  (await session.hook('PreToolUse', { tool_name: 'Edit', tool_input: { file_path: file } }, '--guard')).json
+    .hookSpecificOutput?.permissionDecisionReason;
+
 describe('a claimed file', () => {
   it('is told of once, in the very next hook, and other hooks start no Node', async () => {
     const { box, api, web, starts, read } = await project();
@@ -129,17 +134,34 @@ describe('a claimed file', () => {
 
   it('has its first edit refused, if the guard is on', async () => {
     const { box, api, web, starts } = await project();
-    const attempt = async (file, by = web) =>
-      (await by.hook('PreToolUse', { tool_name: 'Edit', tool_input: { file_path: file } }, '--guard')).json
-        .hookSpecificOutput?.permissionDecisionReason;
+    const attempt = (file, by = web) => refusalOf(by, file);
     box.attend('claim src/db --agent api');
     const before = starts();
     expect([await attempt('src/db/a.ts'), starts() - before]).toEqual([undefined, 0]);
     box.config('sensors:\n  overlap: { guard: true }\n');
     const [{ id }] = query(box, "SELECT id FROM agents WHERE name = 'web'");
-    await until(() => existsSync(join(box.state, 'stakes', `${id}.guard`)));
+    await until(() => readText(join(box.state, 'stakes', `${id}.guard`)) === 'on\n');
     expect(await attempt('src/db/a.ts')).toMatch(/edit refused once: src\/db\/a.ts is claimed by api/);
     expect([await attempt('src/db/a.ts'), await attempt('src/db/a.ts', api)]).toEqual([undefined, undefined]);
+  });
+
+  it.each([true, false])('follows guard: %s in a session that the watcher has yet to serve', async (guard) => {
+    const { box, web } = await project(`sensors:\n  overlap: { guard: ${guard} }\n`);
+    const refused = guard ? expect.stringContaining('edit refused once') : undefined;
+    box.attend('claim src/db --agent api');
+    await withWatcherPaused(box, async () => {
+      const late = clientSession(box);
+      await late.start();
+      expect([await refusalOf(late, 'src/db/a.ts'), await refusalOf(late, 'src/db/a.ts')]).toEqual([
+        refused,
+        undefined,
+      ]);
+
+      // A session has its pass before the watcher has read the config.
+      const [{ id }] = query(box, "SELECT id FROM agents WHERE name = 'web'");
+      rmSync(join(box.state, 'stakes', `${id}.guard`));
+      expect(await refusalOf(web, 'src/db/a.ts')).toEqual(refused);
+    });
   });
 
   it('stays claimed after a compaction and /clear, and is free when the session ends', async () => {

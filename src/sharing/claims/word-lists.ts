@@ -3,7 +3,6 @@ import { putFile } from '../../sessions/gates.js';
 import { openSessionsIn } from '../../sessions/presence.js';
 import { openSessionOf } from '../../sessions/sessions.js';
 import type { Store } from '../../store/store.js';
-import { statOf } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
 import { literalParts } from './globs.js';
 import { type Claim, claimsIn } from './standing.js';
@@ -55,9 +54,3 @@ export function listClaimsForAll(store: Store, project: string): void {
   const claims = claimsIn(store, project);
   for (const { agent } of openSessionsIn(store, { project })) putLists(agent.id, agent.worktree, claims);
 }
-
-/** Hooks read no config, so the watcher tells them whether the guard is on. */
-export const setGuarded = (agentId: number, isOn: boolean): void =>
-  putFile(pathOf(agentId, 'guard'), isOn ? '\n' : undefined);
-
-export const isGuarded = (agentId: number): boolean => !!statOf(pathOf(agentId, 'guard'));
