@@ -13,17 +13,15 @@ describe('Claude Code at 312k tokens on a 1M model', () => {
     // So that only the sensor itself can be what keeps it from repeating.
     rig.config(NO_COOLDOWNS);
     const agent = await rig.agent('claude').open();
-    const noticed = () => occurrences(rig.attend('log --all').out, WARNING);
 
-    async function fillContext() {
-      const before = noticed();
+    async function fillContext(times) {
       agent.tokens = 312_000;
       await agent.prompt();
-      await until(() => noticed() > before);
+      await rig.released(WARNING, times);
       for (let turn = 0; turn < 3; turn++) await agent.prompt([read('README.md')]);
     }
 
-    await fillContext();
+    await fillContext(1);
     expect(occurrences(agent.requests.at(-1).text, WARNING)).toBe(1);
     expect(agent.told('context at ')).toHaveLength(1);
 
@@ -33,7 +31,7 @@ describe('Claude Code at 312k tokens on a 1M model', () => {
     await agent.prompt();
     expect(agent.told('context at ')).toHaveLength(1);
 
-    await fillContext();
+    await fillContext(2);
     expect(agent.told(WARNING)).toHaveLength(2);
   });
 });
@@ -86,7 +84,7 @@ it.each([
     rig.sh(`grep -rlE '${COMPACTED[client]}' ~/.${client} --include=*.jsonl || true`).trim() !== '';
   agent.tokens = Math.round(point * 0.98);
   await agent.prompt([shell('true')]);
-  await until(() => rig.attend('log --all').out.includes('stop or compact now'));
+  await rig.released('stop or compact now');
   await agent.prompt([shell('true')]);
   await agent.hears('stop or compact now');
   expect((await contextIn(rig, await agent.name())).window).toBe(point);

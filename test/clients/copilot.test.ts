@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
+import { NO_COOLDOWNS } from '../support/sandbox.ts';
 import { query } from '../support/watchers.ts';
 import { bareRig, delegate, edit, rigWith, shell, until } from './rig/index.ts';
 
@@ -27,7 +28,7 @@ it('copilot asks about all but a plain command of attend, and its state follows 
 
 it("copilot's guard refuses once, and a build's code and the context's tier are known", async () => {
   const rig = await bareRig();
-  rig.config('sensors:\n  overlap: { guard: true }\n');
+  rig.config(`${NO_COOLDOWNS}sensors:\n  overlap: { guard: true }\n`);
   await rig.init('copilot');
   rig.write('~/bin/make', '#!/bin/sh\nexit 2\n', 0o755);
   await rig.run('--agent api');
@@ -45,7 +46,7 @@ it("copilot's guard refuses once, and a build's code and the context's tier are 
   expect(agent.told('README.md is claimed by api')).toHaveLength(1);
   await rig.payloadsTaken();
   expect(query(rig, "SELECT code FROM deeds WHERE subject = 'make'")).toEqual([{ code: 2 }]);
-  await until(() => rig.attend('log --all').out.includes('context at 8'));
+  await rig.released('context at 8');
   await agent.prompt([shell('true')]);
   expect(agent.told('context at 8')).toHaveLength(1);
 });

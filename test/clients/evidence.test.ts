@@ -30,16 +30,3 @@ it('mail that comes while Gemini runs a command outlasts Esc', async () => {
   await until(() => query(rig, 'SELECT id FROM deeds').length > 0);
   expect((await agent.prompt())[0].news).toContain('the schema is merged');
 });
-
-it('Claude Code takes a burst of more wakes than its limit', async () => {
-  const rig = await rigWith('claude');
-  const agent = await rig.agent('claude').open();
-  await agent.prompt();
-  const name = await agent.name();
-  for (let i = 1; i <= 20; i++) {
-    await rig.send(`--to ${name}`, `build ${i} is green`);
-    await agent.hears(`build ${i} is green`);
-    await agent.idle();
-  }
-  expect(agent.requests).toHaveLength(21);
-});

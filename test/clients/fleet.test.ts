@@ -31,6 +31,7 @@ describe('agents in worktrees of their own', () => {
 
     await one.prompt(change(5, 'early'));
     await two.prompt(change(55, 'late'));
+    await rig.atStake(names[0], 'db.ts', 'read');
     await one.prompt([...change(40, 'ours'), () => sleep(QUIET_WINDOW), read('README.md')]);
     expect([one, two].flatMap((agent) => agent.told('conflict ahead'))).toEqual([]);
     expect(one.told(`before you edit: ${names[1]} (worktree ../cart, branch cart) changed db.ts:55`)).toHaveLength(1);
@@ -68,18 +69,17 @@ describe.each(CLIENTS)('%s', (client) => {
       shell('npm run lint'),
       shell(`git add -A && git commit -m "round ${n}"`),
     ];
-    const logged = (text) => () => until(() => rig.attend('log --all').out.includes(text)).then(() => {});
     const elsewhere = () => void rig.sh('git switch -qc theirs');
     await agent.prompt([
       ...round(1),
       ...round(2),
       elsewhere,
       read('README.md'),
-      logged('theirs'),
+      () => rig.released('theirs'),
       ...round(3),
       ...round(4),
     ]);
-    await logged('on mine4')();
+    await rig.released('on mine4');
     await agent.prompt();
 
     expect(agent.requests.at(-1).text.match(/\[attend(?! sensor=disclosure)[^\n<"]*/g)).toEqual([

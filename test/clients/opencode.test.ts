@@ -57,7 +57,7 @@ it("OpenCode's builds, context and guarded edits are seen, and its subagent take
     ...change,
     ...change,
     delegate([mail, shell('true')]),
-    () => until(() => rig.attend('log --all').out.includes('context at')),
+    () => rig.released('context at 88%'),
     shell('true'),
   ]);
   expect(query(rig, "SELECT code FROM deeds WHERE subject = 'make'")).toEqual([{ code: 3 }]);

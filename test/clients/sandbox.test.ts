@@ -71,6 +71,7 @@ describe('a session in a container', () => {
       await agent.idle();
     }
     async function wake(name, text, woken = agent) {
+      await rig.hooksDone();
       await rig.send(`--to ${name}`, text);
       await woken.hears(text);
       await woken.idle();

@@ -142,7 +142,7 @@ describe.each(ALL_CLIENTS)('%s', (client) => {
     rig.sh('git switch -qc checkout-flow');
     await rig.send('', 'lunch is at noon');
     await rig.send(`--to ${name} --fyi`, 'the docs have moved');
-    await logs(/checkout-flow/);
+    await rig.released('checkout-flow');
     // A client that nothing wakes has been watched already.
     if (!noWake) await sleep(QUIET_WINDOW);
     expect(agent.requests).toHaveLength(before);

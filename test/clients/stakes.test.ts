@@ -1,7 +1,6 @@
-import { existsSync, readdirSync, readFileSync } from 'node:fs';
-import { join } from 'node:path';
+import { readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { CLIENTS, edit, read, rigWith, until } from './rig/index.ts';
+import { CLIENTS, edit, read, rigWith } from './rig/index.ts';
 
 describe.each(CLIENTS)('%s', (client) => {
   it('is warned as it reads a file that the trunk has changed, and its first edit is refused', async () => {
@@ -14,8 +13,7 @@ describe.each(CLIENTS)('%s', (client) => {
     rig.sh('git commit -qam landed');
     const agent = await rig.agent(client, { cwd, unrestricted: true }).open();
     await agent.prompt();
-    const stakes = join(rig.state, 'stakes');
-    await until(() => existsSync(stakes) && readdirSync(stakes).some((name) => name.endsWith('edit.names')));
+    await rig.atStake(await agent.name(), 'db.ts', 'edit');
 
     const versions = [];
     const change = [edit('db.ts', 'one;', 'mine;'), () => void versions.push(readFileSync(`${cwd}/db.ts`, 'utf8'))];

@@ -1,13 +1,15 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, onTestFinished } from 'vitest';
 import { contract } from '../../streams/contract.ts';
-import { occurrences, read, rigWith, until } from './rig/index.ts';
+import { query } from '../support/watchers.ts';
+import { bareRig, occurrences, read, until } from './rig/index.ts';
 
 // After eight wakes in quick succession, Claude Code takes no more until the user's next message.
 const WAKE_SPACING = 5000;
 
-async function idleSession() {
-  const rig = await rigWith('claude');
+async function idleSession(test = { expect, onTestFinished }) {
+  const rig = await bareRig(test);
+  await rig.init('claude');
   const agent = await rig.agent('claude').open();
   await agent.prompt();
   const name = await agent.name();
@@ -18,15 +20,22 @@ async function idleSession() {
     const sent = await rig.send(`--to ${name}`, text);
     const request = await agent.hears(text);
     await agent.idle();
-    expect(agent.requests.slice(before)).toEqual([request]);
+    test.expect(agent.requests.slice(before)).toEqual([request]);
     return request.at - sent;
   }
-  return { agent, name, wake };
+  return { rig, agent, name, wake };
 }
 
 describe('an idle Claude Code session', () => {
-  it('is woken ten times in a row', async ({ annotate }) => {
-    const { agent, name, wake } = await idleSession();
+  // These two mostly wait.
+  it.concurrent('takes a burst of more wakes than its limit', async ({ expect, onTestFinished }) => {
+    const { agent, wake } = await idleSession({ expect, onTestFinished });
+    for (let i = 1; i <= 20; i++) await wake(`build ${i} is green`);
+    expect(agent.requests).toHaveLength(21);
+  });
+
+  it.concurrent('is woken ten times in a row', async ({ annotate, expect, onTestFinished }) => {
+    const { agent, name, wake } = await idleSession({ expect, onTestFinished });
     const latencies = [];
     for (let i = 1; i <= 10; i++) {
       const [latency] = await Promise.all([wake(`build ${i} is green`), i < 10 && sleep(WAKE_SPACING)]);
@@ -38,8 +47,12 @@ describe('an idle Claude Code session', () => {
   });
 
   it('is woken under the same name after /clear', async ({ annotate }) => {
-    const { agent, name, wake } = await idleSession();
+    const { rig, agent, name, wake } = await idleSession();
+    const sessionId = () => query(rig, 'SELECT session_id AS id FROM sessions')[0].id;
+    const before = sessionId();
     await agent.terminal.enter('/clear');
+    await until(() => sessionId() !== before);
+    await rig.hooksDone();
     await until(() => !agent.terminal.screen().includes(agent.requests[0].answer));
 
     const latency = await wake('the build is green');

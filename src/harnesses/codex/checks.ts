@@ -30,7 +30,7 @@ export function checks(installed: Installed): Finding[] {
   return [...found, ...(files.length > 1 ? [twice] : []), ...checkSandbox(installed)];
 }
 
-const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
+export const snakeCase = (event: string): string => event.replace(/\B[A-Z]/g, '_$&').toLowerCase();
 
 function stateOf(states: Json, file: string, { event, path: [, , group, , handler] }: PlacedHook): Json {
   const position = `${snakeCase(event)}:${group}:${handler}`;
@@ -39,7 +39,7 @@ function stateOf(states: Json, file: string, { event, path: [, , group, , handle
 }
 
 /** Codex hashes compact JSON with sorted keys and its defaults filled in. */
-function trustHash({ event, matcher, handler }: PlacedHook): string {
+export function trustHash({ event, matcher, handler }: Omit<PlacedHook, 'path'>): string {
   const fields = Object.entries({ async: false, timeout: 600, ...handler }).sort(([a], [b]) => (a < b ? -1 : 1));
   const identity = JSON.stringify({ event_name: snakeCase(event), hooks: [Object.fromEntries(fields)], matcher });
   return `sha256:${process.getBuiltinModule('node:crypto').createHash('sha256').update(identity).digest('hex')}`;

@@ -1,5 +1,6 @@
 import { until } from '../../support/sandbox.ts';
 import { DEFAULT_TOKENS } from './model.ts';
+import { hooksDone } from './processes.ts';
 import { openTerminal } from './terminal.ts';
 
 /**
@@ -36,6 +37,7 @@ export function createAgent(box, model, client, { cwd = box.repo, unrestricted =
     async open() {
       agent.terminal = openTerminal(box, [client.name, ...flags], cwd);
       await agent.idle();
+      if (client.startsInBackground) await agent.name();
       return agent;
     },
 
@@ -77,15 +79,18 @@ export function createAgent(box, model, client, { cwd = box.repo, unrestricted =
         () => `"${text}" to reach the model`,
       ),
 
-    /** Waits until attend lists the session, which Codex starts only at its first prompt. */
-    name: () =>
-      until(
+    /** Waits until attend lists the session, which Codex starts only at its first prompt, and its start hook is over. */
+    async name() {
+      const name = await until(
         () =>
           box
             .json('peers')
             .peers.find((peer) => peer.reachable && peer.harness === client.name && peer.worktree === cwd)?.name,
         () => `attend to list ${client.name} in ${cwd}`,
-      ),
+      );
+      await hooksDone(box.home);
+      return name;
+    },
   };
   model.agents.push(agent);
   return agent;

@@ -1,3 +1,7 @@
+import { appendFileSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { snakeCase, trustHash } from '../../../src/harnesses/codex/checks.ts';
+
 const config = (url, repo) => `model = "gpt-6.1-sol"
 model_provider = "mock"
 check_for_update_on_startup = false
@@ -37,6 +41,20 @@ const exec = (tool, argument) => ({
 const patch = (...lines) => exec('apply_patch', ['*** Begin Patch', ...lines, '*** End Patch'].join('\n'));
 const ESCALATED = { sandbox_permissions: 'require_escalated', justification: 'It needs to.' };
 const marked = (mark, text) => text.replace(/\n$/, '').replace(/^/gm, mark);
+
+/** Leaves what "Trust all" would, which takes Codex several seconds. doctor.test.ts goes through the menu. */
+export function seedTrust(box) {
+  const file = join(box.home, '.codex/hooks.json');
+  const states = Object.entries(JSON.parse(readFileSync(file, 'utf8')).hooks).flatMap(([event, groups]) =>
+    groups.flatMap(({ matcher, hooks }, i) =>
+      hooks.map((handler, j) => {
+        const hash = trustHash({ event, matcher, handler });
+        return `\n[hooks.state."${file}:${snakeCase(event)}:${i}:${j}"]\ntrusted_hash = "${hash}"\n`;
+      }),
+    ),
+  );
+  appendFileSync(join(box.home, '.codex/config.toml'), states.join(''));
+}
 
 export const codex = {
   name: 'codex',

@@ -2,7 +2,10 @@ export const gemini = {
   name: 'gemini',
   headless: ['-p'],
   unrestricted: ['--yolo'],
-  screen: { ready: /Type your message/, busy: /esc to cancel|Executing Hook/i, approval: /Allow execution/ },
+  // "Executing Hook" is no sign of work: it stays for 3 s, however quick the hook.
+  screen: { ready: /Type your message/, busy: /esc to cancel/i, approval: /Allow execution/ },
+  /** It takes a prompt while its start hook still runs. */
+  startsInBackground: true,
 
   seed(box, url) {
     Object.assign(box.env, { GEMINI_API_KEY: 'dummy', GOOGLE_GEMINI_BASE_URL: url });

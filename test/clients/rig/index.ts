@@ -1,17 +1,19 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { onTestFinished } from 'vitest';
+import { readText } from '../../../src/system/files.ts';
 import { createSandbox, until } from '../../support/sandbox.ts';
 import { query } from '../../support/watchers.ts';
 import { createAgent } from './agent.ts';
 import { claude } from './claude.ts';
-import { codex } from './codex.ts';
+import { codex, seedTrust } from './codex.ts';
 import { copilot } from './copilot.ts';
 import { gemini } from './gemini.ts';
 import { startModel } from './model.ts';
 import { opencode } from './opencode.ts';
-import { endProcessesOf, processesOf } from './processes.ts';
+import { endProcessesOf, hooksDone, processesOf } from './processes.ts';
 import { openTerminal } from './terminal.ts';
 
 export { occurrences, until } from '../../support/sandbox.ts';
@@ -43,6 +45,7 @@ export async function openRig() {
     ...box,
     agent: (name, options) => createAgent(box, model, clients[name], options),
     processes: () => processesOf(box.home),
+    hooksDone: () => hooksDone(box.home),
 
     explainFailure({ task }) {
       if (task.result?.state === 'fail') console.log(evidence(box, model.agents));
@@ -63,12 +66,33 @@ export async function openRig() {
     },
 
     /** Waits until the watcher has taken all that launchers have left for it. */
-    payloadsTaken: () =>
-      until(() => query(box, 'SELECT slots FROM leases').every(({ slots }) => readdirSync(slots).length === 0)),
+    async payloadsTaken() {
+      await until(() => query(box, 'SELECT slots FROM leases').every(({ slots }) => !slots || !readdirSync(slots)[0]));
+      // It empties a slot before it commits.
+      awaitWriter(box);
+    },
+
+    /** Waits until so many lines with this text have left the pipeline. The log has them earlier than a hook can. */
+    async released(text, count = 1) {
+      const sql = "SELECT 1 FROM journal WHERE instr(text, ?) AND fate != 'held'";
+      await until(
+        () => query(box, sql, text).length >= count,
+        () => `"${text}" to leave the pipeline`,
+      );
+    },
+
+    /** Waits until the launcher knows that this file of the agent's is at stake, at a read or an edit. */
+    async atStake(name, file, occasion) {
+      const [{ id }] = query(box, 'SELECT id FROM agents WHERE name = ?', name);
+      const list = join(box.state, 'stakes', `${id}.${occasion}.paths`);
+      await until(() => readText(list)?.split('\n').includes(file));
+      // The lists are written one by one, under the lock.
+      awaitWriter(box);
+    },
 
     async init(...names) {
       box.sh(`attend init ${names.join(' ')}`);
-      if (names.includes('codex')) await rig.trustCodexHooks();
+      if (names.includes('codex')) seedTrust(box);
     },
 
     async trustCodexHooks() {
@@ -83,10 +107,10 @@ export async function openRig() {
   return rig;
 }
 
-/** A rig for one test. */
-export async function bareRig() {
+/** A rig for one test. One that runs beside others must pass its context. */
+export async function bareRig(test = { onTestFinished }) {
   const rig = await openRig();
-  onTestFinished((context) => {
+  test.onTestFinished((context) => {
     rig.explainFailure(context);
     return rig.close();
   });
@@ -98,6 +122,13 @@ export async function rigWith(...names) {
   const rig = await bareRig();
   await rig.init(...names);
   return rig;
+}
+
+/** Returns once whoever has the store's write lock has let it go. */
+function awaitWriter(box) {
+  const database = new DatabaseSync(join(box.state, 'attend.db'), { timeout: 10_000 });
+  database.exec('BEGIN IMMEDIATE; ROLLBACK');
+  database.close();
 }
 
 function evidence(box, agents) {

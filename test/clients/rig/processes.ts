@@ -8,6 +8,10 @@ export function processesOf(home) {
     .map((pid) => ({ pid: Number(pid), command: wordsOf(pid, 'cmdline').join(' ').trim() }));
 }
 
+/** Waits until no hook is in Node, so that none can take the mail that is meant to wake. */
+export const hooksDone = (home) =>
+  until(() => !processesOf(home).some(({ command }) => /attend\.cjs hook \w+$/.test(command)));
+
 export function endProcessesOf(home) {
   return until(() => {
     const left = processesOf(home);

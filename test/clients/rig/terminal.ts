@@ -11,6 +11,8 @@ let opened = 0;
 
 /** Runs a command in a tmux window, to be typed into and read as a person would. */
 export function openTerminal(box, command, cwd) {
+  // Gemini ends a paste with a timer, which on a busy machine outlasts any pause. Typed keys go by the clock.
+  const types = command.includes('gemini');
   const name = `terminal-${++opened}`;
   const tmux = (...args) =>
     execFileSync('tmux', ['-f', '/dev/null', '-S', `${box.home}/tmux`, ...args], { env: box.env, encoding: 'utf8' });
@@ -38,7 +40,8 @@ export function openTerminal(box, command, cwd) {
     },
 
     async enter(line) {
-      tmux('set-buffer', line, ';', 'paste-buffer', '-p', '-t', `${name}:`);
+      if (types) terminal.press('-l', line);
+      else tmux('set-buffer', line, ';', 'paste-buffer', '-p', '-t', `${name}:`);
       await terminal.shows(line);
       // Within some 40 ms of the text, the clients take Enter for part of a paste. Nothing shows when that is over.
       await sleep(KEY_PAUSE);
