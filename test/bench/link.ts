@@ -2,7 +2,7 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { openMailbox } from '../../src/index.ts';
 import { natsServer, relayPid } from '../support/nats.ts';
-import { until } from '../support/sandbox.ts';
+import { ROOT, until } from '../support/sandbox.ts';
 import { claudeIn } from './claude.ts';
 import { mailDelay } from './latency.ts';
 import {
@@ -36,12 +36,6 @@ async function linkAll({ url }, boxes) {
   for (const box of boxes) await until(() => reachable(box).length === boxes.length - 1);
 }
 
-/** The library finds its store and doorbells by HOME, at each call. */
-function on(box, work) {
-  process.env.HOME = box.home;
-  return work();
-}
-
 export const link = () =>
   withServer((server) =>
     inSandboxes(3, async ([here, there, alone]) => {
@@ -51,7 +45,8 @@ export const link = () =>
       const [linked, unlinked] = [await commandsIn(here), await commandsIn(alone)];
       await linkAll(server, [here, there]);
 
-      const mailbox = on(here, () => openMailbox({ agent: 'sender', cwd: here.repo }));
+      process.env.HOME = here.home;
+      const mailbox = openMailbox({ agent: 'sender', cwd: here.repo });
       const delays = [];
       for (const i of range(100)) {
         // By turns, so that each watcher has rested for longer than the message lane's cooldown.
@@ -70,18 +65,14 @@ export const link = () =>
     }),
   );
 
-/** Every agent sends to agents on other machines by turns, and reads its mail once a second, which sends receipts. */
+/** Every agent sends to agents on other machines by turns, and reads its own, which sends read receipts. */
 export const machines = (count = 20, rate = 200, seconds = 30) =>
   withServer((server) =>
     inSandboxes(count, async (boxes) => {
-      const agents = [];
-      for (const [m, box] of boxes.entries()) {
+      for (const box of boxes) {
         const claude = claudeIn(box);
-        for (const name of range(AGENTS).map((i) => `a${i}`)) {
+        for (const name of range(AGENTS).map((i) => `a${i}`))
           await (await claude.open(name)).exec(`attend begin ${name}`);
-          const mailbox = on(box, () => openMailbox({ agent: name, cwd: box.repo }));
-          agents.push({ box, address: `${name}@m${m}`, mailbox });
-        }
       }
       await linkAll(server, boxes);
       const relays = boxes.map(relayPid);
@@ -95,34 +86,28 @@ export const machines = (count = 20, rate = 200, seconds = 30) =>
       await sleep(10_000);
       const idle = await costOf(() => sleep(30_000));
 
-      const [sentAt, delays, arrivals] = [[], [], new Map()];
-      const looks = boxes.map(arrivalsIn);
-      function look() {
-        for (const n of looks.flatMap((news) => news())) {
-          arrivals.set(n, (arrivals.get(n) ?? 0) + 1);
-          delays.push(performance.now() - sentAt[n]);
-        }
-      }
-      const looking = setInterval(look, 50);
       const total = rate * seconds;
+      const senders = boxes.map((box, m) =>
+        box.spawn(process.execPath, [`${ROOT}/test/bench/machine.mjs`, m, count, AGENTS, rate, total]),
+      );
+      await until(
+        () => senders.every(({ out }) => out.includes('ready')),
+        () => senders.map(({ err }) => err).join(''),
+      );
+      const [delays, arrivals, looks] = [[], new Map(), boxes.map(arrivalsIn)];
       const busy = await costOf(async () => {
-        for (const started = performance.now(); sentAt.length < total; ) {
-          const n = sentAt.length;
-          await sleep(started + (1000 * n) / rate - performance.now());
-          const { box, mailbox } = agents[n % agents.length];
-          const step = AGENTS * (1 + (Math.floor(n / agents.length) % (count - 1)));
-          sentAt.push(performance.now());
-          on(box, () => mailbox.send(`${n}`, { to: agents[(n + step) % agents.length].address }));
-          if (n % rate < agents.length) on(box, () => mailbox.attention());
+        for (const { child } of senders) child.stdin.end(`${Date.now()}`);
+        for (const end = Date.now() + 3000 * seconds; arrivals.size < total && Date.now() < end; await sleep(50)) {
+          for (const { n, due } of looks.flatMap((news) => news())) {
+            arrivals.set(n, (arrivals.get(n) ?? 0) + 1);
+            delays.push(Date.now() - due);
+          }
         }
-        await until(() => arrivals.size === total).catch(() => {});
       });
-      clearInterval(looking);
-      for (const { mailbox } of agents) mailbox.close();
 
-      // Had the relays fallen behind, the last message would be late by the backlog.
-      const held = (1000 * (arrivals.size - 1)) / (busy.elapsed - 1000 / rate);
-      report(`${count} machines of ${AGENTS} agents, messages a second`, { value: held }, '', { atLeast: rate / 1.01 });
+      // Had anything fallen behind, the last message would be late by the backlog.
+      const held = (1000 * arrivals.size) / busy.elapsed;
+      report(`${count} machines of ${AGENTS} agents, messages a second`, { value: held }, '', { atLeast: rate * 0.99 });
       report(
         '  send to stored, p99',
         { value: percentile(delays, 0.99), detail: `p50 ${median(delays).toFixed(0)} ms` },
@@ -139,13 +124,13 @@ export const machines = (count = 20, rate = 200, seconds = 30) =>
     }),
   );
 
-/** Returns a function that gives the numbers in the messages that have come since its last call. */
+/** Returns a function that gives the messages that have come since its last call. */
 function arrivalsIn(box) {
   const database = new DatabaseSync(`${box.state}/attend.db`, { timeout: 10_000 });
   let last = 0;
   return () => {
     const rows = database.prepare('SELECT id, body FROM messages WHERE id > ? AND origin IS NOT NULL').all(last);
     last = rows.at(-1)?.id ?? last;
-    return rows.map(({ body }) => Number(JSON.parse(body)));
+    return rows.map(({ body }) => JSON.parse(body));
   };
 }
