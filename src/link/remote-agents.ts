@@ -1,3 +1,4 @@
+import { HOUR } from '../../streams/sensor.js';
 import type { AgentState } from '../relay/roster.js';
 import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
 import { USER } from '../sessions/identity.js';
@@ -86,6 +87,8 @@ export function standInNamed(store: Store, name: string): Agent | undefined {
 export function standInFor(store: Store, remote: Pick<RemoteAgent, 'bareName' | 'machine' | 'ref'>): Agent {
   const { bareName, machine, ref } = remote;
   const key = standInKey(`${bareName}@${machine}`);
+  const isCurrent = 'SELECT 1 FROM agents WHERE key = ? AND ref = ? AND seen_at > ?';
+  if (store.get(isCurrent, key, ref, Date.now() - HOUR)) return agentNamed(store, key) as Agent;
   store.run(
     `INSERT INTO agents (name, key, seen_at, machine, ref) VALUES (?1, ?2, ?3, ?4, ?5)
      ON CONFLICT (key) DO UPDATE SET name = ?1, seen_at = ?3, ref = ?5`,

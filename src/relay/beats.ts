@@ -49,7 +49,7 @@ export function beats(context: Context, server: Server, changes: Observable<unkn
       stamps[name] = stamp;
       publish({ [name]: value });
     }
-    if (performance.now() - (lastBeat ?? 0) > BEAT_EVERY / 2) publish();
+    if (performance.now() - (lastBeat ?? 0) > 0.9 * BEAT_EVERY) publish();
   }
 
   function publish(parts = {}): void {

@@ -1,8 +1,8 @@
 import type { JsMsg } from '@nats-io/jetstream';
-import { defer, interval, merge, mergeMap, Observable, throwError, timeout } from 'rxjs';
+import { defer, interval, merge, mergeMap, Observable, tap, throwError, timeout } from 'rxjs';
 import { SECOND } from '../../streams/sensor.js';
 import type { Context } from './context.js';
-import { gatherReceipts, type Taken } from './receipts.js';
+import type { Receipts } from './receipts.js';
 import type { Server } from './server.js';
 import { takePacket } from './take.js';
 import { decode, packetSchema, WireError } from './wire.js';
@@ -11,24 +11,22 @@ const PROBE_EVERY = 10 * SECOND;
 const EARLY_PACKET_DELAY = 2 * SECOND;
 const MAX_EARLY_DELIVERIES = 5;
 
-/** Takes this machine's packets, and answers them with receipts. It fails when the server no longer delivers. */
-export function intake(context: Context, server: Server): Observable<unknown> {
+/** Takes this machine's packets. It fails when the server no longer delivers. */
+export function intake(context: Context, server: Server, receipts: Receipts): Observable<unknown> {
   const { machine, log } = context;
 
-  function take(message: JsMsg): Taken[] {
+  function take(message: JsMsg): void {
     try {
       const packet = decode(packetSchema, message.data);
       const ids = takePacket(context, packet);
       // The one before it may be on its way. If not, the sender posts both again.
-      if (!ids && message.info.deliveryCount < MAX_EARLY_DELIVERIES) message.nak(EARLY_PACKET_DELAY);
-      else message.ack();
-      return (ids ?? []).map((id) => ({ from: packet.from, id }));
+      if (ids) receipts.add(packet.from, ids);
+      else if (message.info.deliveryCount < MAX_EARLY_DELIVERIES) return void message.nak(EARLY_PACKET_DELAY);
     } catch (error) {
       if (!(error instanceof WireError)) throw error;
       log(`refused a packet: ${error.message}`);
-      message.ack();
-      return [];
     }
+    message.ack();
   }
 
   // A consumer can stop delivering and give no sign. An empty packet to itself finds that out, and a new one cures it.
@@ -37,15 +35,7 @@ export function intake(context: Context, server: Server): Observable<unknown> {
     defer(() => server.removeConsumer(machine)).pipe(
       mergeMap(() => throwError(() => new Error('the server stopped delivering'))),
     );
-  return merge(
-    probes,
-    packets(server, machine).pipe(
-      timeout({ each: 2.5 * PROBE_EVERY, with: stuck }),
-      mergeMap(take),
-      gatherReceipts(),
-      mergeMap(({ to, taken }) => server.post(to, { from: machine, taken })),
-    ),
-  );
+  return merge(probes, packets(server, machine).pipe(timeout({ each: 2.5 * PROBE_EVERY, with: stuck }), tap(take)));
 }
 
 function packets(server: Server, machine: string): Observable<JsMsg> {

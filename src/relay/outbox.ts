@@ -14,10 +14,11 @@ export function enqueue(store: Store, machine: string, entry: Entry, messageId: 
   );
 }
 
-export function machinesToPostTo(store: Store): string[] {
+export function machinesToPostTo(store: Store, { mailOnly = false } = {}): string[] {
   const sql = `SELECT name FROM machines WHERE NOT unlinked
-    AND EXISTS (SELECT 1 FROM outbox INDEXED BY outbox_unposted WHERE machine = name AND posted_at IS NULL)`;
-  return store.all<{ name: string }>(sql).map(({ name }) => name);
+    AND EXISTS (SELECT 1 FROM outbox INDEXED BY outbox_unposted WHERE machine = name AND posted_at IS NULL
+    AND (kind != 'read' OR NOT ?))`;
+  return store.all<{ name: string }>(sql, Number(mailOnly)).map(({ name }) => name);
 }
 
 /** From the oldest entry that the server does not have, with no gap. */

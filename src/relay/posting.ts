@@ -1,44 +1,67 @@
-import { defer, interval, map, merge, type Observable, startWith } from 'rxjs';
+import { audit, defer, interval, map, merge, type Observable, share, startWith, tap, timer } from 'rxjs';
 import { HOUR, SECOND } from '../../streams/sensor.js';
 import { isReachable, linkedMachines } from '../link/machines.js';
 import { relayState, updateRelay } from '../link/relay-state.js';
 import type { Store } from '../store/store.js';
 import type { Context } from './context.js';
 import { machinesToPostTo, nextEntries, notePosted, oldestPosted, postAgain } from './outbox.js';
+import type { Receipts } from './receipts.js';
 import type { Server } from './server.js';
 import { inTurn } from './streams.js';
 
-const FIRST_RESEND = 3 * SECOND;
+const LULL_A_MACHINE = 200;
+const LONGEST_LULL = 2 * SECOND;
+const FIRST_RESEND = 4 * SECOND;
 const LONGEST_RESEND = 30 * SECOND;
 // For two machines that are never on at once. More often would fill the stream with copies.
 const RESEND_TO_ABSENT = 6 * HOUR;
 
-/** Posts the outbox, and posts again what gets no receipt. `filled` emits when the outbox may have grown. */
-export function posting(context: Context, server: Server, filled: Observable<unknown>): Observable<unknown> {
+/** Posts the outbox and the receipts, and again what gets no receipt. `filled` emits when the outbox may have grown. */
+export function posting(
+  context: Context,
+  server: Server,
+  receipts: Receipts,
+  filled: Observable<unknown>,
+): Observable<unknown> {
   const { store, machine: from } = context;
+  let isAllDue = true;
 
-  async function post(machine: string): Promise<void> {
-    const packet = nextEntries(store, machine);
-    await server.post(machine, { from, ...packet });
-    notePosted(
-      store,
-      machine,
-      packet.entries.map(({ id }) => id),
-    );
+  async function post(machine: string, hasEntries: boolean): Promise<void> {
+    const { after = null, entries = [] } = hasEntries ? nextEntries(store, machine) : {};
+    await server.post(machine, { from, after, entries, taken: receipts.take(machine) });
+    if (hasEntries)
+      notePosted(
+        store,
+        machine,
+        entries.map(({ id }) => id),
+      );
   }
 
   // A packet to each machine by turns, so that one's backlog holds up no other.
-  async function postAll(): Promise<void> {
-    for (let due = machinesToPostTo(store); due.length > 0; due = machinesToPostTo(store))
-      await Promise.all(due.map(post));
+  async function postDue(): Promise<void> {
+    for (let all = isAllDue; ; all = isAllDue) {
+      isAllDue = false;
+      const queues = machinesToPostTo(store, { mailOnly: !all });
+      const due = new Set([...queues, ...(all ? receipts.machines : receipts.overflowing)]);
+      if (due.size === 0) return;
+      await Promise.all([...due].map((machine) => post(machine, queues.includes(machine))));
+    }
   }
+
+  // Nobody waits for receipts of either kind. Most ride with mail, which spares a large fleet half of its packets.
+  const lull = (): Observable<unknown> => timer(Math.min(LONGEST_LULL, LULL_A_MACHINE * linkedMachines(store).length));
 
   return defer(() => {
     if (relayState(store)?.stream !== server.created) {
       postAgain(store, null);
       updateRelay(store, { stream: server.created });
     }
-    return merge(filled, interval(SECOND).pipe(map(resender(store)))).pipe(startWith(0), inTurn(postAll));
+    const looks = merge(filled, interval(SECOND).pipe(map(resender(store)))).pipe(share());
+    const rest = merge(looks, receipts.added).pipe(
+      audit(lull),
+      tap(() => (isAllDue = true)),
+    );
+    return merge(looks, rest).pipe(startWith(0), inTurn(postDue));
   });
 }
 

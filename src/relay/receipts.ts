@@ -1,27 +1,31 @@
-import { auditTime, bufferCount, connect, groupBy, map, mergeMap, type OperatorFunction, window } from 'rxjs';
+import { Subject } from 'rxjs';
 import { MAX_ENTRIES } from './wire.js';
 
-/** An entry that is now on this machine's disk. */
-export interface Taken {
-  readonly from: string;
-  readonly id: string;
-}
+/** The receipts that this machine owes. One that is lost with the process costs a resend, which is answered anew. */
+export class Receipts {
+  readonly added = new Subject<void>();
+  readonly #owed = new Map<string, string[]>();
 
-// Nobody waits for a receipt, and one for each packet would double the traffic.
-const GATHER_FOR = 400;
+  add(machine: string, ids: readonly string[]): void {
+    if (ids.length === 0) return;
+    this.#owed.set(machine, [...(this.#owed.get(machine) ?? []), ...ids]);
+    this.added.next();
+  }
 
-/** One receipt a machine for all that has come in a short while. */
-export function gatherReceipts(): OperatorFunction<Taken, { to: string; taken: string[] }> {
-  return connect((all) =>
-    all.pipe(
-      window(all.pipe(auditTime(GATHER_FOR))),
-      mergeMap((some) => some.pipe(groupBy(({ from }) => from))),
-      mergeMap((group) =>
-        group.pipe(
-          bufferCount(MAX_ENTRIES),
-          map((entries) => ({ to: group.key, taken: entries.map(({ id }) => id) })),
-        ),
-      ),
-    ),
-  );
+  get machines(): string[] {
+    return [...this.#owed.keys()];
+  }
+
+  /** Those that are owed a full packet. */
+  get overflowing(): string[] {
+    return [...this.#owed].filter(([, ids]) => ids.length >= MAX_ENTRIES).map(([machine]) => machine);
+  }
+
+  /** As many as a packet holds. */
+  take(machine: string): string[] {
+    const owed = this.#owed.get(machine) ?? [];
+    const taken = owed.splice(0, MAX_ENTRIES);
+    if (owed.length === 0) this.#owed.delete(machine);
+    return taken;
+  }
 }

@@ -34,6 +34,7 @@ import type { Context } from './context.js';
 import { intake } from './intake.js';
 import { posting } from './posting.js';
 import { ProjectMarks } from './project-marks.js';
+import { Receipts } from './receipts.js';
 import { problemOf, type Server } from './server.js';
 import { inTurn, retrying } from './streams.js';
 
@@ -61,7 +62,7 @@ export async function runRelay(store: Store): Promise<void> {
   const context = contextOf(store, link);
   const bell = doorbells(context.log);
   const ticks = interval(SECOND).pipe(share());
-  const filled = new Subject<void>();
+  const [filled, receipts] = [new Subject<void>(), new Receipts()];
   // It changes with every commit by another process, so an idle machine costs one query a look.
   const commits = ticks.pipe(
     filter((tick) => tick % 2 === 0),
@@ -78,7 +79,11 @@ export async function runRelay(store: Store): Promise<void> {
     retrying((error) => context.log(problemOf(error))),
   );
   const exchange = (server: Server): Observable<unknown> =>
-    merge(beats(context, server, changes), intake(context, server), posting(context, server, filled));
+    merge(
+      beats(context, server, changes),
+      intake(context, server, receipts),
+      posting(context, server, receipts, filled),
+    );
   // A machine with no agent has no watcher to tell the person of their mail.
   const notifying = ticks.pipe(notifyByProgram(store));
   const isOver = (): boolean => store.isGone || fingerprint(linkPath()) !== linkFile || !holdLease(store, build);

@@ -22,17 +22,18 @@ class UnknownAgent extends InputError {}
 export function takePacket(context: Context, { from, after, entries, taken }: Packet): string[] | undefined {
   const { store } = context;
   if (from === context.machine) return [];
-  if (taken.length > 0) noteTaken(store, from, taken);
-  if (entries.length === 0) return [];
-  // The receipt lets the sender forget them.
-  return store.writeDurably(() => {
+  function keep(): string[] | undefined {
+    if (taken.length > 0) noteTaken(store, from, taken);
+    if (entries.length === 0) return [];
     if (after !== null && !store.get('SELECT 1 FROM relay_seen WHERE id = ?', after)) return undefined;
     // A packet may be days old, so only a beat or the bucket says that its sender is linked.
     store.run('INSERT OR IGNORE INTO machines (name, unlinked) VALUES (?, 1)', from);
     for (const entry of entries)
       if (store.run('INSERT OR IGNORE INTO relay_seen VALUES (?, ?)', entry.id, Date.now())) take(context, from, entry);
     return entries.map(({ id }) => id);
-  });
+  }
+  // The receipt lets the sender forget them. Read receipts alone are not worth a flush.
+  return entries.some(({ kind }) => kind !== 'read') ? store.writeDurably(keep) : store.write(keep);
 }
 
 function take(context: Context, machine: string, unchecked: Packet['entries'][number]): void {

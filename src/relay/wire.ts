@@ -70,6 +70,8 @@ export const packetSchema = z.object({
 
 export type Packet = z.infer<typeof packetSchema>;
 
+const versionSchema = z.object({ version: z.number() });
+
 /** What came off the wire is not what it should be. */
 export class WireError extends Error {
   override readonly name = 'WireError';
@@ -79,7 +81,7 @@ export const encode = (value: object): Uint8Array => gzipSync(JSON.stringify({ v
 
 export function decode<T>(schema: z.ZodType<T>, bytes: Uint8Array): T {
   const value = unpack(bytes);
-  const { version } = checked(z.object({ version: z.number() }), value);
+  const { version } = checked(versionSchema, value);
   if (version !== VERSION) throw new WireError(`it has version ${version}, and this attend reads ${VERSION}`);
   return checked(schema, value);
 }

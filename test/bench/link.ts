@@ -66,7 +66,7 @@ export const link = () =>
   );
 
 /** Every agent sends to agents on other machines by turns, and reads its own, which sends read receipts. */
-export const machines = (count = 20, rate = 200, seconds = 30) =>
+export const machines = (count = 20, rate = 210, seconds = 30) =>
   withServer((server) =>
     inSandboxes(count, async (boxes) => {
       for (const box of boxes) {
@@ -107,7 +107,9 @@ export const machines = (count = 20, rate = 200, seconds = 30) =>
 
       // Had anything fallen behind, the last message would be late by the backlog.
       const held = (1000 * arrivals.size) / busy.elapsed;
-      report(`${count} machines of ${AGENTS} agents, messages a second`, { value: held }, '', { atLeast: rate * 0.99 });
+      report(`${count} machines of ${AGENTS} agents, messages a second`, { value: held }, '', {
+        atLeast: Math.round(rate / 1.05),
+      });
       report(
         '  send to stored, p99',
         { value: percentile(delays, 0.99), detail: `p50 ${median(delays).toFixed(0)} ms` },
