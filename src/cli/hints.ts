@@ -1,8 +1,8 @@
 import { refuseRemote } from '../link/peers.js';
 import { standInNamed } from '../link/remote-agents.js';
-import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents.js';
-import { isPerson, meansPerson, USER } from '../sessions/identity.js';
-import { keyOf } from '../sessions/names.js';
+import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents/agents.js';
+import { isPerson, meansPerson, USER } from '../sessions/agents/identity.js';
+import { keyOf } from '../sessions/agents/names.js';
 import type { Store } from '../store/store.js';
 import { isSlipFor } from '../system/nearest.js';
 import { diagnose } from '../system/output.js';

@@ -1,7 +1,7 @@
 import { refuseRemote } from '../link/peers.js';
 import { unreadCounts } from '../mail/mailbox.js';
-import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents.js';
-import { identify } from '../sessions/identity.js';
+import { type Agent, agentNamed, checkedAgentName } from '../sessions/agents/agents.js';
+import { identify } from '../sessions/agents/identity.js';
 import { mutedFor, mutedUntil } from '../sessions/mute.js';
 import { sessionOf, updateSession } from '../sessions/sessions.js';
 import { ring } from '../store/doorbell.js';
@@ -9,7 +9,7 @@ import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { nearest } from '../system/nearest.js';
 import type { CommonOptions } from './options.js';
-import { report, safe } from './report.js';
+import { report, safe } from './output/report.js';
 import { withStore } from './with-agent.js';
 
 /** Mutes an agent for so many milliseconds from now, or with null ends its mute. */

@@ -1,5 +1,5 @@
 import { channelName, join, leave } from '../mail/channels.js';
-import type { Agent } from '../sessions/agents.js';
+import type { Agent } from '../sessions/agents/agents.js';
 import type { Store } from '../store/store.js';
 
 /** Each returns what to tell the user. */

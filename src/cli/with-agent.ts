@@ -1,6 +1,6 @@
 import { ensureRelay } from '../link/launch.js';
-import type { Agent } from '../sessions/agents.js';
-import { identify } from '../sessions/identity.js';
+import type { Agent } from '../sessions/agents/agents.js';
+import { identify } from '../sessions/agents/identity.js';
 import { Store } from '../store/store.js';
 import { leaveRemovedFolder, returnTo } from '../system/current-folder.js';
 import { hintAtKnownName } from './hints.js';

@@ -1,6 +1,6 @@
 import { map, type Observable } from 'rxjs';
 import { OWN_GIT_MARK } from '../../streams/sensors/runs.js';
-import { type Output, type RunOptions, run } from '../system/run.js';
+import { type Output, type RunOptions, run } from '../system/processes/run.js';
 
 const READ_ONLY = {
   GIT_OPTIONAL_LOCKS: '0',

@@ -1,8 +1,8 @@
 import { MINUTE } from '../../streams/sensor.js';
 import type { Session } from '../sessions/sessions.js';
-import { hasChildSince } from '../system/children.js';
 import { modifiedAt } from '../system/files.js';
-import { isLocal, pidOf } from '../system/process-identity.js';
+import { hasChildSince } from '../system/processes/children.js';
+import { isLocal, pidOf } from '../system/processes/process-identity.js';
 import type { Harness, Sighted } from './harness.js';
 
 const SILENCE_LIMIT = 30 * MINUTE;

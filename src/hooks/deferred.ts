@@ -5,14 +5,14 @@ import { MINUTE } from '../../streams/sensor.js';
 import type { Harness } from '../harnesses/harness.js';
 import type { HookEvent } from '../harnesses/hook-event.js';
 import { harnessNamed } from '../harnesses/index.js';
-import { agentById } from '../sessions/agents.js';
-import { closeGate } from '../sessions/gates.js';
+import { agentById } from '../sessions/agents/agents.js';
+import { closeGate } from '../sessions/delivery/gates.js';
 import { sessionKnownAs } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { listFolder, modifiedAt, readText, removeFile, statOf } from '../system/files.js';
 import { statePath } from '../system/paths.js';
-import { pidOf } from '../system/process-identity.js';
+import { pidOf } from '../system/processes/process-identity.js';
 import { takeSlots } from './slots.js';
 import { clientOf, isFromGuest, sessionAt, track, trackEnd } from './track.js';
 

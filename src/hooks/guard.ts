@@ -1,6 +1,6 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { Answer, HookEvent } from '../harnesses/hook-event.js';
-import { agentById } from '../sessions/agents.js';
+import { agentById } from '../sessions/agents/agents.js';
 import { sessionKnownAs } from '../sessions/sessions.js';
 import { warnOfCrossings } from '../sharing/claims/crossings.js';
 import { isGuarded } from '../sharing/claims/guard-setting.js';

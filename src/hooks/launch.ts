@@ -4,7 +4,7 @@ import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { isPrivateFolder } from '../system/files.js';
 import { entryFile, installedBuild } from '../system/installation.js';
-import { stampOf } from '../system/process-identity.js';
+import { stampOf } from '../system/processes/process-identity.js';
 
 /** Launches the project's watcher, unless one runs that is at least as new as this build. */
 export function ensureWatcher(store: Store, project: string | null): void {

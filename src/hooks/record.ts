@@ -3,7 +3,7 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { gistOf } from '../../streams/shell.js';
 import type { HookEvent, ToolUse } from '../harnesses/hook-event.js';
 import { type NewActivity, recordActivity } from '../sessions/activity.js';
-import type { Agent } from '../sessions/agents.js';
+import type { Agent } from '../sessions/agents/agents.js';
 import { type Crossing, findCrossings, type Use } from '../sharing/claims/crossings.js';
 import type { WorktreeFile } from '../stakes/warning.js';
 import type { Store } from '../store/store.js';

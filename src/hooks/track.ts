@@ -1,13 +1,13 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { HookEvent } from '../harnesses/hook-event.js';
-import { agentById, markSeen } from '../sessions/agents.js';
-import { arrive } from '../sessions/arrival.js';
+import { agentById, markSeen } from '../sessions/agents/agents.js';
+import { arrive } from '../sessions/agents/arrival.js';
+import { withdrawNotices } from '../sessions/delivery/notices.js';
 import { admitGuest, hostOf } from '../sessions/guests.js';
-import { withdrawNotices } from '../sessions/notices.js';
 import { endSession, enterSession } from '../sessions/session-life.js';
 import { type Session, sessionKnownAs, updateSession } from '../sessions/sessions.js';
 import { afterHook, isOwnHook, sensorsOutdatedBy } from '../sessions/states.js';
-import { tellWaiter } from '../sessions/waiters.js';
+import { tellWaiter } from '../sessions/wakes/waiters.js';
 import { reportEdits } from '../sharing/claims/crossings.js';
 import { recordedWaits } from '../sharing/waits.js';
 import { listUntold } from '../stakes/stakes.js';
@@ -17,7 +17,7 @@ import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';
-import { launcherPid, pidOf, stampOf } from '../system/process-identity.js';
+import { launcherPid, pidOf, stampOf } from '../system/processes/process-identity.js';
 import { claimsCrossed, recordTools } from './record.js';
 
 // Stores what each hook tells of its session.

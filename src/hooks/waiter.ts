@@ -2,7 +2,7 @@ import { mkdirSync, writeSync } from 'node:fs';
 import { join } from 'node:path';
 import type { Harness } from '../harnesses/harness.js';
 import type { HookEvent } from '../harnesses/hook-event.js';
-import { agentById } from '../sessions/agents.js';
+import { agentById } from '../sessions/agents/agents.js';
 import { isSessionLive } from '../sessions/presence.js';
 import { sessionKnownAs, updateSession } from '../sessions/sessions.js';
 import { doorbellFolder } from '../store/doorbell.js';

@@ -1,8 +1,8 @@
 import { someOf } from '../../streams/format.js';
 import { HOUR, MINUTE } from '../../streams/sensor.js';
 import { draftOf } from '../mail/draft.js';
-import { type Agent, agentById, markSeen } from '../sessions/agents.js';
-import { identify } from '../sessions/identity.js';
+import { type Agent, agentById, markSeen } from '../sessions/agents/agents.js';
+import { identify } from '../sessions/agents/identity.js';
 import { claim, release } from '../sharing/claims/claims.js';
 import { describeClaim } from '../sharing/claims/standing.js';
 import { EVERY_PROJECT } from '../sharing/holds.js';

@@ -1,12 +1,12 @@
 import { messageOf } from '../../streams/format.js';
 import { sessionlessEnvironment } from '../harnesses/index.js';
-import { mayBeSandboxed } from '../sessions/user-terminal.js';
+import { mayBeSandboxed } from '../sessions/agents/user-terminal.js';
 import { mayTakeOver } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { statOf } from '../system/files.js';
 import { buildOf, entryFile } from '../system/installation.js';
-import { stampOf } from '../system/process-identity.js';
+import { stampOf } from '../system/processes/process-identity.js';
 import { linkPath, relayState, updateRelay } from './relay-state.js';
 
 const SANDBOX_VARIABLES = ['CODEX_SANDBOX', 'CODEX_SANDBOX_NETWORK_DISABLED', 'SANDBOX_RUNTIME'];

@@ -1,10 +1,10 @@
 import { randomUUID } from 'node:crypto';
-import { catchUp } from '../relay/beats.js';
 import { bounce } from '../relay/bounce.js';
 import { collectMail } from '../relay/collect.js';
-import { assertNoTwin, releaseName, takeName } from '../relay/machine-names.js';
+import { assertNoTwin, releaseName, takeName } from '../relay/nats/machine-names.js';
+import { connectTo, openServer, problemOf, type Server } from '../relay/nats/server.js';
+import { catchUp } from '../relay/parts/beats.js';
 import { contextOf } from '../relay/relay.js';
-import { connectTo, openServer, problemOf, type Server } from '../relay/server.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { removeFile, statOf } from '../system/files.js';

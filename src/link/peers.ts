@@ -1,5 +1,5 @@
-import type { AgentState } from '../relay/roster.js';
-import { keyOf } from '../sessions/names.js';
+import type { AgentState } from '../relay/parts/roster.js';
+import { keyOf } from '../sessions/agents/names.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { isLinked } from './machine-status.js';

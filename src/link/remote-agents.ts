@@ -1,8 +1,8 @@
 import { HOUR } from '../../streams/sensor.js';
-import type { AgentState } from '../relay/roster.js';
-import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
-import { USER } from '../sessions/identity.js';
-import { keyOf } from '../sessions/names.js';
+import type { AgentState } from '../relay/parts/roster.js';
+import { type Agent, agentById, agentNamed } from '../sessions/agents/agents.js';
+import { USER } from '../sessions/agents/identity.js';
+import { keyOf } from '../sessions/agents/names.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { isReachable, machineNamed } from './machines.js';

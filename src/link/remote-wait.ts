@@ -1,9 +1,9 @@
 import { SECOND } from '../../streams/sensor.js';
 import type { NoAnswer } from '../mail/await-answer.js';
 import { waits } from '../mail/questions.js';
-import { type Agent, agentById } from '../sessions/agents.js';
+import { type Agent, agentById } from '../sessions/agents/agents.js';
+import { keyOf } from '../sessions/agents/names.js';
 import { mutedFor } from '../sessions/mute.js';
-import { keyOf } from '../sessions/names.js';
 import { cycleThrough } from '../sharing/cycles.js';
 import type { Store } from '../store/store.js';
 import { isReachable, machineNamed } from './machines.js';

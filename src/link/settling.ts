@@ -3,7 +3,7 @@ import { SECOND } from '../../streams/sensor.js';
 import { ring } from '../store/doorbell.js';
 import { isHeld } from '../store/leases.js';
 import type { Store } from '../store/store.js';
-import { isAlive } from '../system/process-identity.js';
+import { isAlive } from '../system/processes/process-identity.js';
 import { isReachable, linkedMachines } from './machines.js';
 import { relayState } from './relay-state.js';
 

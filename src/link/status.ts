@@ -1,6 +1,6 @@
 import { isHeld } from '../store/leases.js';
 import type { Store } from '../store/store.js';
-import { pidOf } from '../system/process-identity.js';
+import { pidOf } from '../system/processes/process-identity.js';
 import { readLink } from './link-file.js';
 import { type MachineStatus, machineStatuses, whyNotConnected } from './machine-status.js';
 import { relayState } from './relay-state.js';

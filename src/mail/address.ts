@@ -1,9 +1,9 @@
 import { OPEN } from '../../streams/message.js';
 import { relayState } from '../link/relay-state.js';
 import { allRemoteAgents, remoteAgentNamed, standInFor } from '../link/remote-agents.js';
-import { type Agent, agentNamed } from '../sessions/agents.js';
-import { meansPerson, thePerson } from '../sessions/identity.js';
-import { keyOf } from '../sessions/names.js';
+import { type Agent, agentNamed } from '../sessions/agents/agents.js';
+import { meansPerson, thePerson } from '../sessions/agents/identity.js';
+import { keyOf } from '../sessions/agents/names.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { currentFolder } from '../system/current-folder.js';

@@ -1,6 +1,6 @@
 import { type Message, publicId } from '../../streams/message.js';
-import type { Agent } from '../sessions/agents.js';
-import { arrive } from '../sessions/arrival.js';
+import type { Agent } from '../sessions/agents/agents.js';
+import { arrive } from '../sessions/agents/arrival.js';
 import type { Store } from '../store/store.js';
 import type { Place } from '../system/place.js';
 import type { AttentionItem, AttentionResult } from './attention-schema.js';

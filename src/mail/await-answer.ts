@@ -2,12 +2,12 @@ import { defer, filter, interval, map, merge, type Observable, startWith, take, 
 import type { Message } from '../../streams/message.js';
 import { statusOf } from '../harnesses/index.js';
 import { watchRemoteAskee } from '../link/remote-wait.js';
-import type { Agent } from '../sessions/agents.js';
-import { isPerson } from '../sessions/identity.js';
+import type { Agent } from '../sessions/agents/agents.js';
+import { isPerson } from '../sessions/agents/identity.js';
 import { mutedFor, mutedUntil } from '../sessions/mute.js';
-import { whyOutOfReach } from '../sessions/out-of-reach.js';
 import { presences } from '../sessions/presence.js';
 import { sessionOf } from '../sessions/sessions.js';
+import { whyOutOfReach } from '../sessions/wakes/out-of-reach.js';
 import { declareDeadlock } from '../sharing/wait-graph.js';
 import type { Store } from '../store/store.js';
 import { diagnose } from '../system/output.js';

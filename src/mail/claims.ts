@@ -1,4 +1,4 @@
-import { isAlive, stampOf } from '../system/process-identity.js';
+import { isAlive, stampOf } from '../system/processes/process-identity.js';
 
 export interface Claimed {
   readonly holder: string | null;

@@ -1,5 +1,5 @@
 import { bodyOf } from '../../streams/message.js';
-import type { Agent } from '../sessions/agents.js';
+import type { Agent } from '../sessions/agents/agents.js';
 import { presences } from '../sessions/presence.js';
 import type { Store } from '../store/store.js';
 import { messageById } from './messages.js';

@@ -1,7 +1,7 @@
-import type { Agent } from '../sessions/agents.js';
+import type { Agent } from '../sessions/agents/agents.js';
 import { addWait } from '../sharing/waits.js';
 import type { Store } from '../store/store.js';
-import { isAlive, stampOf } from '../system/process-identity.js';
+import { isAlive, stampOf } from '../system/processes/process-identity.js';
 import type { Draft } from './draft.js';
 import { messageById, type StoredMessage } from './messages.js';
 import { type Receipt, send } from './send.js';

@@ -1,6 +1,6 @@
 import { type Envelope, publicId } from '../../streams/message.js';
-import { type Agent, agentById } from '../sessions/agents.js';
-import { isPerson, thePerson } from '../sessions/identity.js';
+import { type Agent, agentById } from '../sessions/agents/agents.js';
+import { isPerson, thePerson } from '../sessions/agents/identity.js';
 import { sessionOf } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';

@@ -5,7 +5,7 @@ import type { Config } from '../config/schema.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { configPath } from '../system/paths.js';
-import { run } from '../system/run.js';
+import { run } from '../system/processes/run.js';
 import { claimNeeds, lastToldAt, untoldNeeds } from './needs.js';
 import { notifierFor } from './programs.js';
 import { notificationOf } from './wording.js';

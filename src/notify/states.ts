@@ -1,10 +1,10 @@
 import { SECOND } from '../../streams/sensor.js';
 import { statusOf } from '../harnesses/index.js';
-import { isGateOpen } from '../sessions/gates.js';
+import { isGateOpen } from '../sessions/delivery/gates.js';
 import { mutedUntil } from '../sessions/mute.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
 import type { Awaiting, Session } from '../sessions/sessions.js';
-import { isStalled } from '../sessions/wakes.js';
+import { isStalled } from '../sessions/wakes/wakes.js';
 import type { Store } from '../store/store.js';
 import { dropNeed, FRESH_FOR, markPassed, type Need, type NotedState, notedStates, noteNeed } from './needs.js';
 

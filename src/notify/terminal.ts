@@ -2,7 +2,7 @@ import { head, oneLine } from '../../operators/text.js';
 import { SECOND } from '../../streams/sensor.js';
 import type { Moment } from '../harnesses/hook-event.js';
 import { harnessNamed } from '../harnesses/index.js';
-import { putFile } from '../sessions/gates.js';
+import { putFile } from '../sessions/delivery/gates.js';
 import type { Session } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';

@@ -2,7 +2,7 @@ import { publicId } from '../../streams/message.js';
 import { draftOf } from '../mail/draft.js';
 import { messageById } from '../mail/messages.js';
 import { ATTEND, send } from '../mail/send.js';
-import { agentById } from '../sessions/agents.js';
+import { agentById } from '../sessions/agents/agents.js';
 import type { Store } from '../store/store.js';
 
 const REASONS = {

@@ -6,7 +6,7 @@ import { relayState, updateRelay } from '../link/relay-state.js';
 import { identityOf } from '../link/remote-agents.js';
 import { messageById, type StoredMessage } from '../mail/messages.js';
 import { ATTEND } from '../mail/send.js';
-import { isPerson } from '../sessions/identity.js';
+import { isPerson } from '../sessions/agents/identity.js';
 import type { Store } from '../store/store.js';
 import { bounce } from './bounce.js';
 import { type Context, refOf } from './context.js';

@@ -2,8 +2,8 @@ import type { JsMsg } from '@nats-io/jetstream';
 import { defer, interval, merge, mergeMap, Observable, tap, throwError, timeout } from 'rxjs';
 import { SECOND } from '../../streams/sensor.js';
 import type { Context } from './context.js';
+import type { Server } from './nats/server.js';
 import type { Receipts } from './receipts.js';
-import type { Server } from './server.js';
 import { takePacket } from './take.js';
 import { decode, packetSchema, WireError } from './wire.js';
 

@@ -4,10 +4,10 @@ import { isReachable, linkedMachines } from '../link/machines.js';
 import { relayState, updateRelay } from '../link/relay-state.js';
 import type { Store } from '../store/store.js';
 import type { Context } from './context.js';
+import type { Server } from './nats/server.js';
+import { inTurn } from './nats/streams.js';
 import { machinesToPostTo, nextEntries, notePosted, oldestPosted, postAgain } from './outbox.js';
 import type { Receipts } from './receipts.js';
-import type { Server } from './server.js';
-import { inTurn } from './streams.js';
 
 const LULL_A_MACHINE = 200;
 const LONGEST_LULL = 2 * SECOND;

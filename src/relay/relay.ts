@@ -23,20 +23,20 @@ import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { fingerprint } from '../system/files.js';
 import { installedBuild } from '../system/installation.js';
-import { stampOf } from '../system/process-identity.js';
-import { untilStopped } from '../system/until-stopped.js';
+import { stampOf } from '../system/processes/process-identity.js';
+import { untilStopped } from '../system/processes/until-stopped.js';
 import { upgrades } from '../watcher/lease.js';
 import { doorbells } from '../watcher/workspace.js';
-import { beats } from './beats.js';
 import { collectMail, collectReads } from './collect.js';
-import { whileConnected } from './connection.js';
 import type { Context } from './context.js';
 import { intake } from './intake.js';
+import { whileConnected } from './nats/connection.js';
+import { problemOf, type Server } from './nats/server.js';
+import { inTurn, retrying } from './nats/streams.js';
+import { beats } from './parts/beats.js';
 import { posting } from './posting.js';
 import { ProjectMarks } from './project-marks.js';
 import { Receipts } from './receipts.js';
-import { problemOf, type Server } from './server.js';
-import { inTurn, retrying } from './streams.js';
 
 const CHANGES_GATHER_FOR = 200;
 

@@ -3,7 +3,7 @@ import { z } from 'zod';
 import { oneLine, shorten } from '../../operators/text.js';
 import { messageOf } from '../../streams/format.js';
 import { MACHINE_NAME } from '../link/link-file.js';
-import { isValidName, keyOf } from '../sessions/names.js';
+import { isValidName, keyOf } from '../sessions/agents/names.js';
 
 // All that crosses is gzipped JSON with a version. A later release may add fields; any other change needs a new version.
 

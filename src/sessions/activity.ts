@@ -1,6 +1,6 @@
 import type { Activity } from '../../streams/activity.js';
 import type { Store } from '../store/store.js';
-import type { Post } from './agents.js';
+import type { Post } from './agents/agents.js';
 
 export interface StoredActivity extends Activity {
   readonly id: number;

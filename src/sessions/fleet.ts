@@ -3,7 +3,7 @@ import { type SessionState, stateOf } from '../harnesses/index.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
 import { locate } from '../system/place.js';
-import { pidOf } from '../system/process-identity.js';
+import { pidOf } from '../system/processes/process-identity.js';
 import { oncePerAgent, type Presence, presences } from './presence.js';
 import { type Session, type SessionStatus, sessionKnownAs } from './sessions.js';
 

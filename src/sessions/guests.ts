@@ -1,8 +1,8 @@
 import type { Harness } from '../harnesses/harness.js';
 import type { Store } from '../store/store.js';
-import { isAlive, pidOf } from '../system/process-identity.js';
-import { agentById } from './agents.js';
-import { closeGate } from './gates.js';
+import { isAlive, pidOf } from '../system/processes/process-identity.js';
+import { agentById } from './agents/agents.js';
+import { closeGate } from './delivery/gates.js';
 import { isSessionLive } from './presence.js';
 import { type Session, sessionKnownAs, updateSession } from './sessions.js';
 

@@ -2,7 +2,7 @@ import type { Wait } from '../mail/questions.js';
 import { awaitedText, type Ledger } from '../sharing/ledger.js';
 import type { Store } from '../store/store.js';
 import type { Member } from './fleet.js';
-import { isStalled } from './wakes.js';
+import { isStalled } from './wakes/wakes.js';
 
 /** What keeps a live agent from going on, other than a permission prompt. */
 export interface HoldUps {

@@ -1,10 +1,10 @@
 import { MINUTE } from '../../streams/sensor.js';
 import type { Store } from '../store/store.js';
 import { allWatchers } from '../store/watchers.js';
-import { isAlive, isLocal } from '../system/process-identity.js';
-import { type Agent, agentById } from './agents.js';
+import { isAlive, isLocal } from '../system/processes/process-identity.js';
+import { type Agent, agentById } from './agents/agents.js';
 import { SESSION, type Session } from './sessions.js';
-import { hasWaiter } from './waiters.js';
+import { hasWaiter } from './wakes/waiters.js';
 
 /** A live agent in one worktree. */
 export interface Presence {

@@ -3,13 +3,13 @@ import { pauseOpen, resumeOpen } from '../mail/channels.js';
 import { ringPresence } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import type { Place } from '../system/place.js';
-import { isLocal } from '../system/process-identity.js';
-import { agentById, createAgent, markSeen, setDoing } from './agents.js';
-import { arrive } from './arrival.js';
-import { closeGate } from './gates.js';
-import { offerHandover } from './handover.js';
+import { isLocal } from '../system/processes/process-identity.js';
+import { agentById, createAgent, markSeen, setDoing } from './agents/agents.js';
+import { arrive } from './agents/arrival.js';
+import { nameForSession } from './agents/session-names.js';
+import { closeGate } from './delivery/gates.js';
+import { offerHandover } from './delivery/handover.js';
 import { isSessionLive, openSessionsIn, type Presence } from './presence.js';
-import { nameForSession } from './session-names.js';
 import {
   type NewSession,
   openSessions,

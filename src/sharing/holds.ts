@@ -1,10 +1,10 @@
-import { agentById } from '../sessions/agents.js';
+import { agentById } from '../sessions/agents/agents.js';
 import { isSessionLive } from '../sessions/presence.js';
 import { sessionOf } from '../sessions/sessions.js';
 import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';
-import { isAlive } from '../system/process-identity.js';
+import { isAlive } from '../system/processes/process-identity.js';
 import { isOpen } from './locks/lifeline.js';
 
 export type HoldKind = 'lock' | 'port' | 'claim';

@@ -4,7 +4,7 @@ import { ATTEND, send } from '../mail/send.js';
 import { sessionOf } from '../sessions/sessions.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
-import { isAlive } from '../system/process-identity.js';
+import { isAlive } from '../system/processes/process-identity.js';
 import { dropHold, type Hold, type HoldFilter, recordedHolds, stands } from './holds.js';
 
 export const INCONSISTENCY = 'coordination:inconsistency';

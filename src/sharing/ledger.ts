@@ -1,6 +1,6 @@
 import { oneLine, shorten } from '../../operators/text.js';
 import { age, someOf } from '../../streams/format.js';
-import { type Agent, agentById } from '../sessions/agents.js';
+import { type Agent, agentById } from '../sessions/agents/agents.js';
 import type { Store } from '../store/store.js';
 import { type Hold, type HoldKind, holds } from './holds.js';
 import { type Waiting, type WaitKind, waiters } from './waits.js';

@@ -1,7 +1,7 @@
 import { randomInt } from 'node:crypto';
 import { createServer } from 'node:net';
-import type { Agent } from '../sessions/agents.js';
-import { checkedName, keyOf } from '../sessions/names.js';
+import type { Agent } from '../sessions/agents/agents.js';
+import { checkedName, keyOf } from '../sessions/agents/names.js';
 import type { Store } from '../store/store.js';
 import { codeOf } from '../system/errors.js';
 import type { Place } from '../system/place.js';

@@ -1,13 +1,13 @@
 import { SECOND } from '../../streams/sensor.js';
 import { stateOf } from '../harnesses/index.js';
 import { refuseRemote } from '../link/peers.js';
-import { type Agent, agentById, agentNamed } from '../sessions/agents.js';
-import { meansPerson } from '../sessions/identity.js';
+import { type Agent, agentById, agentNamed } from '../sessions/agents/agents.js';
+import { meansPerson } from '../sessions/agents/identity.js';
 import { mutedUntil } from '../sessions/mute.js';
-import { whyOutOfReach } from '../sessions/out-of-reach.js';
 import { isLive, liveSessionOf } from '../sessions/presence.js';
 import { type Session, sessionOf } from '../sessions/sessions.js';
-import { waitingFor } from '../sessions/wakes.js';
+import { whyOutOfReach } from '../sessions/wakes/out-of-reach.js';
+import { waitingFor } from '../sessions/wakes/wakes.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { type GaveUp, type Wanted, waitFor } from './wait-for.js';

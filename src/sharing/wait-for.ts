@@ -1,5 +1,5 @@
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
-import type { Agent } from '../sessions/agents.js';
+import type { Agent } from '../sessions/agents/agents.js';
 import { type Bell, doorbellFolder, ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { declareDeadlock } from './wait-graph.js';

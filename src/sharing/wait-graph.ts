@@ -1,5 +1,5 @@
 import { waits as askers } from '../mail/questions.js';
-import { agentById } from '../sessions/agents.js';
+import { agentById } from '../sessions/agents/agents.js';
 import { presences } from '../sessions/presence.js';
 import type { Store } from '../store/store.js';
 import { cycleThrough } from './cycles.js';

@@ -1,7 +1,7 @@
 import type { AsyncLocalStorage } from 'node:async_hooks';
 import { SECOND } from '../../streams/sensor.js';
 import type { Store } from '../store/store.js';
-import { ancestors, isAlive, pidOf, stampOf } from '../system/process-identity.js';
+import { ancestors, isAlive, pidOf, stampOf } from '../system/processes/process-identity.js';
 import { type Hold, recordedHolds } from './holds.js';
 import { isOpen } from './locks/lifeline.js';
 

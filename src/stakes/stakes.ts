@@ -1,5 +1,5 @@
 import { basename, relative } from 'node:path';
-import { putFile } from '../sessions/gates.js';
+import { putFile } from '../sessions/delivery/gates.js';
 import type { Store } from '../store/store.js';
 import { readText, removeFile } from '../system/files.js';
 import { statePath } from '../system/paths.js';

@@ -1,6 +1,6 @@
 import type { Fate, Lane, Observation } from '../../operators/observation.js';
 import { oneLine } from '../../operators/text.js';
-import type { Post } from '../sessions/agents.js';
+import type { Post } from '../sessions/agents/agents.js';
 import type { Store } from './store.js';
 
 interface JournalEntry {

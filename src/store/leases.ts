@@ -1,4 +1,4 @@
-import { isAlive, namespaceOf } from '../system/process-identity.js';
+import { isAlive, namespaceOf } from '../system/processes/process-identity.js';
 import type { Store } from './store.js';
 
 /** The right to be a project's watcher in one pid namespace. */

@@ -2,7 +2,7 @@ import { HOUR } from '../../streams/sensor.js';
 import { presences } from '../sessions/presence.js';
 import { endDeadSessions } from '../sessions/session-life.js';
 import { reapHolds } from '../sharing/inconsistency.js';
-import { isAlive } from '../system/process-identity.js';
+import { isAlive } from '../system/processes/process-identity.js';
 import type { Store } from './store.js';
 import { allWatchers, leavePost } from './watchers.js';
 

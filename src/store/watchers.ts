@@ -1,5 +1,5 @@
-import type { Post } from '../sessions/agents.js';
-import { stampOf } from '../system/process-identity.js';
+import type { Post } from '../sessions/agents/agents.js';
+import { stampOf } from '../system/processes/process-identity.js';
 import type { Store } from './store.js';
 
 /** Who watches for an agent in a worktree: an `attend run`, the project's watcher, or one that release 1 launched. */

@@ -1,7 +1,7 @@
 import { type Batch, isLoud, type Observation } from '../../operators/observation.js';
 import type { PipelinePorts } from '../../streams/ports.js';
 import { HOUR } from '../../streams/sensor.js';
-import { withdrawNotices } from '../sessions/notices.js';
+import { withdrawNotices } from '../sessions/delivery/notices.js';
 import { addEntry, heldSince, setFate } from '../store/journal.js';
 import { loadCheckpoint, saveSensorState } from './sensor-state.js';
 import type { Workspace } from './workspace.js';

@@ -3,14 +3,14 @@ import { join } from 'node:path';
 import { EMPTY, filter, type Observable, tap } from 'rxjs';
 import { HOUR, SECOND } from '../../streams/sensor.js';
 import { filledSlots, openGate, takeSlots } from '../hooks/slots.js';
-import { closeGatesAfterRelease1, isRelease1Mail, passPath, putFile } from '../sessions/gates.js';
+import { closeGatesAfterRelease1, isRelease1Mail, passPath, putFile } from '../sessions/delivery/gates.js';
 import { isLive, type Presence } from '../sessions/presence.js';
 import { openSessionOf } from '../sessions/sessions.js';
-import { openPipe, tell, waiterPipes } from '../sessions/waiters.js';
+import { openPipe, tell, waiterPipes } from '../sessions/wakes/waiters.js';
 import { doorbellFolder } from '../store/doorbell.js';
 import { leaseOf } from '../store/leases.js';
 import { isPrivateFolder, listFolder, modifiedAt, statOf } from '../system/files.js';
-import { isLocal, pidOf } from '../system/process-identity.js';
+import { isLocal, pidOf } from '../system/processes/process-identity.js';
 import { watchFolder } from '../system/watch-folder.js';
 import type { Commons } from './workspace.js';
 

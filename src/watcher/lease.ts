@@ -11,15 +11,15 @@ import {
   tap,
 } from 'rxjs';
 import { resumeOpen } from '../mail/channels.js';
-import { agentById, markSeen } from '../sessions/agents.js';
-import { arrive } from '../sessions/arrival.js';
-import { isPerson } from '../sessions/identity.js';
+import { agentById, markSeen } from '../sessions/agents/agents.js';
+import { arrive } from '../sessions/agents/arrival.js';
+import { isPerson } from '../sessions/agents/identity.js';
 import { ringPresence } from '../store/doorbell.js';
 import { HEARTBEAT, leaseOf, mayTakeOver, putLease } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { leavePost, takePost, watcherAt } from '../store/watchers.js';
 import { installedBuild } from '../system/installation.js';
-import { stampOf } from '../system/process-identity.js';
+import { stampOf } from '../system/processes/process-identity.js';
 import type { Commons, Workspace } from './workspace.js';
 
 /** Takes or renews a project's lease. Returns false if another watcher has the better right to it. */

@@ -3,7 +3,7 @@ import type { Observation } from '../../operators/observation.js';
 import { SECOND, type Sensor, type SensorContext, type SensorSettings } from '../../streams/sensor.js';
 import { entryFile } from '../system/installation.js';
 import { writeErr } from '../system/output.js';
-import { type RunOptions, spawnGroup, stopGroup } from '../system/run.js';
+import { type RunOptions, spawnGroup, stopGroup } from '../system/processes/run.js';
 import type { Workspace } from './workspace.js';
 
 export interface ModulePlan {

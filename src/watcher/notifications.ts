@@ -5,7 +5,7 @@ import { notifyByProgram } from '../notify/by-program.js';
 import { ownCommand } from '../notify/programs.js';
 import { noteStates } from '../notify/states.js';
 import { isTerminalDue, switchTerminals, terminalMoments } from '../notify/terminal.js';
-import { closeGate } from '../sessions/gates.js';
+import { closeGate } from '../sessions/delivery/gates.js';
 import type { Session } from '../sessions/sessions.js';
 import { fingerprint } from '../system/files.js';
 import { configPath } from '../system/paths.js';

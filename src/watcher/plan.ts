@@ -11,7 +11,7 @@ import { openSessionOf } from '../sessions/sessions.js';
 import { statOf } from '../system/files.js';
 import { installedVersion } from '../system/installation.js';
 import { isInside } from '../system/paths.js';
-import { type Output, type RunOptions, run } from '../system/run.js';
+import { type Output, type RunOptions, run } from '../system/processes/run.js';
 import { BUILTINS } from './builtins/index.js';
 import { moduleSensor } from './module-sensor.js';
 import type { Workspace } from './workspace.js';

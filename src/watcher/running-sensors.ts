@@ -1,5 +1,5 @@
-import { agentById, type Post } from '../sessions/agents.js';
-import { isPerson } from '../sessions/identity.js';
+import { agentById, type Post } from '../sessions/agents/agents.js';
+import { isPerson } from '../sessions/agents/identity.js';
 import { isWatched, presences } from '../sessions/presence.js';
 import type { Store } from '../store/store.js';
 import type { PlannedSensor } from './plan.js';

@@ -1,4 +1,4 @@
-import type { Post } from '../sessions/agents.js';
+import type { Post } from '../sessions/agents/agents.js';
 import type { Store } from '../store/store.js';
 
 export function loadCheckpoint(store: Store, { agentId, worktree }: Post, sensor: string): string | undefined {

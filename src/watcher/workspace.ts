@@ -15,8 +15,8 @@ import {
   timer,
 } from 'rxjs';
 import { messageOf } from '../../streams/format.js';
-import type { Post } from '../sessions/agents.js';
-import { identify } from '../sessions/identity.js';
+import type { Post } from '../sessions/agents/agents.js';
+import { identify } from '../sessions/agents/identity.js';
 import { hookTimes } from '../sessions/sessions.js';
 import { type Bell, doorbellFolder } from '../store/doorbell.js';
 import { Store } from '../store/store.js';

@@ -1,11 +1,11 @@
 import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { ensureAgent } from '../../src/sessions/agents.js';
+import { ensureAgent } from '../../src/sessions/agents/agents.js';
 import { putSession, updateSession } from '../../src/sessions/sessions.js';
 import { takePost } from '../../src/store/watchers.js';
 import { logFailure } from '../../src/system/failure-log.js';
-import { stampOf } from '../../src/system/process-identity.js';
+import { stampOf } from '../../src/system/processes/process-identity.js';
 import { openStore, sandbox } from '../support/index.js';
 
 // What Codex CLI 0.177.3 wrote on trusting attend's hooks. If these stop matching, every user must trust them again.

@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { MAX_NAME } from '../../src/sessions/names.js';
+import { MAX_NAME } from '../../src/sessions/agents/names.js';
 import { contract } from '../../streams/contract.js';
 import { claudeCall, clientSession, sandbox } from '../support/index.ts';
 

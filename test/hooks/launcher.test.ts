@@ -1,6 +1,6 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { tell, waiterPipes } from '../../src/sessions/waiters.js';
+import { tell, waiterPipes } from '../../src/sessions/wakes/waiters.js';
 import {
   claudeCall,
   clientSession,

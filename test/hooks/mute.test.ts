@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { tell, waiterPipes } from '../../src/sessions/waiters.js';
+import { tell, waiterPipes } from '../../src/sessions/wakes/waiters.js';
 import {
   clientSession,
   countNodeStarts,

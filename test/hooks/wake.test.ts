@@ -1,8 +1,8 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { tell, waiterPipes } from '../../src/sessions/waiters.js';
-import { waitingFor } from '../../src/sessions/wakes.js';
+import { tell, waiterPipes } from '../../src/sessions/wakes/waiters.js';
+import { waitingFor } from '../../src/sessions/wakes/wakes.js';
 import { clientSession, NO_COOLDOWNS, openStore, query, sandbox, until, watchersReady } from '../support/index.js';
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };

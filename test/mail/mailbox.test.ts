@@ -4,7 +4,7 @@ import { firstValueFrom } from 'rxjs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { history } from '../../src/mail/history.js';
 import { claimMail } from '../../src/mail/mailbox.js';
-import { agentNamed } from '../../src/sessions/agents.js';
+import { agentNamed } from '../../src/sessions/agents/agents.js';
 import { cleanUp, countExpired } from '../../src/store/retention.js';
 import { openStore, ROOT, sandbox } from '../support/index.js';
 

@@ -5,11 +5,11 @@ import { overview } from '../../src/cli/top/overview.js';
 import { writeLink } from '../../src/link/link-file.js';
 import { noteHeard, noteLinked } from '../../src/link/machines.js';
 import { linkPath, updateRelay } from '../../src/link/relay-state.js';
+import { roster } from '../../src/relay/parts/roster.js';
 import { contextOf } from '../../src/relay/relay.js';
-import { roster } from '../../src/relay/roster.js';
 import { takePacket } from '../../src/relay/take.js';
 import { checkLink } from '../../src/setup/checks/link.js';
-import { stampOf } from '../../src/system/process-identity.js';
+import { stampOf } from '../../src/system/processes/process-identity.js';
 import { clientSession, openStore, query, sandbox, until } from '../support/index.js';
 
 const LINK = { urls: ['nats://127.0.0.1:4222'], moreUrls: [], machineId: 'one', tls: false, token: 's3cret' };

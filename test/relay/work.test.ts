@@ -2,12 +2,12 @@ import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { noteHeard, noteLinked, noteUnlinked } from '../../src/link/machines.js';
+import { changes } from '../../src/relay/parts/changes.js';
+import { claims } from '../../src/relay/parts/claims.js';
 import { contextOf } from '../../src/relay/relay.js';
 import { checked } from '../../src/relay/wire.js';
-import { changes } from '../../src/relay/work/changes.js';
-import { claims } from '../../src/relay/work/claims.js';
 import { Store } from '../../src/store/store.js';
-import { stampOf } from '../../src/system/process-identity.js';
+import { stampOf } from '../../src/system/processes/process-identity.js';
 import { claudeCall, clientSession, NO_COOLDOWNS, query, sandbox, until, watchersReady } from '../support/index.js';
 import { shortPathOpen, withWatcherPaused } from '../support/launcher.js';
 

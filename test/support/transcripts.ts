@@ -1,8 +1,8 @@
 import { appendFileSync } from 'node:fs';
-import { ensureAgent } from '../../src/sessions/agents.js';
+import { ensureAgent } from '../../src/sessions/agents/agents.js';
 import { putSession, sessionOf, updateSession } from '../../src/sessions/sessions.js';
 import { ring } from '../../src/store/doorbell.js';
-import { stampOf } from '../../src/system/process-identity.js';
+import { stampOf } from '../../src/system/processes/process-identity.js';
 import { openStore } from './index.js';
 
 export * from './transcript-rows.ts';

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
-import { parseMarker } from '../../src/system/build-marker.js';
-import { parseLsof } from '../../src/system/process-table.js';
+import { parseLsof } from '../../src/system/processes/process-table.js';
+import { parseMarker } from '../../src/watcher/builtins/build-marker.js';
 
 describe('build marker', () => {
   it.each([

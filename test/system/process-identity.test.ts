@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { expect, it, onTestFinished, vi } from 'vitest';
-import { factsFromPs, parseProcStat } from '../../src/system/process-identity.js';
+import { factsFromPs, parseProcStat } from '../../src/system/processes/process-identity.js';
 
 const state = fc.constantFrom('R', 'S', 'D', 'T', 'Z');
 

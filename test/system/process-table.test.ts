@@ -1,5 +1,5 @@
 import { expect, it } from 'vitest';
-import { rememberingProcessTable } from '../../src/system/process-table.js';
+import { rememberingProcessTable } from '../../src/system/processes/process-table.js';
 import { sandbox } from '../support/index.js';
 
 it('a remembered process table follows a start and an exit', async () => {

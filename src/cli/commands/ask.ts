@@ -12,10 +12,10 @@ import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose, writeOut } from '../../system/output.js';
 import { addressee, hintAtNamesake } from '../hints.js';
-import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
-import { ROOM } from '../show-attention.js';
+import { draftFrom, reportSent } from '../output/mail-text.js';
+import { report } from '../output/report.js';
+import { ROOM } from '../output/show-attention.js';
 import { withAgent, withStore } from '../with-agent.js';
 
 interface Options extends CommonOptions, Pick<DraftOptions, 'contentType'> {

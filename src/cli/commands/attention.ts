@@ -1,9 +1,9 @@
 import { resultOf } from '../../mail/attention.js';
-import { isPerson } from '../../sessions/identity.js';
+import { isPerson } from '../../sessions/agents/identity.js';
 import { sessionOf } from '../../sessions/sessions.js';
 import { locate } from '../../system/place.js';
-import { report } from '../report.js';
-import { type AttentionOptions, showAttention } from '../show-attention.js';
+import { report } from '../output/report.js';
+import { type AttentionOptions, showAttention } from '../output/show-attention.js';
 import { subscribe, unsubscribe } from '../subscription.js';
 import { withAgent } from '../with-agent.js';
 

@@ -1,13 +1,13 @@
-import { assertNameFree, rename } from '../../sessions/arrival.js';
-import { identify, meansPerson } from '../../sessions/identity.js';
-import { keyOf } from '../../sessions/names.js';
-import { MAX_REMINDERS, questionReminders } from '../../sessions/reminders.js';
+import { assertNameFree, rename } from '../../sessions/agents/arrival.js';
+import { identify, meansPerson } from '../../sessions/agents/identity.js';
+import { keyOf } from '../../sessions/agents/names.js';
+import { MAX_REMINDERS, questionReminders } from '../../sessions/delivery/reminders.js';
 import { openSessionOf } from '../../sessions/sessions.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import { hintAtKnownName } from '../hints.js';
-import { type AttentionOptions, showAttention } from '../show-attention.js';
+import { type AttentionOptions, showAttention } from '../output/show-attention.js';
 import { withStore } from '../with-agent.js';
 
 export default function begin([name]: string[], options: AttentionOptions): Promise<void> {

@@ -3,11 +3,11 @@ import { isatty } from 'node:tty';
 import { execa } from 'execa';
 import { messageOf } from '../../../streams/format.js';
 import { programName } from '../../../streams/sensors/tools.js';
-import { writeMarker } from '../../system/build-marker.js';
 import { currentFolder } from '../../system/current-folder.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
 import { recordBuild } from '../../watcher/builds.js';
+import { writeMarker } from '../../watcher/builtins/build-marker.js';
 import type { CommonOptions } from '../options.js';
 import { withAgent } from '../with-agent.js';
 

@@ -2,8 +2,8 @@ import { someOf } from '../../../streams/format.js';
 import { remoteChannels } from '../../link/peers.js';
 import { allChannels, subscriptionsOf } from '../../mail/channels.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
-import { table } from '../table.js';
+import { report } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withAgent } from '../with-agent.js';
 
 export default function channels(_args: string[], options: CommonOptions): Promise<void> {

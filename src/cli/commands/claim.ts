@@ -5,9 +5,9 @@ import { type Claim, describeClaim, shown } from '../../sharing/claims/standing.
 import { currentFolder } from '../../system/current-folder.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
-import { claimItem } from '../claim-item.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { claimItem } from '../output/claim-item.js';
+import { report } from '../output/report.js';
 import { giveUp, timeoutOf } from '../waiting.js';
 import { withAgent } from '../with-agent.js';
 

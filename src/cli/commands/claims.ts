@@ -2,10 +2,10 @@ import { age } from '../../../streams/format.js';
 import { placeOfClaims } from '../../sharing/claims/claims.js';
 import { claimsIn } from '../../sharing/claims/standing.js';
 import { currentFolder } from '../../system/current-folder.js';
-import { claimItem } from '../claim-item.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
-import { table } from '../table.js';
+import { claimItem } from '../output/claim-item.js';
+import { report } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withAgent } from '../with-agent.js';
 
 export default function claims(_: string[], options: CommonOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import { plural } from '../../../streams/format.js';
 import { cleanUp, countExpired } from '../../store/retention.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withStore } from '../with-agent.js';
 
 interface Options extends CommonOptions {

@@ -14,7 +14,7 @@ import { diagnose } from '../../system/output.js';
 import { locate, type Place } from '../../system/place.js';
 import { BUILTINS } from '../../watcher/builtins/index.js';
 import { type CommonOptions, choiceOf } from '../options.js';
-import { report, safe } from '../report.js';
+import { report, safe } from '../output/report.js';
 
 interface Options extends CommonOptions {
   readonly project?: boolean;

@@ -1,8 +1,8 @@
 import { defer } from 'rxjs';
 import { writeOut } from '../../system/output.js';
-import { untilStopped } from '../../system/until-stopped.js';
-import { paint } from '../colour.js';
+import { untilStopped } from '../../system/processes/until-stopped.js';
 import { Stage } from '../demo/stage.js';
+import { paint } from '../output/colour.js';
 
 const INTRODUCTION = `Two agents work on one repository: web in ./shop, and api in the worktree ./api.
 Each has a real watcher, in a temporary home. Cooldowns and poll intervals are

@@ -11,9 +11,9 @@ import { foundClients } from '../../setup/clients.js';
 import { pluginEnabledIn } from '../../setup/plugin.js';
 import { leaveRemovedFolder } from '../../system/current-folder.js';
 import { locate } from '../../system/place.js';
-import { paint, type Style } from '../colour.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { paint, type Style } from '../output/colour.js';
+import { report } from '../output/report.js';
 
 const STYLES: Readonly<Record<Check['status'], Style>> = { ok: 'green', warning: 'yellow', problem: 'red' };
 const COLUMN = 10;

@@ -1,9 +1,9 @@
 import { oneLine } from '../../../operators/text.js';
-import { doingOf, setDoing } from '../../sessions/agents.js';
+import { doingOf, setDoing } from '../../sessions/agents/agents.js';
 import { InputError } from '../../system/errors.js';
 import { readStdin } from '../../system/input.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 interface Options extends CommonOptions {

@@ -1,7 +1,7 @@
-import { focusOf, setFocus } from '../../sessions/agents.js';
-import { checkedName } from '../../sessions/names.js';
+import { focusOf, setFocus } from '../../sessions/agents/agents.js';
+import { checkedName } from '../../sessions/agents/names.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 interface Options extends CommonOptions {

@@ -7,9 +7,9 @@ import { type HistoryEntry, history, withReceipts } from '../../mail/history.js'
 import { visibleMessage } from '../../mail/messages.js';
 import { InputError } from '../../system/errors.js';
 import { withTilde } from '../../system/paths.js';
-import { arrivalOf, BODY_INDENT, bullet } from '../mail-text.js';
 import { type CommonOptions, limitOf } from '../options.js';
-import { report } from '../report.js';
+import { arrivalOf, BODY_INDENT, bullet } from '../output/mail-text.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 interface Options extends CommonOptions {

@@ -12,7 +12,7 @@ import { diagnose } from '../../system/output.js';
 import { withTilde } from '../../system/paths.js';
 import { locate } from '../../system/place.js';
 import { type CommonOptions, choiceOf } from '../options.js';
-import { report, safe } from '../report.js';
+import { report, safe } from '../output/report.js';
 
 interface Options extends CommonOptions {
   readonly project?: boolean;

@@ -3,7 +3,7 @@ import { arm, disarm, type KeepwarmState, review, WHY_OFF } from '../../../strea
 import { loadConfig } from '../../config/load.js';
 import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-history.js';
 import { harnessNamed } from '../../harnesses/index.js';
-import type { Agent } from '../../sessions/agents.js';
+import type { Agent } from '../../sessions/agents/agents.js';
 import { isWatched, liveSessionOf } from '../../sessions/presence.js';
 import { type Session, sessionOf, updateSession } from '../../sessions/sessions.js';
 import { ring } from '../../store/doorbell.js';
@@ -12,9 +12,9 @@ import { asNumber, asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
-import { keepwarmReport } from '../keepwarm-report.js';
 import { type CommonOptions, choiceOf } from '../options.js';
-import { report } from '../report.js';
+import { keepwarmReport } from '../output/keepwarm-report.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 const MAX_DURATION = 7 * 24 * HOUR;

@@ -1,6 +1,6 @@
 import { subscriptionsOf } from '../../mail/channels.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { unsubscribe } from '../subscription.js';
 import { withAgent } from '../with-agent.js';
 

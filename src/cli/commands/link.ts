@@ -7,8 +7,8 @@ import { type LinkStatus, linkStatus } from '../../link/status.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import type { CommonOptions } from '../options.js';
-import { report, safe } from '../report.js';
-import { table } from '../table.js';
+import { report, safe } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withStore } from '../with-agent.js';
 
 export default function link([url]: string[], options: CommonOptions & LinkOptions): Promise<void> {

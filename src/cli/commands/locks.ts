@@ -4,8 +4,8 @@ import { locksIn } from '../../sharing/locks/list.js';
 import { currentFolder } from '../../system/current-folder.js';
 import { locate } from '../../system/place.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
-import { table } from '../table.js';
+import { report } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withStore } from '../with-agent.js';
 
 export default function locks(_args: string[], options: CommonOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import { readJournal } from '../../store/journal.js';
 import { type CommonOptions, limitOf } from '../options.js';
-import { report } from '../report.js';
-import { table } from '../table.js';
+import { report } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withAgent } from '../with-agent.js';
 
 interface Options extends CommonOptions {

@@ -1,7 +1,7 @@
 import { fstatSync, readSync } from 'node:fs';
 import { HOUR, SECOND } from '../../../streams/sensor.js';
 import { draftOf, MAX_BODY_BYTES } from '../../mail/draft.js';
-import type { Agent } from '../../sessions/agents.js';
+import type { Agent } from '../../sessions/agents/agents.js';
 import {
   checkedKey,
   countNotes,
@@ -20,9 +20,9 @@ import { InputError } from '../../system/errors.js';
 import { statOf } from '../../system/files.js';
 import { readStdin } from '../../system/input.js';
 import { locate } from '../../system/place.js';
-import { listLines, noteData, valueText } from '../note-text.js';
 import { type CommonOptions, choiceOf, limitOf } from '../options.js';
-import { report, safe } from '../report.js';
+import { listLines, noteData, valueText } from '../output/note-text.js';
+import { report, safe } from '../output/report.js';
 import { giveUp, timeoutOf } from '../waiting.js';
 import { withAgent } from '../with-agent.js';
 

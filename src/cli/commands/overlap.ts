@@ -3,8 +3,8 @@ import { dirname, join, relative, resolve } from 'node:path';
 import { firstValueFrom, switchMap } from 'rxjs';
 import { plural } from '../../../streams/format.js';
 import { loadConfig } from '../../config/load.js';
-import type { Agent } from '../../sessions/agents.js';
-import { isPerson } from '../../sessions/identity.js';
+import type { Agent } from '../../sessions/agents/agents.js';
+import { isPerson } from '../../sessions/agents/identity.js';
 import { trunkProblem } from '../../setup/checks/git.js';
 import type { Store } from '../../store/store.js';
 import { currentFolder } from '../../system/current-folder.js';
@@ -22,9 +22,9 @@ import {
   overlapCells,
   overlapData,
   overlapDataWithHunks,
-} from '../overlap-text.js';
-import { report, safe } from '../report.js';
-import { table } from '../table.js';
+} from '../output/overlap-text.js';
+import { report, safe } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withAgent, withStore } from '../with-agent.js';
 
 const CONFLICT = 3;

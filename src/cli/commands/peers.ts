@@ -2,14 +2,14 @@ import { linkState } from '../../link/machine-status.js';
 import { type RemotePeer, remotePeers } from '../../link/peers.js';
 import { awaitRelay } from '../../link/settling.js';
 import { linkTroubles } from '../../link/troubles.js';
+import { type Work, workOf } from '../../sessions/agents/work.js';
 import { fleet, type Member } from '../../sessions/fleet.js';
 import { mutedFor, mutedUntil } from '../../sessions/mute.js';
-import { type Work, workOf } from '../../sessions/work.js';
 import type { Store } from '../../store/store.js';
 import { withTilde } from '../../system/paths.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
-import { table } from '../table.js';
+import { report } from '../output/report.js';
+import { table } from '../output/table.js';
 import { withAgent } from '../with-agent.js';
 
 interface Peer extends Work, Pick<RemotePeer, 'name' | 'harness' | 'project' | 'worktree' | 'status' | 'mutedUntil'> {

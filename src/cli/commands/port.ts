@@ -2,7 +2,7 @@ import { DEFAULT_PORT_NAME, portFor } from '../../sharing/ports.js';
 import { currentFolder } from '../../system/current-folder.js';
 import { locate } from '../../system/place.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 export default function port([name = DEFAULT_PORT_NAME]: string[], options: CommonOptions): Promise<void> {

@@ -4,10 +4,10 @@ import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import type { CommonOptions } from '../options.js';
-import { overlapData } from '../overlap-text.js';
+import { overlapData } from '../output/overlap-text.js';
+import { report } from '../output/report.js';
 import { recapSince } from '../recap/recap.js';
 import { recapLines } from '../recap/text.js';
-import { report } from '../report.js';
 import { withStore } from '../with-agent.js';
 
 const DAY = 24 * HOUR;

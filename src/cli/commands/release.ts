@@ -2,9 +2,9 @@ import { someOf } from '../../../streams/format.js';
 import { release as releaseGlobs } from '../../sharing/claims/claims.js';
 import { shown } from '../../sharing/claims/standing.js';
 import { currentFolder } from '../../system/current-folder.js';
-import { claimItem } from '../claim-item.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { claimItem } from '../output/claim-item.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 export default function release(globs: string[], options: CommonOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import type { DraftOptions } from '../../mail/draft.js';
 import { reply as sendReply } from '../../mail/reply.js';
-import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
+import { draftFrom, reportSent } from '../output/mail-text.js';
 import { withAgent } from '../with-agent.js';
 
 interface Options extends CommonOptions, DraftOptions {

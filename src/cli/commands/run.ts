@@ -1,13 +1,13 @@
 import { takeUntil, tap } from 'rxjs';
 import { loadConfig } from '../../config/load.js';
 import { prioritySink } from '../../library/console-sink.js';
-import { agentById } from '../../sessions/agents.js';
+import { agentById } from '../../sessions/agents/agents.js';
 import { currentFolder } from '../../system/current-folder.js';
 import { installedBuild } from '../../system/installation.js';
 import { diagnose } from '../../system/output.js';
 import { withTilde } from '../../system/paths.js';
 import { locate } from '../../system/place.js';
-import { untilStopped } from '../../system/until-stopped.js';
+import { untilStopped } from '../../system/processes/until-stopped.js';
 import { storedJournal } from '../../watcher/journal.js';
 import { upgrades, whileInPost } from '../../watcher/lease.js';
 import { view } from '../../watcher/view.js';

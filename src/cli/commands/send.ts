@@ -3,8 +3,8 @@ import type { DraftOptions } from '../../mail/draft.js';
 import { send as sendDraft } from '../../mail/send.js';
 import { diagnose } from '../../system/output.js';
 import { addressee, hintAtNamesake } from '../hints.js';
-import { draftFrom, reportSent } from '../mail-text.js';
 import type { CommonOptions } from '../options.js';
+import { draftFrom, reportSent } from '../output/mail-text.js';
 import { withAgent } from '../with-agent.js';
 
 export default async function send(

@@ -1,7 +1,7 @@
 import { contract } from '../../../streams/contract.js';
 import { ignoreAgent } from '../hints.js';
 import { type CommonOptions, choiceOf } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 const BUILD_COMPLETE = `A build or test run that you did not wait for has ended.

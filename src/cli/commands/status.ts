@@ -12,9 +12,9 @@ import { type Session, sessionOf } from '../../sessions/sessions.js';
 import { isSwitchedOff } from '../../system/off-switch.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
-import { labelled } from '../labelled.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { labelled } from '../output/labelled.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 interface Fullness {

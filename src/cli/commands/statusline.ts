@@ -7,7 +7,7 @@ import { isSwitchedOff } from '../../system/off-switch.js';
 import { writeOut } from '../../system/output.js';
 import { statePath } from '../../system/paths.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { type Glance, glance, NOTHING } from '../statusline/glance.js';
 import { lineOf } from '../statusline/line.js';
 

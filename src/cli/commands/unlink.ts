@@ -4,7 +4,7 @@ import { relayState } from '../../link/relay-state.js';
 import { linkStatus } from '../../link/status.js';
 import { diagnose } from '../../system/output.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withStore } from '../with-agent.js';
 
 export default function unlink([name]: string[], options: CommonOptions): Promise<void> {

@@ -1,7 +1,7 @@
 import { agentToAwait, awaitTurnEnd } from '../../sharing/turn-end.js';
 import { InputError } from '../../system/errors.js';
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { giveUp, timeoutOf } from '../waiting.js';
 import { withAgent } from '../with-agent.js';
 

@@ -1,6 +1,6 @@
 import { messageOf } from '../../../streams/format.js';
 import { sessionlessEnvironment } from '../../harnesses/index.js';
-import { agentById } from '../../sessions/agents.js';
+import { agentById } from '../../sessions/agents/agents.js';
 import { renewOwnLauncher } from '../../setup/launcher.js';
 import { Store } from '../../store/store.js';
 import { logFailure } from '../../system/failure-log.js';

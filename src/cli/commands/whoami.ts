@@ -1,5 +1,5 @@
 import type { CommonOptions } from '../options.js';
-import { report } from '../report.js';
+import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 export default function whoami(_args: string[], options: CommonOptions): Promise<void> {

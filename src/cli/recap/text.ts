@@ -2,11 +2,11 @@ import { basename } from 'node:path';
 import { oneLine, shorten } from '../../../operators/text.js';
 import { age, plural, someOf } from '../../../streams/format.js';
 import { linkTroubles } from '../../link/troubles.js';
-import { isPerson } from '../../sessions/identity.js';
+import { isPerson } from '../../sessions/agents/identity.js';
 import { withTilde } from '../../system/paths.js';
-import { paint } from '../colour.js';
-import { ledgerLines } from '../ledger-text.js';
-import { overlapCells } from '../overlap-text.js';
+import { paint } from '../output/colour.js';
+import { ledgerLines } from '../output/ledger-text.js';
+import { overlapCells } from '../output/overlap-text.js';
 import type { Recap } from './recap.js';
 import type { BuildRun, SentMail } from './work.js';
 

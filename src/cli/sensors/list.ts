@@ -10,8 +10,8 @@ import { type LiveView, liveViews, type RunningSensor } from '../../watcher/runn
 import { sensorFailures } from '../../watcher/sensor-state.js';
 import type { Workspace } from '../../watcher/workspace.js';
 import type { CommonOptions } from '../options.js';
-import { report, safe } from '../report.js';
-import { table } from '../table.js';
+import { report, safe } from '../output/report.js';
+import { table } from '../output/table.js';
 
 interface Finding {
   readonly state: PlannedSensor['state'] | 'failing';

@@ -10,8 +10,8 @@ import { liveViews } from '../../watcher/running-sensors.js';
 import { loadCheckpoint } from '../../watcher/sensor-state.js';
 import type { Workspace } from '../../watcher/workspace.js';
 import type { CommonOptions } from '../options.js';
-import { report, safe } from '../report.js';
-import { table } from '../table.js';
+import { report, safe } from '../output/report.js';
+import { table } from '../output/table.js';
 import { type Trial, type TrialLine, tryFirstPoll, tryScript } from './trial.js';
 
 interface Outlook {

@@ -18,7 +18,7 @@ import { NO_PORTS, type PipelinePorts } from '../../../streams/ports.js';
 import { SECOND, type SensorSettings } from '../../../streams/sensor.js';
 import { lineKey, MAX_SCRIPT_LINES, REPEATED, scriptLines } from '../../../streams/sensors/script.js';
 import { supervise } from '../../../streams/supervise.js';
-import type { Output } from '../../system/run.js';
+import type { Output } from '../../system/processes/run.js';
 import type { PlannedSensor } from '../../watcher/plan.js';
 
 /** One run of a sensor, which saves nothing and tells nobody. */

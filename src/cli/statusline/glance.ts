@@ -1,10 +1,10 @@
 import { unreadCounts } from '../../mail/mailbox.js';
-import { type Agent, agentById, agentNamed } from '../../sessions/agents.js';
+import { type Agent, agentById, agentNamed } from '../../sessions/agents/agents.js';
 import { fleet, type Member } from '../../sessions/fleet.js';
 import { mutedUntil } from '../../sessions/mute.js';
 import { isWatched } from '../../sessions/presence.js';
 import { sessionKnownAs, sessionOf } from '../../sessions/sessions.js';
-import { isStalled } from '../../sessions/wakes.js';
+import { isStalled } from '../../sessions/wakes/wakes.js';
 import type { Store } from '../../store/store.js';
 import { runningSensors } from '../../watcher/running-sensors.js';
 import { loadCheckpoint } from '../../watcher/sensor-state.js';

@@ -2,9 +2,9 @@ import { basename } from 'node:path';
 import { oneLine } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
 import { MINUTE } from '../../../streams/sensor.js';
-import { isPerson } from '../../sessions/identity.js';
+import { isPerson } from '../../sessions/agents/identity.js';
 import { mutedFor } from '../../sessions/mute.js';
-import type { Style } from '../colour.js';
+import type { Style } from '../output/colour.js';
 import { type Cell, grid, padded, truncate, widthOf } from './layout.js';
 import { type Ended, needsPerson, type Row } from './overview.js';
 

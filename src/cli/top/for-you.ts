@@ -3,8 +3,8 @@ import { remoteAgentOf } from '../../link/remote-agents.js';
 import { messageById } from '../../mail/messages.js';
 import { unansweredQuestions } from '../../mail/outstanding.js';
 import { waits } from '../../mail/questions.js';
-import { agentById, agentNamed } from '../../sessions/agents.js';
-import { loginName } from '../../sessions/identity.js';
+import { agentById, agentNamed } from '../../sessions/agents/agents.js';
+import { loginName } from '../../sessions/agents/identity.js';
 import type { Store } from '../../store/store.js';
 
 /** A message to the person. */

@@ -4,7 +4,7 @@ import { bodyOf, type Message } from '../../../streams/message.js';
 import { MINUTE } from '../../../streams/sensor.js';
 import { standInNamed } from '../../link/remote-agents.js';
 import { latestMessages, messageById } from '../../mail/messages.js';
-import { agentNamed } from '../../sessions/agents.js';
+import { agentNamed } from '../../sessions/agents/agents.js';
 import { latestEvents } from '../../store/journal.js';
 import type { Store } from '../../store/store.js';
 

@@ -2,7 +2,7 @@ import { head, oneLine } from '../../../operators/text.js';
 import { age } from '../../../streams/format.js';
 import { withTilde } from '../../system/paths.js';
 import type { Overlap } from '../../watcher/overlap/survey.js';
-import { paint } from '../colour.js';
+import { paint } from '../output/colour.js';
 import { holdUps } from './agent-table.js';
 import { hints, selection, type View } from './controls.js';
 import type { Typed } from './editor.js';

@@ -1,5 +1,5 @@
 import type { FileChange } from '../../../streams/sensors/overlap.js';
-import type { Output } from '../../system/run.js';
+import type { Output } from '../../system/processes/run.js';
 import { fieldsOf, YES_OR_NO } from '../git.js';
 import { type Desk, ifMissing } from './scratch.js';
 

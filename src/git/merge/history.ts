@@ -1,4 +1,4 @@
-import type { Output } from '../../system/run.js';
+import type { Output } from '../../system/processes/run.js';
 import { fieldsOf, git } from '../git.js';
 import { Footprint, footprintBetween, mergeBases } from './changes.js';
 import { merge } from './merge.js';

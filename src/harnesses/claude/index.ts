@@ -1,5 +1,5 @@
 import { variablesOf } from '../../sessions/sessions.js';
-import { pidOf } from '../../system/process-identity.js';
+import { pidOf } from '../../system/processes/process-identity.js';
 import type { Harness } from '../harness.js';
 import { commonAnswer } from '../hook-event.js';
 import { MOMENTS, read } from './payload.js';

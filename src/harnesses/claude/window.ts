@@ -1,7 +1,7 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { variablesOf } from '../../sessions/sessions.js';
-import { flagsOf } from '../../system/process-flags.js';
+import { flagsOf } from '../../system/processes/process-flags.js';
 import type { CompactionPoint, CompactionPoints } from '../compaction.js';
 import { type Json, numberOf, objectOf, parseObject } from '../json.js';
 import { plainModel } from '../prices.js';

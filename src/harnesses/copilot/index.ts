@@ -1,5 +1,5 @@
-import { commandLineOf, isRedirected } from '../../system/command-line.js';
-import { launcherPid } from '../../system/process-identity.js';
+import { commandLineOf, isRedirected } from '../../system/processes/command-line.js';
+import { launcherPid } from '../../system/processes/process-identity.js';
 import type { Harness } from '../harness.js';
 import { isHeadless } from './headless.js';
 import { answer, MOMENTS, read } from './payload.js';

@@ -1,4 +1,4 @@
-import { commandLineOf, isRedirected } from '../../system/command-line.js';
+import { commandLineOf, isRedirected } from '../../system/processes/command-line.js';
 import type { Harness } from '../harness.js';
 import { commonAnswer } from '../hook-event.js';
 import { isHeadless } from './headless.js';

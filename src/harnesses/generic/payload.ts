@@ -1,6 +1,6 @@
 import { resolve } from 'node:path';
 import type { GenericHookInput } from '../../library/generic-hook.js';
-import { isAlive, stampOf } from '../../system/process-identity.js';
+import { isAlive, stampOf } from '../../system/processes/process-identity.js';
 import { type HookEvent, type Moment, momentOf, required, type ToolUse } from '../hook-event.js';
 import { type Json, numberOf, objectOf, textOf } from '../json.js';
 

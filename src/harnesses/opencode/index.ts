@@ -1,5 +1,5 @@
 import { HOUR } from '../../../streams/sensor.js';
-import { commandLineOf } from '../../system/command-line.js';
+import { commandLineOf } from '../../system/processes/command-line.js';
 import type { Harness } from '../harness.js';
 import { isHeadless } from './headless.js';
 import { answer, MOMENTS, read } from './payload.js';

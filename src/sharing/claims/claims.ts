@@ -1,7 +1,7 @@
 import { oneLine } from '../../../operators/text.js';
 import { someOf } from '../../../streams/format.js';
 import { HOUR } from '../../../streams/sensor.js';
-import type { Agent } from '../../sessions/agents.js';
+import type { Agent } from '../../sessions/agents/agents.js';
 import { liveSessionOf } from '../../sessions/presence.js';
 import { ring } from '../../store/doorbell.js';
 import type { Store } from '../../store/store.js';

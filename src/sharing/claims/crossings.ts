@@ -1,9 +1,9 @@
 import { join } from 'node:path';
 import { linePrefix } from '../../../operators/lines.js';
 import { someOf } from '../../../streams/format.js';
-import type { Agent } from '../../sessions/agents.js';
-import { closeGate } from '../../sessions/gates.js';
-import { queueNotices } from '../../sessions/notices.js';
+import type { Agent } from '../../sessions/agents/agents.js';
+import { closeGate } from '../../sessions/delivery/gates.js';
+import { queueNotices } from '../../sessions/delivery/notices.js';
 import { markTold, type Subject, toldTo, untell } from '../../stakes/told.js';
 import type { Warning, WorktreeFile } from '../../stakes/warning.js';
 import { addEntry } from '../../store/journal.js';

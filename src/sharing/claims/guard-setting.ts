@@ -1,5 +1,5 @@
-import type { Agent } from '../../sessions/agents.js';
-import { putFile } from '../../sessions/gates.js';
+import type { Agent } from '../../sessions/agents/agents.js';
+import { putFile } from '../../sessions/delivery/gates.js';
 import { readText } from '../../system/files.js';
 import { entryFile } from '../../system/installation.js';
 import { statePath } from '../../system/paths.js';

@@ -1,5 +1,5 @@
-import { agentById } from '../../sessions/agents.js';
-import { putFile } from '../../sessions/gates.js';
+import { agentById } from '../../sessions/agents/agents.js';
+import { putFile } from '../../sessions/delivery/gates.js';
 import { openSessionsIn } from '../../sessions/presence.js';
 import { openSessionOf } from '../../sessions/sessions.js';
 import type { Store } from '../../store/store.js';

@@ -1,6 +1,6 @@
 import { spawn } from 'node:child_process';
 import { constants } from 'node:os';
-import { isAlive, stampOf } from '../../system/process-identity.js';
+import { isAlive, stampOf } from '../../system/processes/process-identity.js';
 
 // The command runs under a shell, its keeper, which inherits the lifeline as it is forked and ends with the command.
 // So attend may be killed at any instant. The command itself gets no lifeline: it could close it, as ssh does, or leave

@@ -1,6 +1,6 @@
 import { age } from '../../../streams/format.js';
-import type { Agent } from '../../sessions/agents.js';
-import { checkedName, keyOf } from '../../sessions/names.js';
+import type { Agent } from '../../sessions/agents/agents.js';
+import { checkedName, keyOf } from '../../sessions/agents/names.js';
 import type { Store } from '../../store/store.js';
 import { addHold, dropHold, type Hold, holds, recordedHolds } from '../holds.js';
 import { reapHolds } from '../inconsistency.js';

@@ -1,6 +1,6 @@
 import { oneLine } from '../../../operators/text.js';
 import type { Draft } from '../../mail/draft.js';
-import type { Agent } from '../../sessions/agents.js';
+import type { Agent } from '../../sessions/agents/agents.js';
 import { ring } from '../../store/doorbell.js';
 import type { Store } from '../../store/store.js';
 import { InputError } from '../../system/errors.js';

@@ -1,7 +1,7 @@
 import { type Claimed, isClaimable } from '../../mail/claims.js';
 import { ring } from '../../store/doorbell.js';
 import type { Store } from '../../store/store.js';
-import { isAlive, stampOf } from '../../system/process-identity.js';
+import { isAlive, stampOf } from '../../system/processes/process-identity.js';
 import { checkedKey, type Note, noteById, WITH_PREFIX } from './notes.js';
 
 const RENEW_EVERY = 5000;

@@ -5,7 +5,7 @@ import { loadConfig } from '../../config/load.js';
 import { isTrusted } from '../../config/trust.js';
 import { numberOf, parseObject } from '../../harnesses/json.js';
 import type { Place } from '../../system/place.js';
-import { run } from '../../system/run.js';
+import { run } from '../../system/processes/run.js';
 
 type Count = Pick<ContextReading, 'tokens' | 'window'>;
 

@@ -1,6 +1,6 @@
 import { of } from 'rxjs';
 import { DISCLOSURE, disclosureSensor } from '../../../streams/sensors/disclosure.js';
-import { agentById } from '../../sessions/agents.js';
+import { agentById } from '../../sessions/agents/agents.js';
 import { openSessionOf } from '../../sessions/sessions.js';
 import type { Builtin } from './builtin.js';
 import { settledContext, transcriptChanges } from './session-context.js';

@@ -7,15 +7,15 @@ import type { Owner } from '../../../streams/sensors/runs.js';
 import { invocationOf } from '../../../streams/sensors/tools.js';
 import { statusOf } from '../../harnesses/index.js';
 import { type Command, commandsSince } from '../../sessions/activity.js';
-import { agentById } from '../../sessions/agents.js';
+import { agentById } from '../../sessions/agents/agents.js';
 import { type Among, presences } from '../../sessions/presence.js';
 import { sessionOf } from '../../sessions/sessions.js';
-import { MARKER_NAME, readMarker } from '../../system/build-marker.js';
 import { modifiedAt } from '../../system/files.js';
 import { statePath } from '../../system/paths.js';
 import { watchFile } from '../../system/watch-folder.js';
 import { type Build, buildsSince } from '../builds.js';
 import type { Workspace } from '../workspace.js';
+import { MARKER_NAME, readMarker } from './build-marker.js';
 import { confirmBuilds } from './confirm-builds.js';
 
 // How a build ended is told by `attend build`, by a hook or by the marker, and one build may be told by two of them.

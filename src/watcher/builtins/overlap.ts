@@ -6,7 +6,7 @@ import type { PeerBreak } from '../../../streams/sensors/breaks.js';
 import { type FileChange, OVERLAP, overlapSensor, type PeerOverlap } from '../../../streams/sensors/overlap.js';
 import { recordChanges } from '../../link/changed-paths.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
-import { agentById } from '../../sessions/agents.js';
+import { agentById } from '../../sessions/agents/agents.js';
 import { changedAt } from '../../system/files.js';
 import { keepStakes } from '../overlap/agent-stakes.js';
 import { foreignEdits } from '../overlap/foreign-edits.js';

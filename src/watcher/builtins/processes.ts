@@ -5,12 +5,12 @@ import { PROCESSES, processesSensor } from '../../../streams/sensors/processes.j
 import type { Owner, Run } from '../../../streams/sensors/runs.js';
 import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
 import { commandsSince } from '../../sessions/activity.js';
-import { focusOf } from '../../sessions/agents.js';
+import { focusOf } from '../../sessions/agents/agents.js';
 import { presences } from '../../sessions/presence.js';
 import { isInside } from '../../system/paths.js';
 import { worktreesOf } from '../../system/place.js';
-import { pidOf } from '../../system/process-identity.js';
-import { processTable, rememberingProcessTable, workingFolders } from '../../system/process-table.js';
+import { pidOf } from '../../system/processes/process-identity.js';
+import { processTable, rememberingProcessTable, workingFolders } from '../../system/processes/process-table.js';
 import type { Workspace } from '../workspace.js';
 import type { Builtin } from './builtin.js';
 import { newOutcomes, outcomes } from './outcomes.js';

@@ -2,7 +2,7 @@ import { relative } from 'node:path';
 import { ignoreElements, map, type Observable, tap, throttle, timer } from 'rxjs';
 import { someOf } from '../../../streams/format.js';
 import { SECOND } from '../../../streams/sensor.js';
-import type { Post } from '../../sessions/agents.js';
+import type { Post } from '../../sessions/agents/agents.js';
 import { type Change, putStakes, type Stake } from '../../stakes/stakes.js';
 import type { Workspace } from '../workspace.js';
 import type { Party, Stake as Surveyed } from './survey.js';

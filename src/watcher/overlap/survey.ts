@@ -9,7 +9,7 @@ import { statusSince } from '../../git/status.js';
 import { remoteChangesIn, type WorktreeChanges } from '../../link/changed-paths.js';
 import { linkPath } from '../../link/relay-state.js';
 import { activitySince, lastChangeBy, lastChangeIn } from '../../sessions/activity.js';
-import type { Post } from '../../sessions/agents.js';
+import type { Post } from '../../sessions/agents/agents.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
 import { familyOf, locate, type Place, worktreesOf } from '../../system/place.js';

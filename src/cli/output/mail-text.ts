@@ -1,0 +1,75 @@
+import { age, messageOf, someOf } from '../../../streams/format.js';
+import { type Envelope, labelsOf, OPEN, USER_MARK } from '../../../streams/message.js';
+import { type Draft, type DraftOptions, draftOf, MAX_BODY_BYTES } from '../../mail/draft.js';
+import type { Receipt, Recipient } from '../../mail/send.js';
+import { isPerson } from '../../sessions/agents/identity.js';
+import { mutedFor } from '../../sessions/mute.js';
+import { readStdin } from '../../system/input.js';
+import { diagnose } from '../../system/output.js';
+import { withTilde } from '../../system/paths.js';
+import type { CommonOptions } from '../options.js';
+import { report, safe } from './report.js';
+
+export const BODY_INDENT = ' '.repeat(9);
+
+/** The words of a command as one message; a lone `-` reads stdin. */
+export async function draftFrom(words: readonly string[], options: DraftOptions): Promise<Draft> {
+  const fromStdin = words.length === 1 && words[0] === '-';
+  return draftOf(fromStdin ? await readStdin(MAX_BODY_BYTES, 'the message') : words.join(' '), options);
+}
+
+/** `  •   2m  inbox ← api  (inbox:12)` */
+export function bullet(envelope: Envelope, route: string, ...notes: string[]): string {
+  const details = [...labelsOf(envelope), ...notes];
+  const line = safe(`  • ${age(Date.now() - envelope.sentAt).padStart(4)}  ${route}  (${details.join(', ')})`).join();
+  return envelope.fromUser ? `${line}  ${USER_MARK}` : line;
+}
+
+export function arrivalOf({ channel, project, from }: Envelope): string {
+  return `${channel ? `channel ${channel}` : 'inbox'} ← ${from}${project ? ', to the project' : ''}`;
+}
+
+/** The message is on disk by now, so a receipt that cannot be printed must not make the sender send it again. */
+export function reportSent(options: CommonOptions, receipt: Receipt): Promise<void> {
+  return report(options, receipt, () => receiptLines(receipt)).catch((error) =>
+    diagnose(`sent ${receipt.id}, but the receipt could not be printed: ${messageOf(error)}`),
+  );
+}
+
+export function receiptLines({ id, channel, project, recipients, recipientCount }: Receipt): string[] {
+  const names = (some: readonly Recipient[]): string[] => some.map(({ name }) => name);
+  const [live, offline] = [
+    names(recipients.filter((one) => one.live)),
+    names(recipients.filter((one) => !one.live && !one.unreachable)),
+  ];
+  const away = recipients.filter((one) => one.unreachable);
+  const more = recipientCount - live.length - away.length - Math.min(offline.length, 5);
+  const waitsFor = `${offline.slice(0, 5).join(', ')}${more > 0 ? ` (+${more} more)` : ''}`;
+  const target = channel
+    ? `on #${channel}`
+    : `to ${project ? `the project ${withTilde(project)}` : recipients[0]?.name}`;
+  const sentences = [`Sent ${id} ${target}.`];
+  if (recipientCount === 0) {
+    sentences.push(
+      channel ? 'It has no other subscriber.' : 'No other agent is live there: the next to start gets it.',
+    );
+  }
+  if (live.length > 0 && (channel || project)) sentences.push(`Live: ${someOf(live, 10)}.`);
+  if (!channel && recipients.some((one) => offline.includes(one.name) && (one.person || isPerson(one))))
+    sentences.push('That is the user, who reads it in attend top or attend attention.');
+  else if (offline.length > 0)
+    sentences.push(`${channel ? `Offline: ${waitsFor}` : `${waitsFor} is offline`}, so it waits.`);
+  const silent = [...new Set(away.flatMap(({ machine }) => machine ?? []))];
+  if (silent.length > 0) sentences.push(`Unreachable: ${someOf(silent)}, so it waits until the link is back.`);
+  const resting = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeBudgetSpent));
+  if (resting.length > 0)
+    sentences.push(`The wake budget of ${someOf(resting)} is spent, so it waits for a later turn.`);
+  const deaf = channel === OPEN ? [] : names(recipients.filter((one) => one.wakeFailing));
+  if (deaf.length > 0) sentences.push(`The last wake of ${someOf(deaf)} failed, so it may wait for a later turn.`);
+  const muted = recipients.flatMap(({ name, mutedUntil }) => (mutedUntil ? `${name} is ${mutedFor(mutedUntil)}` : []));
+  if (muted.length > 0) sentences.push(`${someOf(muted)}, so it waits until then.`);
+  const asleep = channel === OPEN ? [] : names(recipients.filter((one) => one.cannotWake));
+  if (asleep.length > 0)
+    sentences.push(`${someOf(asleep)} cannot be woken, so it waits for the user's next prompt there.`);
+  return safe(sentences.join(' '));
+}

@@ -1,0 +1,110 @@
+import { basename } from 'node:path';
+import { oneLine, safeLines } from '../../../operators/text.js';
+import { someOf } from '../../../streams/format.js';
+import { removalOf } from '../../../streams/sensors/breaks.js';
+import { placeOf } from '../../../streams/sensors/overlap.js';
+import type { Passage } from '../../git/merge/hunks.js';
+import type { Breakage, Overlap, Party } from '../../watcher/overlap/survey.js';
+import { paint } from './colour.js';
+
+export const outcomeOf = ({ conflict, unchecked }: Overlap): string =>
+  conflict ? 'conflict' : unchecked ? 'not checked' : 'clean';
+
+function side({ agents, branch, trunk, worktree }: Party, verb = 'changed'): string {
+  const names = someOf(
+    agents.map(({ name }) => name),
+    2,
+  );
+  const notes = trunk ? [names ? `landed by ${names}` : 'trunk'] : [branch ?? 'detached'];
+  return `${trunk ? branch : names || basename(worktree)} (${[...notes, ...(verb === 'changed' ? [] : [verb])].join(', ')})`;
+}
+
+/** The file with its lines, and who did what to it. */
+export function overlapCells(overlap: Overlap): [place: string, ours: string, theirs: string] {
+  const { us, them, ours, theirs } = overlap;
+  return [placeOf(overlap), side(us, ours.verb), side(them, theirs.verb)];
+}
+
+/** What each side has at each place where the merge stops. */
+export function hunkLines(overlap: Overlap): string[] {
+  const { file, conflict, unchecked, binary, hunks, ours, theirs } = overlap;
+  const [, us, them] = overlapCells(overlap);
+  if (!conflict) {
+    const failure = overlap.them.machine ? 'a merge across machines is not checked' : 'git could not check the merge';
+    const outcome = unchecked ? failure : 'it merges cleanly';
+    return [oneLine(`${us} and ${them} both changed ${file}, and ${outcome}.`)];
+  }
+  const heading = paint('bold', oneLine(`Conflict in ${file} between ${us} and ${them}`));
+  if (hunks.length === 0) {
+    const names = ours.path === theirs.path ? '' : ` The first has it as ${ours.path}, the second as ${theirs.path}.`;
+    return [
+      heading,
+      oneLine(`${binary ? 'It is binary, so there' : 'There'} are no conflicting lines to show.${names}`),
+    ];
+  }
+  return [
+    heading,
+    ...hunks.flatMap((hunk) => [
+      '',
+      ...passageLines(us, ours.path, hunk.ours),
+      ...passageLines(them, theirs.path, hunk.theirs),
+    ]),
+  ];
+}
+
+function passageLines(side: string, path: string, { lines: [first, last], text }: Passage): string[] {
+  const range = first === last ? `${first}` : `${first}-${last}`;
+  const numbered = text.map(
+    (line, i) => `${paint('dim', `${first + i}`.padStart(6))}  ${safeLines(line.replace(/\r$/, '')).join(' ⏎ ')}`,
+  );
+  return [
+    paint('cyan', oneLine(`${side}, ${path}:${range}`)),
+    ...(text.length > 0 ? numbered : ['        (no lines)']),
+  ];
+}
+
+export function overlapDataWithHunks(overlap: Overlap): object {
+  const hunks = overlap.hunks.map(({ ours, theirs }) => ({ sides: [ours, theirs] }));
+  return { ...overlapData(overlap), binary: overlap.binary ?? false, hunks };
+}
+
+export function overlapData({ file, conflict, unchecked, lines, ours, theirs, us, them }: Overlap): object {
+  const sides = [
+    [us, ours],
+    [them, theirs],
+  ] as const;
+  return {
+    file,
+    conflict,
+    checked: !unchecked,
+    lines,
+    sides: sides.map(([party, { verb, path }]) => ({ ...partyData(party), change: verb, path })),
+  };
+}
+
+function partyData({ agents, worktree, branch, trunk, machine }: Party): object {
+  const names = agents.map(({ name }) => name);
+  return {
+    agents: trunk ? [] : names,
+    trunk,
+    ...(trunk && { landedBy: names }),
+    worktree,
+    branch,
+    ...(machine && { machine }),
+  };
+}
+
+const partiesOf = ({ removedBy, us, them }: Breakage): [remover: Party, user: Party] =>
+  removedBy === 'ours' ? [us, them] : [them, us];
+
+export function breakLine(found: Breakage): string {
+  const [remover, user] = partiesOf(found);
+  const use = `${found.name ? 'uses' : 'imports'} in ${found.usedIn}:${found.line}`;
+  return oneLine(`${side(remover)} ${removalOf(found)}, which ${side(user)} ${use}`);
+}
+
+export function breakData(found: Breakage): object {
+  const { name = null, file, movedTo = null, usedIn, line } = found;
+  const [removedBy, usedBy] = partiesOf(found).map(partyData);
+  return { name, file, movedTo, usedIn, line, removedBy, usedBy };
+}

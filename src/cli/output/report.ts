@@ -1,0 +1,14 @@
+import { oneLine, toJson } from '../../../operators/text.js';
+import { writeOut } from '../../system/output.js';
+import type { CommonOptions } from '../options.js';
+
+/** Prints a command's result: `data` with --json, else `text`, which the caller has made safe. */
+export function report({ json }: CommonOptions, data: object, text: () => string | readonly string[]): Promise<void> {
+  const lines = json ? toJson({ success: true, schemaVersion: 1, ...data }) : text();
+  return writeOut(`${[lines].flat().join('\n')}\n`);
+}
+
+/** For text with names, paths or anything else from outside in it. */
+export function safe(...lines: readonly string[]): string[] {
+  return lines.map((line) => (/^ */.exec(line)?.[0] ?? '') + oneLine(line));
+}

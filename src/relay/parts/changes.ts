@@ -1,0 +1,71 @@
+import { z } from 'zod';
+import { FRESH_FOR, recordedChanges } from '../../link/changed-paths.js';
+import { clonesOf, marksOf } from '../../link/machines.js';
+import { presences } from '../../sessions/presence.js';
+import { ring } from '../../store/doorbell.js';
+import type { Store } from '../../store/store.js';
+import { withTilde } from '../../system/paths.js';
+import type { Context } from '../context.js';
+import { line, marks, name } from '../wire.js';
+import type { Part } from './part.js';
+import { fitting, isProjectPath, projectPath } from './paths.js';
+
+const MAX_GROUPS = 1000;
+const MAX_AGENTS = 100;
+const MAX_FILES = 2000;
+
+const commit = z.string().regex(/^[0-9a-f]{12}$/);
+
+const changesSchema = z.object({
+  marks,
+  worktree: line(300),
+  branch: line(200).nullable(),
+  agents: z.array(name).min(1).max(MAX_AGENTS),
+  commits: z.array(commit).max(1000),
+  files: z.array(z.tuple([projectPath, commit.nullable()]).readonly()).max(MAX_FILES),
+});
+
+type Changes = z.infer<typeof changesSchema>[];
+
+/** The paths that live agents have changed. */
+export const changes: Part<Changes> = { schema: z.array(changesSchema).max(MAX_GROUPS), read, keep };
+
+async function read({ store, projectMarks, log }: Context): Promise<Changes> {
+  const [live, recorded] = [presences(store), recordedChanges(store)];
+  const fresh = new Set(recorded.filter(({ at }) => Date.now() - at < FRESH_FOR).map(({ worktree }) => worktree));
+  const unsurveyed = live.filter(({ project, worktree }) => !fresh.has(worktree) && marksOf(store, project));
+  for (const project of new Set(unsurveyed.map(({ project }) => project))) askForSurvey(project);
+
+  await projectMarks.learn([...new Set(recorded.map(({ project }) => project))]);
+  const names = new Map(live.map(({ agent }) => [agent.id, agent.name]));
+  const all = recorded
+    .flatMap(({ project, changes }) =>
+      changes.map(({ worktree, branch, agents, commits, files }) => ({
+        ...{ marks: marksOf(store, project), worktree: withTilde(worktree), branch, commits: [...commits] },
+        agents: agents.flatMap((id) => names.get(id) ?? []).slice(0, MAX_AGENTS),
+        files: files.filter(([path]) => isProjectPath(path)).slice(0, MAX_FILES),
+      })),
+    )
+    .filter(({ marks, agents, files }) => marks && agents.length > 0 && files.length > 0)
+    .sort((a, b) => a.files.length - b.files.length);
+  const told = fitting(all, MAX_GROUPS);
+  if (told.length < all.length) log('too many paths are changed: other machines hear nothing of the largest worktrees');
+  return told;
+}
+
+const askedAt = new Map<string, number>();
+
+/** Not at every look, since a worktree with no commit is never surveyed. */
+function askForSurvey(project: string): void {
+  if (performance.now() - (askedAt.get(project) ?? -Infinity) < FRESH_FOR / 2) return;
+  askedAt.set(project, performance.now());
+  ring('remote', project);
+}
+
+function keep(store: Store, machine: string, all: Changes): void {
+  const before = store.all<{ marks: string }>('DELETE FROM remote_changes WHERE machine = ? RETURNING marks', machine);
+  for (const { marks, ...rest } of all)
+    store.run('INSERT INTO remote_changes VALUES (?, ?, ?)', machine, marks, JSON.stringify(rest));
+  const touched = new Set([...before, ...all].map(({ marks }) => marks));
+  for (const project of clonesOf(store, [...touched].join(' '))) store.afterCommit(() => ring('remote', project));
+}

@@ -1,0 +1,40 @@
+import { mkdirSync } from 'node:fs';
+import writeFileAtomic from 'write-file-atomic';
+import { readText } from '../../system/files.js';
+import { statePath } from '../../system/paths.js';
+
+export const MARKER_NAME = 'last-build-status';
+const MAX_MARKER_BYTES = 4096;
+
+interface Marker {
+  readonly command: string;
+  readonly code: number;
+  readonly seconds: number;
+}
+
+/** Nothing while the file is missing or empty, as it is in the middle of a shell's `>`. */
+export function readMarker(): Marker | undefined {
+  return parseMarker(readText(statePath(MARKER_NAME), MAX_MARKER_BYTES) ?? '');
+}
+
+export function parseMarker(text: string): Marker | undefined {
+  const line = text
+    .trim()
+    .split(/[\r\n]+/)
+    .at(-1);
+  if (!line) return undefined;
+  // Read from the right, since the command may hold a pipe of its own.
+  const fields = line.split('|').map((field) => field.trim().replace(/^(["'])(.*)\1$/, '$2'));
+  const [code = '', seconds = ''] = fields.slice(-2);
+  const command = fields.slice(0, -2).join('|');
+  if (!command || !/^-?\d{1,9}$/.test(code) || !/^\d{1,10}([.,]\d+)?$/.test(seconds)) {
+    const got = JSON.stringify(line.slice(0, 80));
+    throw new Error(`${statePath(MARKER_NAME)}: expected cmd|exit_code|unix_seconds, got ${got}`);
+  }
+  return { command, code: Number(code), seconds: Number.parseInt(seconds, 10) };
+}
+
+export function writeMarker({ command, code, seconds }: Marker): void {
+  mkdirSync(statePath(), { recursive: true, mode: 0o700 });
+  writeFileAtomic.sync(statePath(MARKER_NAME), `${command}|${code}|${seconds}\n`, { mode: 0o600, fsync: false });
+}
