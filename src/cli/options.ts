@@ -12,6 +12,12 @@ export function limitOf(text: string | undefined, fallback: number, max: number)
   throw new InputError(`--limit expects a whole number from 1 to ${max}, got ${JSON.stringify(text)}`);
 }
 
+/** A time that is given as an argument, or by the flag that other commands have for it. */
+export function durationOf(argument: string | undefined, flag: string, value: string | undefined): string | undefined {
+  if (argument !== undefined && value !== undefined) throw new InputError(`give a duration or ${flag}, not both`);
+  return argument ?? value;
+}
+
 export function choiceOf<T>(what: string, text: string, choices: Readonly<Record<string, T>>): T {
   if (Object.hasOwn(choices, text.toLowerCase())) return choices[text.toLowerCase()] as T;
   throw new InputError(`unknown ${what} ${JSON.stringify(text)}: expected ${Object.keys(choices).join(', ')}`);

@@ -4,26 +4,25 @@ import { messageOf } from '../../streams/format.js';
 import { InputError } from '../system/errors.js';
 import { installedVersion } from '../system/installation.js';
 import { diagnose, isClosedPipe, writeErr, writeOut } from '../system/output.js';
-import type { CommandSpec } from './groups/command-spec.js';
-import { EXAMPLES, GROUPS } from './groups/index.js';
+import { AGENT_FLAG, type CommandSpec, flagsOf, nameOf } from './groups/command-spec.js';
+import { DESCRIPTION, EXAMPLES, firstScreen, GROUPS } from './groups/index.js';
 import { ignoreAgent } from './hints.js';
 import { isText, TextCommand } from './text-command.js';
-
-const AGENT_OPTION = ['--agent <name>', 'act as this agent'] as const;
 
 export async function main(argv: string[]): Promise<void> {
   process.exitCode = await execute(argv).catch((error: unknown) => fail(error, argv));
 }
 
 async function execute(argv: string[]): Promise<number> {
+  if (argv.length === 0) return writeOut(firstScreen()).then(() => 0);
   let code = 0;
   let help = '';
   const agents = new Set<string>();
   const noteAgent = (name: string): void => void agents.add(name);
   const program = new TextCommand('attend')
-    .description('Notices for your coding agents: what changed around them, and mail from each other.')
+    .description(DESCRIPTION)
     .version(installedVersion() ?? 'unknown')
-    .option(...AGENT_OPTION)
+    .option(...AGENT_FLAG)
     .on('option:agent', noteAgent)
     .enablePositionalOptions()
     .exitOverride()
@@ -31,10 +30,9 @@ async function execute(argv: string[]): Promise<number> {
     .helpCommand(false)
     .configureHelp({ subcommandTerm: (command) => command.name() })
     .addHelpText('after', EXAMPLES);
+  const all = Object.values(GROUPS).flat();
   // Defining the other commands would be a tenth of a send's time.
-  const named = Object.values(GROUPS)
-    .flat()
-    .find(({ usage }) => usage.split(' ')[0] === argv[0]);
+  const named = all.find((spec) => nameOf(spec) === argv[0]);
   for (const [group, specs] of Object.entries(GROUPS)) {
     for (const spec of named ? specs.filter((spec) => spec === named) : specs) {
       define(program.commandsGroup(group), spec)
@@ -44,12 +42,12 @@ async function execute(argv: string[]): Promise<number> {
           if (spec.agentless) ignoreAgent(options, this.name());
           else if (agents.size > 1) diagnose(`--agent was given more than once: acting as ${options.agent}`);
           const { default: command } = await spec.load();
-          code = (await command(this.args, options as never)) ?? 0;
+          code = (await command(this.args, options as never, all)) ?? 0;
         });
     }
   }
   try {
-    await program.parseAsync(argv.length === 0 || argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv, {
+    await program.parseAsync(argv[0] === 'help' ? [...argv.slice(1), '--help'] : argv, {
       from: 'user',
     });
   } catch (error) {
@@ -63,22 +61,19 @@ async function execute(argv: string[]): Promise<number> {
   return code;
 }
 
-function define(
-  program: Command,
-  { usage, summary, options = {}, repeatable = [], json, details, passThrough, hidden }: CommandSpec,
-): Command {
+function define(program: Command, spec: CommandSpec): Command {
+  const { usage, summary, repeatable = [], details, passThrough, hidden } = spec;
   const command = program
     .command(usage, { hidden })
     .description(summary)
     .passThroughOptions(passThrough ?? false);
-  for (const [flags, description] of Object.entries(options)) {
+  for (const [flags, description] of flagsOf(spec)) {
     const option = new Option(flags, description);
     if (repeatable.includes(option.name())) option.argParser((value, all: string[] = []) => [...all, value]);
-    else if (option.required) option.argParser(onlyOnce);
+    else if (option.required && flags !== AGENT_FLAG[0]) option.argParser(onlyOnce);
     command.addOption(option);
   }
-  if (json !== false) command.option('--json', json ?? 'print JSON');
-  return command.option(...AGENT_OPTION).addHelpText('after', details ? `\n${details}` : '');
+  return command.addHelpText('after', details ? `\n${details}` : '');
 }
 
 function onlyOnce(value: string, earlier: string | undefined): string {

@@ -12,14 +12,18 @@ import { asNumber, asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import { locate } from '../../system/place.js';
-import { type CommonOptions, choiceOf } from '../options.js';
+import { type CommonOptions, choiceOf, durationOf } from '../options.js';
 import { keepwarmReport } from '../output/keepwarm-report.js';
 import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
 const MAX_DURATION = 7 * 24 * HOUR;
 
-export default function keepwarm([typed = 'status', duration]: string[], options: CommonOptions): Promise<void> {
+export default function keepwarm(
+  [typed = 'status', argument]: string[],
+  options: CommonOptions & { for?: string },
+): Promise<void> {
+  const duration = durationOf(argument, '--for', options.for);
   const action = choiceOf('action', typed, { on: 'on', off: 'off', status: 'status' } as const);
   if (duration !== undefined && action !== 'on') throw new InputError(`keepwarm ${action} takes no duration`);
   const length = lengthOf(duration ?? '6h');

@@ -1,14 +1,14 @@
 import { HOUR, SECOND } from '../../../streams/sensor.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
-import type { CommonOptions } from '../options.js';
+import { type CommonOptions, durationOf } from '../options.js';
 import { setMute } from '../set-mute.js';
 
 // The store keeps a waiting line no longer.
 const LONGEST = 7 * 24 * HOUR;
 
-export default function mute(words: string[], options: CommonOptions): Promise<void> {
-  const [text = '30m'] = words;
+export default function mute([duration]: string[], options: CommonOptions & { for?: string }): Promise<void> {
+  const text = durationOf(duration, '--for', options.for) ?? '30m';
   const seconds = asSeconds(text);
   if (typeof seconds === 'number' && seconds > 0 && seconds * SECOND <= LONGEST)
     return setMute(options, Math.ceil(seconds * SECOND));

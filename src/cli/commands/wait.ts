@@ -1,6 +1,5 @@
 import { agentToAwait, awaitTurnEnd } from '../../sharing/turn-end.js';
-import { InputError } from '../../system/errors.js';
-import type { CommonOptions } from '../options.js';
+import { type CommonOptions, durationOf } from '../options.js';
 import { report } from '../output/report.js';
 import { giveUp, timeoutOf } from '../waiting.js';
 import { withAgent } from '../with-agent.js';
@@ -9,8 +8,7 @@ export default function wait(
   [name = '', duration]: string[],
   options: CommonOptions & { wait?: string },
 ): Promise<number> {
-  if (duration !== undefined && options.wait !== undefined) throw new InputError('give a duration or --wait, not both');
-  const timeout = timeoutOf(duration ?? options.wait ?? '10m', 'wait');
+  const timeout = timeoutOf(durationOf(duration, '--wait', options.wait) ?? '10m', 'wait');
   return withAgent(options, async (store, me) => {
     const other = agentToAwait(store, name);
     const outcome = await awaitTurnEnd(store, me, other, { timeout });

@@ -55,6 +55,7 @@ For a pre-push hook: exec attend overlap --check`,
   {
     usage: 'mute [duration]',
     summary: "hold an agent's events, mail and wakes for a time",
+    options: { '--for <time>': 'the same as the duration' },
     details: `The default is 30m, and the limit 7d. What is still true arrives when it ends, and senders are told.
 From your own terminal: attend mute 2h --agent NAME
 To run a session without attend, start its client with ATTEND_OFF=1.`,
@@ -64,6 +65,8 @@ To run a session without attend, start its client with ATTEND_OFF=1.`,
   {
     usage: 'keepwarm [action] [duration]',
     summary: "keep an idle Claude Code session's prompt cache alive",
+    choices: ['on', 'off', 'status'],
+    options: { '--for <time>': 'the same as the duration' },
     details: `Actions: on [6h|90m|2h30m] (default 6h), off, status (the default).
 While on, a session of 50k tokens or more is woken after 50 idle minutes. Each wake costs one short turn.`,
     load: () => import('../commands/keepwarm.js'),

@@ -4,6 +4,7 @@ export const SET_UP: readonly CommandSpec[] = [
   {
     usage: 'init [clients...]',
     summary: "add attend's hooks to your agents' settings",
+    choices: ['claude', 'codex', 'gemini', 'opencode', 'copilot', 'cursor', 'agents-md'],
     options: {
       '--project': "use the project's settings instead of your own",
       '--dry-run': 'only say what would change',
@@ -31,6 +32,7 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
   {
     usage: 'config [action]',
     summary: 'show, path, lint, init or trust the configuration',
+    choices: ['show', 'path', 'lint', 'init', 'trust'],
     options: { '--project': "with init: write the project's file" },
     details: `Actions:
   show   print the settings in force (the default)
@@ -66,5 +68,24 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
     options: { '--dry-run': 'only count them' },
     agentless: true,
     load: () => import('../commands/cleanup.js'),
+  },
+  {
+    usage: 'completions <shell>',
+    summary: 'print the completions for bash, zsh or fish',
+    choices: ['bash', 'zsh', 'fish'],
+    details: `In ~/.bashrc:                  eval "$(attend completions bash)"
+In ~/.zshrc, after compinit:   eval "$(attend completions zsh)"
+In ~/.config/fish/config.fish: attend completions fish | source`,
+    json: false,
+    agentless: true,
+    load: () => import('../commands/completions.js'),
+  },
+  {
+    usage: 'names',
+    summary: 'the live agents, one a line, for completions',
+    hidden: true,
+    json: false,
+    agentless: true,
+    load: () => import('../commands/names.js'),
   },
 ];

@@ -47,6 +47,7 @@ Exits 3 if another agent's claim meets one. Claim again to renew.`,
   {
     usage: 'note [action] [key] [value...]',
     summary: "set, get, list, take or remove the project's notes",
+    choices: ['set', 'get', 'list', 'take', 'remove'],
     options: {
       '--for <time>': 'with set: keep it this long (by default until it is taken or removed)',
       '--content-type <type>': 'with set: text (the default), or json to store a parsed value',
@@ -64,6 +65,7 @@ Exits 3 if another agent's claim meets one. Claim again to renew.`,
   {
     usage: 'wait <name> [duration]',
     summary: 'block until an agent has ended its turn or its session',
+    choices: 'agents',
     options: { '--wait <time>': 'the same as the duration' },
     details: 'It exits 3 after the duration (default 10m), or if waits form a cycle.',
     load: () => import('../commands/wait.js'),

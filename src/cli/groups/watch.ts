@@ -12,6 +12,7 @@ export const WATCH: readonly CommandSpec[] = [
   {
     usage: 'sensors [action] [name]',
     summary: 'list the sensors and say why one is not running, or test one',
+    choices: ['list', 'test'],
     details: `Actions:
   list       what is configured, and for whom it is running (the default)
   test NAME  run one sensor now, and show what would become of each line; nobody is told`,
@@ -44,11 +45,13 @@ export const WATCH: readonly CommandSpec[] = [
   {
     usage: 'show [topic]',
     summary: 'print the guidance that a line points to',
+    choices: ['build-complete', 'context-pressure', 'coordination', 'messaging'],
     load: () => import('../commands/show.js'),
   },
   {
     usage: 'hook [client]',
     summary: "answer a client's hook, with its payload on stdin",
+    choices: ['claude', 'codex', 'gemini', 'opencode', 'copilot', 'cursor', 'generic'],
     options: { '--wait': 'stay behind, and wake the idle session when there is news' },
     details: `attend init writes the hooks that call this. It exits 0 whatever fails.
 For your own agent loop, the client is generic. It reads {"event", "session_id", "cwd", "tools"?}, where the event is

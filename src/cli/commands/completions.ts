@@ -1,0 +1,11 @@
+import { writeOut } from '../../system/output.js';
+import { bash } from '../completions/bash.js';
+import { completable } from '../completions/completable.js';
+import { fish } from '../completions/fish.js';
+import { zsh } from '../completions/zsh.js';
+import { type CommandSpec, shown } from '../groups/command-spec.js';
+import { choiceOf } from '../options.js';
+
+export default function completions([shell = '']: string[], _: unknown, all: readonly CommandSpec[]): Promise<void> {
+  return writeOut(choiceOf('shell', shell, { bash, zsh, fish })(shown(all).map(completable)));
+}
