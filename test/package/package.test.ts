@@ -3,6 +3,7 @@ import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
 import { clientSession, createSandbox, ROOT, stopWatchers, until, watchersReady } from '../support/index.js';
+import { freePort } from '../support/nats.js';
 import { copyCheckout, npmEnvironment } from './checkout.js';
 
 const manifest = JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8'));
@@ -115,10 +116,15 @@ async function expectHooksToDeliver(box) {
   expect((await fire('UserPromptSubmit')).out).toContain('the schema is merged');
 }
 
+async function expectDemoToRun(box) {
+  const promised = readFileSync(join(ROOT, 'README.md'), 'utf8').match(/^\[attend .*/gm);
+  expect((await succeed(box, 'attend demo', { cwd: box.home })).match(/(?<=web is told: ).*/g)).toEqual(promised);
+}
+
 async function expectConsumerToWork(box) {
   const compilerOptions = { strict: true, skipLibCheck: false, module: 'nodenext', target: 'es2023', types: ['node'] };
   box.write('tsconfig.json', JSON.stringify({ compilerOptions, files: ['consumer.mts'] }));
-  copyFileSync(new URL('consumer.mts', import.meta.url), join(box.repo, 'consumer.mts'));
+  copyFileSync(join(ROOT, 'test/fixtures/release-1-consumer.mts'), join(box.repo, 'consumer.mts'));
   await succeed(box, `'${tool('tsc')}'`);
   expect((await succeed(box, 'node consumer.mjs')).split('\n')).toEqual([
     '[attend sensor=jobs priority=medium] 1 new job',
@@ -133,8 +139,14 @@ describe('installed globally from the tarball', () => {
     box = await installed(`npm install -g --prefix ~ '${join(checkout, packed.filename)}'`);
   });
 
+  it('attend demo runs', () => expectDemoToRun(box));
   it('attend run reports a branch switch', () => expectRunToReport(box));
   it('attend init writes hooks that start a watcher and deliver mail', () => expectHooksToDeliver(box));
+
+  it('attend link finds its NATS client', async () => {
+    const script = `attend link nats://127.0.0.1:${await freePort()} --name laptop 2>&1 || true`;
+    expect(await succeed(box, script)).toContain('connection refused');
+  });
 });
 
 describe('installed locally from a git URL', () => {
@@ -144,7 +156,9 @@ describe('installed locally from a git URL', () => {
       ln -s "$PWD/node_modules/.bin/attend" ~/bin/attend`);
   });
 
-  it('a strict TypeScript consumer type-checks and runs, with the same rxjs', () => expectConsumerToWork(box));
+  it("release 1's strict TypeScript consumer type-checks and runs, with the same rxjs", () =>
+    expectConsumerToWork(box));
+  it('attend demo runs', () => expectDemoToRun(box));
   it('attend run reports a branch switch', () => expectRunToReport(box));
   it('attend init writes hooks that start a watcher and deliver mail', () => expectHooksToDeliver(box));
 });
