@@ -20,6 +20,7 @@ interface Simple {
 
 const MAX_LENGTH = 20_000;
 const MAX_STEPS = 30;
+const MAX_NAME = 60;
 const words = (text: string): ReadonlySet<string> => new Set(text.split(' '));
 const PREFIXES = words('env time nice sudo command exec nohup timeout npx if then else do while ! { }');
 const SHOWS_FILES = words('cat head tail nl sed bat less');
@@ -111,8 +112,8 @@ function stepOf({ words: [program = 'sh', ...args], writes }: Simple): string | 
   const changes =
     writes || args.some((word) => /^(-i|--in-place|-delete|-exec)/.test(word) && /^(sed|find)$/.test(program));
   if (program === 'attend' && args[0] === 'build')
-    return programName(args.slice(1).find((word) => word !== '--') ?? 'sh');
-  return changes || !(HARMLESS.has(program) || SHOWS_FILES.has(program)) ? program.slice(0, 60) : undefined;
+    return programName(args.slice(1).find((word) => word !== '--') ?? 'sh').slice(0, MAX_NAME);
+  return changes || !(HARMLESS.has(program) || SHOWS_FILES.has(program)) ? program.slice(0, MAX_NAME) : undefined;
 }
 
 /** The code is that of the last `a && b` list. A success speaks for all of it; a failure only if it ran one program. */

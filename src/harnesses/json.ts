@@ -14,6 +14,11 @@ export function numberOf(value: unknown): number | undefined {
   return typeof value === 'number' && Number.isFinite(value) ? value : undefined;
 }
 
+/** A whole number that is not negative, such as a count of tokens. */
+export function countOf(value: unknown): number | undefined {
+  return Number.isSafeInteger(value) && (value as number) >= 0 ? (value as number) : undefined;
+}
+
 /** An empty object for anything that is not one, such as a file caught in the middle of a write. */
 export function parseObject(text: string | undefined): Json {
   try {

@@ -1,5 +1,15 @@
-import { createScanner, getNodeValue, type Node, type ParseError, parseTree, printParseErrorCode } from 'jsonc-parser';
+import {
+  createScanner,
+  getNodeValue,
+  type Node,
+  type ParseError,
+  parseTree,
+  printParseErrorCode,
+  visit,
+} from 'jsonc-parser';
 import { InputError } from '../system/errors.js';
+
+const MAX_DEPTH = 100;
 
 export type Path = readonly (string | number)[];
 
@@ -9,11 +19,13 @@ export type Path = readonly (string | number)[];
  */
 export class JsonDocument {
   #text: string;
+  #tree: Node | undefined;
 
   constructor(text: string, allowsComments = false) {
     this.#text = text;
     const errors: ParseError[] = [];
-    parseTree(this.#source, errors, { disallowComments: !allowsComments });
+    assertShallow(this.#source);
+    this.#tree = parseTree(this.#source, errors, { disallowComments: !allowsComments });
     if (!errors[0]) return;
     const line = text.slice(0, errors[0].offset).split('\n').length;
     const cause = printParseErrorCode(errors[0].error).replace(/\B[A-Z]/g, ' $&');
@@ -69,10 +81,11 @@ export class JsonDocument {
 
   /** Of two equal keys the last counts, as it does for the clients. */
   #find(path: Path): Node | undefined {
+    this.#tree ??= parseTree(this.#source);
     return path.reduce((node: Node | undefined, key) => {
       if (node?.type === 'array') return typeof key === 'number' ? node.children?.[key] : undefined;
       return node?.children?.findLast(({ children }) => children?.[0]?.value === key)?.children?.[1];
-    }, parseTree(this.#source));
+    }, this.#tree);
   }
 
   #append(parent: Node, key: string | number, value: unknown): void {
@@ -112,7 +125,18 @@ export class JsonDocument {
 
   #splice(start: number, end: number, text: string): void {
     this.#text = this.#text.slice(0, start) + text + this.#text.slice(end);
+    this.#tree = undefined;
   }
+}
+
+/** The parser would run out of stack. */
+function assertShallow(text: string): void {
+  let depth = 0;
+  function enter(): void {
+    if (++depth > MAX_DEPTH) throw new InputError(`it is nested over ${MAX_DEPTH} deep`);
+  }
+  const leave = (): void => void depth--;
+  visit(text, { onObjectBegin: enter, onArrayBegin: enter, onObjectEnd: leave, onArrayEnd: leave });
 }
 
 const endOf = ({ offset, length }: Node): number => offset + length;

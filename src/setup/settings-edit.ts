@@ -6,6 +6,9 @@ import type { Edit } from './edit.js';
 import { JsonDocument, type Path } from './json-document.js';
 import { isGuard, isHookCommand } from './launcher.js';
 
+// Far more than init writes. The removal of each copy parses the file again.
+const MAX_HANDLERS = 150;
+
 /** Entries for one list of what the client allows. */
 interface Grant {
   readonly list: readonly string[];
@@ -71,7 +74,7 @@ function assertShape(settings: JsonDocument, { hooks, grants }: Additions): void
 }
 
 export function ourHandlers(settings: JsonDocument): PlacedHook[] {
-  return Object.entries(objectOf(settings.get(['hooks'])))
+  const ours = Object.entries(objectOf(settings.get(['hooks'])))
     .flatMap(([event, items]) =>
       listOf(items).flatMap((item, i) => [
         { event, path: ['hooks', event, i], handler: objectOf(item) },
@@ -84,6 +87,8 @@ export function ourHandlers(settings: JsonDocument): PlacedHook[] {
       ]),
     )
     .filter(({ handler }) => isHookCommand(handler.command));
+  if (ours.length > MAX_HANDLERS) throw new InputError(`it holds over ${MAX_HANDLERS} of attend's hooks`);
+  return ours;
 }
 
 /** An outdated handler is replaced where it stands: Codex ties its trust in the user's hooks to their positions. */

@@ -3,7 +3,7 @@ import { InputError } from '../system/errors.js';
 import type { Edit } from './edit.js';
 
 const HEADER = `# ${OWN_MARK} Keep your own rules in another file.`;
-const HOOK_IN_JSON = /"(bash|command)":\s*".*\/attend\/attend\\" hook /;
+const HOOK_IN_JSON = /"(bash|command)":\s*".{0,500}\/attend\/attend\\" hook /;
 
 /** A file that is attend's alone. */
 export function ownFileEdit(path: string, what: string, contents: string): Edit {
@@ -23,7 +23,7 @@ export function ownFileEdit(path: string, what: string, contents: string): Edit 
 export const rulesEdit = (path: string, rules: string): Edit => ownFileEdit(path, 'permissions', `${HEADER}\n${rules}`);
 
 const [BEGIN, END] = ['<!-- attend:begin -->', '<!-- attend:end -->'];
-const SECTION = new RegExp(`${BEGIN}.*?${END}`, 's');
+const SECTION = new RegExp(`${BEGIN}(?:(?!${BEGIN}).)*?${END}`, 's');
 const SECTION_WITH_MARGINS = new RegExp(`(?:(?<=\\n)\\r?\\n)?${SECTION.source}(?:\\r?\\n)?`, 'gs');
 
 const INSTRUCTIONS = `${BEGIN}

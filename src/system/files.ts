@@ -2,7 +2,8 @@ import { lstatSync, readdirSync, readFileSync, type Stats, statSync, unlinkSync 
 import { dirname } from 'node:path';
 import { codeOf, InputError } from './errors.js';
 
-const ABSENT = new Set(['ENOENT', 'ENOTDIR']);
+// The last two are names that no file can have.
+const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 
 function ifPresent<T>(read: () => T): T | undefined {
   try {

@@ -51,7 +51,7 @@ describe('attend config', () => {
 describe('the command line', () => {
   it('prints help when bare, and one line with exit code 2 for bad usage', () => {
     const box = sandbox();
-    expect(box.attend([])).toMatchObject({ code: 0, out: expect.stringContaining('Examples:') });
+    expect(box.attend([])).toMatchObject({ code: 0, out: expect.stringContaining('Start with:') });
     expect(box.attend('sensor')).toMatchObject({
       code: 2,
       err: expect.stringMatching(/^attend: .*Did you mean sensors.*\n$/),

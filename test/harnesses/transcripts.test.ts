@@ -102,6 +102,14 @@ describe.each(Object.entries(ROWS))('the reader for %s', (harness, rowOf) => {
     expect([harnessNamed(harness).usage(`${file}.absent`), usage(harness, '')]).toEqual([undefined, undefined]);
   });
 
+  it.each([-5000, 5000.5, 1e308])('takes %d for no count', (tokens) => {
+    expect(usage(harness, rowOf(tokens))?.tokens ?? 0).toBeOneOf([0, 1011]);
+  });
+
+  it('takes a name that no file can have for no file', () => {
+    expect(['x'.repeat(5000), 'a\0b'].map((name) => harnessNamed(harness).usage(name))).toEqual([undefined, undefined]);
+  });
+
   it('finds the last count behind any other rows and a half-written one', () => {
     const other = fc.oneof(
       fc.jsonValue().map(row),

@@ -111,3 +111,12 @@ describe('the settings editor', () => {
     expect(JSON.parse(edit.add('{"hooks": {}, "hooks": {}}')).hooks.Stop).toEqual([{ hooks: [ours] }]);
   });
 });
+
+it.each(['[', '{"a":', '[},'])('refuses settings that nest %s without end', (opening) => {
+  expect(() => edit.add(`{"deep":${opening.repeat(100_000)}`)).toThrow('it is nested over 100 deep');
+});
+
+it('refuses settings with more copies of its hooks than it could remove in good time', () => {
+  const text = JSON.stringify({ hooks: { Stop: Array(5000).fill({ hooks: [ours] }) } });
+  expect(() => edit.add(text)).toThrow("it holds over 150 of attend's hooks");
+});

@@ -39,3 +39,8 @@ it('reads any text, and keeps a bounded part of it', () => {
     }),
   );
 });
+
+it('cuts the name of a program, also behind attend build', () => {
+  const name = 'x'.repeat(5000);
+  expect(gistOf(`${name}; attend build -- ${name}`).steps).toEqual([name.slice(0, 60)]);
+});

@@ -7,7 +7,7 @@ import { afterAll } from 'vitest';
 import { bareEnvironment } from './environment.js';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'attend-test-')));
-const KEPT = ['MERGE_RUNS', 'MERGE_SEED', 'CHAOS_SEED'];
+const KEPT = ['MERGE_RUNS', 'MERGE_SEED', 'CHAOS_SEED', 'FUZZ_SECONDS', 'FUZZ_SEED'];
 for (const name of Object.keys(process.env)) if (!KEPT.includes(name)) delete process.env[name];
 Object.assign(process.env, bareEnvironment(root), { TMPDIR: root });
 afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));

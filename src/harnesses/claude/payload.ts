@@ -1,6 +1,6 @@
 import { awaitingOf } from '../approval.js';
 import { commonEvent, DOORBELL_TEXT, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
-import { type Json, listOf, numberOf, objectOf, textOf } from '../json.js';
+import { countOf, type Json, listOf, objectOf, textOf } from '../json.js';
 import { ranToEnd } from './results.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
@@ -30,7 +30,7 @@ export function read(payload: Json): HookEvent | undefined {
   return {
     ...event,
     author: notifierOf(textOf(payload.prompt) ?? '') ?? event.author,
-    modelWindow: numberOf(objectOf(payload.context_window).context_window_size),
+    modelWindow: countOf(objectOf(payload.context_window).context_window_size),
     tools: (payload.tool_name ? [payload] : listOf(payload.tool_calls)).map((call) => toolUse(objectOf(call))),
   };
 }

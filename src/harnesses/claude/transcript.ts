@@ -1,7 +1,7 @@
 import { HOUR, MINUTE } from '../../../streams/sensor.js';
 import type { Usage } from '../../../streams/usage.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { type Json, listOf, numberOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
+import { countOf, type Json, listOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 interface Row {
   readonly usage: Usage;
@@ -48,7 +48,7 @@ function rowOf(row: Json): Row | undefined {
   if (row.isSidechain) return undefined;
   const at = timeOf(row.timestamp);
   if (row.subtype === 'compact_boundary') {
-    return { usage: { tokens: numberOf(objectOf(row.compactMetadata).postTokens) ?? 0, at, compacted: true } };
+    return { usage: { tokens: countOf(objectOf(row.compactMetadata).postTokens) ?? 0, at, compacted: true } };
   }
   const message = objectOf(row.message);
   if (row.type !== 'assistant' || !message.usage || message.model === '<synthetic>') return undefined;
@@ -75,7 +75,7 @@ function inputOf(counts: Json): { tokens: number; read: number; written: number 
     counts.input_tokens,
     counts.cache_creation_input_tokens,
     counts.cache_read_input_tokens,
-  ].map(numberOf);
+  ].map(countOf);
   return { tokens: fresh + written + read, read, written };
 }
 

@@ -1,13 +1,13 @@
 import type { Usage } from '../../../streams/usage.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { numberOf, objectOf, parseObject, timeOf } from '../json.js';
+import { countOf, objectOf, parseObject, timeOf } from '../json.js';
 
 export function usage(transcript: string): Usage | undefined {
   for (const line of linesFromEnd(transcript, ['"token_count"'])) {
     const row = parseObject(line);
     const info = objectOf(objectOf(row.payload).info);
-    const tokens = numberOf(objectOf(info.last_token_usage).total_tokens);
-    if (tokens !== undefined) return { tokens, at: timeOf(row.timestamp), window: numberOf(info.model_context_window) };
+    const tokens = countOf(objectOf(info.last_token_usage).total_tokens);
+    if (tokens !== undefined) return { tokens, at: timeOf(row.timestamp), window: countOf(info.model_context_window) };
   }
   return undefined;
 }

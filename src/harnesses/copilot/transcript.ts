@@ -4,7 +4,7 @@ import type { Usage } from '../../../streams/usage.js';
 import type { Session } from '../../sessions/sessions.js';
 import { linesFromEnd } from '../../system/tail.js';
 import type { Sighted } from '../harness.js';
-import { type Json, numberOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
+import { countOf, type Json, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 // The share of a model's prompt limit at which Copilot starts to compact.
 const COMPACTS_AT = 0.8;
@@ -28,10 +28,10 @@ export function usage(transcript: string): Usage | undefined {
   for (const row of rowsOf(transcript, 'session.usage_record', 'session.compaction_complete')) {
     if (row.agentId) continue;
     const [data, at] = [objectOf(row.data), timeOf(row.timestamp)];
-    const left = numberOf(data.postCompactionTokens);
+    const left = countOf(data.postCompactionTokens);
     if (data.success && left !== undefined) compaction ??= { tokens: left, at, compacted: true };
     const { inputTokens, maxPromptTokens, model, interactionType = 'conversation-agent' } = objectOf(data.usage);
-    const [tokens, limit] = [numberOf(inputTokens), numberOf(maxPromptTokens)];
+    const [tokens, limit] = [countOf(inputTokens), countOf(maxPromptTokens)];
     if (tokens === undefined || interactionType !== 'conversation-agent') continue;
     return { tokens, at, model: textOf(model), window: limit && Math.round(limit * COMPACTS_AT), ...compaction };
   }

@@ -1,0 +1,52 @@
+import fc from 'fast-check';
+import { describe, expect } from 'vitest';
+import { cacheHistory } from '../../src/harnesses/cache-history.js';
+import { contextOf } from '../../src/harnesses/context.js';
+import { harnessNamed, stateOf } from '../../src/harnesses/index.js';
+import { resultRow, sandbox } from '../support/index.js';
+import { compaction, response, row, sessionIn } from '../support/transcripts.js';
+import { fuzz } from './fuzz.js';
+import { mangled, mutated } from './mutants.js';
+
+const timestamp = '2026-12-26T12:00:00Z';
+const at = Date.parse(timestamp);
+
+const ROWS = {
+  claude: [response(90_000, { at }), compaction(9000, at), resultRow('call', { stdout: '' })].map((text) => ({
+    ...JSON.parse(text),
+    timestamp,
+  })),
+  codex: [
+    { type: 'token_count', info: { last_token_usage: { total_tokens: 9000 }, model_context_window: 200_000 } },
+    { type: 'turn_aborted' },
+  ].map((payload) => ({ timestamp, payload })),
+  gemini: [
+    { timestamp, type: 'gemini', model: 'gemini-2.5-pro', tokens: { input: 9000 } },
+    { timestamp, type: 'info', content: 'Request cancelled.' },
+  ],
+  copilot: [
+    { type: 'session.usage_record', data: { usage: { inputTokens: 9000, maxPromptTokens: 128_000, model: 'm' } } },
+    { type: 'session.compaction_complete', data: { success: true, postCompactionTokens: 900 } },
+    { type: 'permission.requested', data: { requestId: 'a' } },
+    { type: 'abort' },
+  ].map((fields) => ({ ...fields, timestamp })),
+};
+
+const isCount = (value) => Number.isFinite(value) && value >= 0;
+
+describe.each(Object.entries(ROWS))('a transcript of %s', (name, rows) => {
+  const transcripts = fc.array(fc.oneof(mutated(rows).map(row), mangled(rows.map(row))), { maxLength: 4 });
+
+  fuzz('gives counts that can be shown, or none', transcripts, () => {
+    const box = sandbox();
+    const session = sessionIn(box, { harness: name, status: 'working', turnAt: 1 }).read();
+    return (lines) => {
+      box.write(session.transcript, lines.join(''));
+      const { tokens = 0, window = 1, percent = 0 } = contextOf({ ...session, agentId: Math.random() }, box.repo) ?? {};
+      const cached = cacheHistory(session).flatMap(({ cache }) => Object.values(cache ?? {}));
+      expect([tokens, window, percent, ...cached].filter((count) => !isCount(count))).toEqual([]);
+      expect(['working', 'idle']).toContain(stateOf(session).status);
+      expect([true, false, undefined]).toContain(harnessNamed(name).succeeded?.(session.transcript, 'call', 0));
+    };
+  });
+});
