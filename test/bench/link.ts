@@ -1,13 +1,13 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { openMailbox } from '../../src/index.ts';
-import { natsServer, relayPid } from '../support/nats.ts';
+import { relayPid } from '../support/nats.ts';
 import { ROOT, until } from '../support/sandbox.ts';
 import { claudeIn } from './claude.ts';
 import { mailDelay } from './latency.ts';
+import { inSandboxes, linkAll, withServer } from './linked.ts';
 import {
   cpuMillisecondsOf,
-  inSandbox,
   median,
   paired,
   percentile,
@@ -20,21 +20,6 @@ import { commandsIn } from './startup.ts';
 
 const AGENTS = 5;
 const NOISE = 1.05;
-
-function inSandboxes(count, work, boxes = []) {
-  return count === 0 ? work(boxes) : inSandbox((box) => inSandboxes(count - 1, work, [...boxes, box]));
-}
-
-async function withServer(work) {
-  const server = await natsServer();
-  return work(server).finally(server.kill);
-}
-
-async function linkAll({ url }, boxes) {
-  for (const [i, box] of boxes.entries()) box.sh(`attend link ${url} --name m${i}`);
-  const reachable = (box) => box.json('link').machines.filter(({ state }) => state === 'reachable');
-  for (const box of boxes) await until(() => reachable(box).length === boxes.length - 1);
-}
 
 export const link = () =>
   withServer((server) =>

@@ -3,34 +3,46 @@ import { randomInt } from 'node:crypto';
 import { existsSync, readFileSync } from 'node:fs';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { processesOf } from '../clients/rig/processes.ts';
+import { overlapsIn } from '../sharing/lock-contest.ts';
+import { stopRelay } from '../support/nats.ts';
 import { occurrences, until } from '../support/sandbox.ts';
 import { claudeCall } from '../support/session.ts';
 import { query } from '../support/watchers.ts';
 import { claudeIn } from './claude.ts';
-import { inSandbox, range, report } from './measure.ts';
+import { inSandboxes, linkAll, withServer } from './linked.ts';
+import { range, report } from './measure.ts';
 
 const AGENTS = Number(process.argv[3] ?? 50);
 const WORKTREES = 10;
+const REMOTE_AGENTS = 5;
 const VICTIMS = {
   watcher: /attend\.cjs watcher /,
   waiter: / hook claude --wait$/,
   command: /attend(\.cjs)? (hook claude$|send )/,
   client: /^claude /,
+  lock: /attend\.cjs lock /,
+  relay: /attend\.cjs relay/,
 };
 const BUSY = 'is locked';
 const duration = Number(process.argv[2] ?? 10) * 60_000;
 const pick = (list) => list[randomInt(list.length)];
 
-await inSandbox(async (box) => {
-  const claude = claudeIn(box);
+await withServer((server) => inSandboxes(2, (boxes) => soak(server, boxes)));
+
+async function soak(server, boxes) {
+  const [box] = boxes;
+  const [here, there] = boxes.map((box, i) => ({ box, machine: `m${i}`, claude: claudeIn(box) }));
+  const processes = () => boxes.flatMap(({ home }) => processesOf(home));
+  const lockLog = box.write('~/lock.log', '');
   const trees = range(WORKTREES).map((t) => box.worktree(`w${t}`));
-  const agents = range(AGENTS).map((i) => ({
+  const agents = range(AGENTS + REMOTE_AGENTS).map((i) => ({
     name: `a${i}`,
-    cwd: trees[i % WORKTREES],
-    commits: i < WORKTREES,
+    ...(i < AGENTS ? { ...here, cwd: trees[i % WORKTREES] } : { ...there, cwd: there.box.repo }),
+    commits: i < Math.min(WORKTREES, AGENTS),
     sessions: [],
   }));
-  const [confirmed, failures, kills] = [[], new Set(), { watcher: 0, waiter: 0, command: 0, client: 0 }];
+  const [confirmed, failures, kills] = [[], new Set(), { server: 0 }];
+  const lockFailures = [];
   let [working, sent, wakes] = [true, 0, 0];
 
   const isAlive = ({ session }) => session.client.code === undefined;
@@ -48,7 +60,7 @@ await inSandbox(async (box) => {
   }
 
   async function start(agent, source) {
-    agent.session = await claude.open(agent.name, agent.cwd, source);
+    agent.session = await agent.claude.open(agent.name, agent.cwd, source);
     agent.sessions.push(agent.session);
     arm(agent, 'SessionStart', { source });
   }
@@ -63,6 +75,12 @@ await inSandbox(async (box) => {
     }
   }
 
+  async function takeLock(agent) {
+    const command = 'echo "in $0" >> ~/lock.log; sleep 0.3; echo "out $0" >> ~/lock.log';
+    const { code, err } = await exec(agent, `attend lock db --wait 1m -- sh -c '${command}' ${++sent}`);
+    if (code > 0 && code < 128) lockFailures.push(`${code}: ${err.trim()}`);
+  }
+
   async function work(agent) {
     const tool = (command) => hook(agent, 'PostToolBatch', claudeCall('Bash', { command }));
     for (await rest(agent, randomInt(10_000)); working; await rest(agent, randomInt(5000, 25_000))) {
@@ -74,29 +92,42 @@ await inSandbox(async (box) => {
       await exec(agent, edit);
       await tool(edit);
       const [to, text] = [pick(agents.filter((other) => other !== agent)), `note-${++sent}.`];
-      const { code, err } = await exec(agent, `attend send --to ${to.name} ${text}`);
-      if (code === 0) confirmed.push({ to, text });
+      const crosses = to.box !== agent.box;
+      const { code, err } = await exec(agent, `attend send --to ${to.name}${crosses ? `@${to.machine}` : ''} ${text}`);
+      if (code === 0) confirmed.push({ to, text, crosses });
       else if (err?.includes(BUSY)) failures.add(`${text} ${err.trim()}`);
       await tool('attend send');
+      if (agent.box === box && randomInt(3) === 0) await takeLock(agent);
       await hook(agent, 'Stop');
     }
   }
 
   async function killAtRandom() {
     for (; working; await sleep(randomInt(200, 1200))) {
-      const kind = pick(['watcher', 'waiter', 'client', ...Array(6).fill('command')]);
-      const victims = processesOf(box.home).filter(({ command }) => VICTIMS[kind].test(command));
+      const kind = pick(['watcher', 'waiter', 'client', 'lock', 'relay', ...Array(6).fill('command')]);
+      const victims = processes().filter(({ command }) => VICTIMS[kind].test(command));
       try {
-        if (victims.length > 0 && process.kill(pick(victims).pid, 'SIGKILL')) kills[kind]++;
+        if (victims.length > 0 && process.kill(pick(victims).pid, 'SIGKILL')) kills[kind] = (kills[kind] ?? 0) + 1;
       } catch {
         // It has just ended by itself.
       }
     }
   }
 
+  async function killServer() {
+    for (; working; await sleep(1000)) {
+      if (randomInt(60) > 0) continue;
+      await server.kill();
+      kills.server++;
+      await sleep(randomInt(5000));
+      await server.start();
+    }
+  }
+
   // The log keeps only its newest lines, so they are gathered as they come.
   function gatherFailures() {
-    for (const log of ['failures.log.old', 'failures.log'].map((name) => `${box.state}/${name}`).filter(existsSync)) {
+    const logs = boxes.flatMap(({ state }) => [`${state}/failures.log.old`, `${state}/failures.log`]);
+    for (const log of logs.filter(existsSync)) {
       for (const line of readFileSync(log, 'utf8').match(/.+/g) ?? []) failures.add(line);
     }
   }
@@ -105,26 +136,33 @@ await inSandbox(async (box) => {
     await start(agent, 'startup');
     await exec(agent, `attend begin ${agent.name}`);
   }
-  const running = Promise.all([...agents.map(work), killAtRandom()]);
+  await linkAll(server, boxes);
+  const running = Promise.all([...agents.map(work), killAtRandom(), killServer()]);
   for (const end = Date.now() + duration; Date.now() < end; await sleep(1000)) gatherFailures();
   working = false;
   await running;
 
+  // The command also starts a relay that was killed.
+  const isAllCarried = () => boxes.map((box) => box.json('link').machines[0].waiting).every((count) => count === 0);
+  await until(isAllCarried, () => 'mail still waits for the other machine', 180_000).catch(console.log);
   for (const agent of agents) {
     if (!isAlive(agent)) await start(agent, 'resume');
     for (const _ of range(3)) await agent.session.prompt();
   }
   // The watcher and the waiters must end by themselves.
   for (const { session } of agents) session.client.child.kill();
-  await until(() => processesOf(box.home).length === 0).catch(() => {});
+  for (const box of boxes) await stopRelay(box);
+  await until(() => processes().length === 0).catch(() => {});
   gatherFailures();
 
   const times = confirmed.map(({ to, text }) => occurrences(to.sessions.map(({ heard }) => heard).join(''), text));
   const none = (measure, found, detail = '') => report(measure, { value: found.length, detail }, '', { atMost: 0 });
   const commits = box.sh('git rev-list --all --count').trim();
-  const left = processesOf(box.home);
+  const left = processes();
+  const locked = readFileSync(lockLog, 'utf8').match(/.+/g) ?? [];
+  const [crossed, locks] = [confirmed.filter(({ crosses }) => crosses), locked.filter((line) => line.startsWith('in'))];
   console.log(
-    `${AGENTS} agents for ${duration / 60_000} minutes: ${confirmed.length} sends, ${wakes} wakes, ${commits} commits; killed: ${JSON.stringify(kills)}`,
+    `${AGENTS} agents for ${duration / 60_000} minutes: ${confirmed.length} sends (${crossed.length} across machines), ${locks.length} locks, ${wakes} wakes, ${commits} commits; killed: ${JSON.stringify(kills)}`,
   );
   if (confirmed.length === 0) throw new Error('no send succeeded');
   none(
@@ -132,11 +170,13 @@ await inSandbox(async (box) => {
     times.filter((n) => n === 0),
   );
   report('messages repeated', { value: times.filter((n) => n > 1).length }, '');
+  none('locks held twice at once', overlapsIn(locked));
+  none('locks not granted', lockFailures, lockFailures[0]);
   none('processes left', left, left[0]?.command);
   none('git lock files left', box.sh("find .git -name '*.lock'").match(/.+/g) ?? []);
   none(
     'faults in the store',
-    query(box, 'PRAGMA integrity_check').filter((row) => row.integrity_check !== 'ok'),
+    boxes.flatMap((box) => query(box, 'PRAGMA integrity_check')).filter((row) => row.integrity_check !== 'ok'),
   );
   none(
     'failures for a busy store',
@@ -144,4 +184,4 @@ await inSandbox(async (box) => {
   );
   report('failures of any kind', { value: failures.size }, '');
   for (const line of [...failures].slice(0, 5)) console.log(`  ${line}`);
-});
+}

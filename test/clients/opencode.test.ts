@@ -11,7 +11,7 @@ const shows = (rig, status) =>
     () => `attend to show ${status}: ${rig.attend('top --json').out}`,
   );
 
-it('OpenCode sends without asking, shows an approval, and is woken in Plan', async () => {
+it('OpenCode sends without asking, shows an approval and a question, and is woken in Plan', async () => {
   const rig = await rigWith('opencode');
   const agent = await rig.agent('opencode').open();
   await agent.begin([shell('attend send --to user hello'), shell('attend peers > begun; tail -f begun')]);
@@ -37,6 +37,13 @@ it('OpenCode sends without asking, shows an approval, and is woken in Plan', asy
   await rig.send(`--to ${name}`, 'the build is green');
   expect((await agent.hears('the build is green')).news).toMatch(/plan mode is active|plan mode active/i);
   await agent.terminal.shows('attend: woken by api');
+
+  await agent.idle();
+  await agent.begin([{ tool: 'question', text: 'Shall I go on?' }]);
+  await agent.terminal.shows('Shall I go on?');
+  expect((await shows(rig, 'permission')).awaiting.tool).toBe('question');
+  agent.terminal.press('Enter');
+  await shows(rig, 'idle');
 });
 
 it("OpenCode's builds, context and guarded edits are seen, and its subagent takes no mail", async () => {

@@ -15,10 +15,11 @@ export async function countUnderLock(box, processes, times) {
   return Number(readFileSync(file, 'utf8'));
 }
 
-/**
- * Contenders take one lock over and over, while attend alone or its whole process group is killed at random moments.
- * Each command logs its beginning and its end, so an end after another's beginning is an overlap.
- */
+/** Each command logs its beginning and its end, so an end after another's beginning is an overlap. */
+export const overlapsIn = (lines) =>
+  lines.filter((line, i) => line.startsWith('out') && lines[i - 1] !== line.replace('out', 'in'));
+
+/** Contenders take one lock over and over, while attend alone or its whole process group is killed at random moments. */
 export async function killAtRandom(box, { contenders, rounds, seed }) {
   const log = join(box.home, `log-${seed}`);
   const work = `echo "in $0" >> ${log}; sleep 0.05; echo "out $0" >> ${log}`;
@@ -51,7 +52,7 @@ export async function killAtRandom(box, { contenders, rounds, seed }) {
     }),
   );
   const lines = readFileSync(log, 'utf8').trim().split('\n');
-  const overlaps = lines.filter((line, i) => line.startsWith('out') && lines[i - 1] !== line.replace('out', 'in'));
+  const overlaps = overlapsIn(lines);
   const outlived = lines.filter((line) => line.startsWith('out')).length - tally.finished;
   return { ...tally, outlived, overlaps };
 }

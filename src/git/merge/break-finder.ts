@@ -6,7 +6,8 @@ import type { Language } from '../names/language.js';
 import type { Pair } from './comparer.js';
 import { editsWithLosses } from './losses.js';
 import { merge } from './merge.js';
-import type { Desk } from './scratch.js';
+import type { Job } from './rota.js';
+import { type Desk, ifMissing } from './scratch.js';
 import type { Side } from './side.js';
 
 /** What one survey has learnt of a side, which serves all of its pairs. */
@@ -38,7 +39,13 @@ export class BreakFinder {
     this.#read = [new Set(), this.#read[0]];
   }
 
-  async breaksOf(desk: Desk, { ours, theirs, base }: Pair): Promise<readonly Break[]> {
+  /** Both steps fail where a partial clone lacks a file's content. */
+  async searchOf(desk: Desk, pair: Pair): Promise<Job<Break>> {
+    const search = await this.#searchOf(desk, pair).catch(ifMissing(() => undefined));
+    return search && (() => search().catch(ifMissing(() => [])));
+  }
+
+  async #searchOf(desk: Desk, { ours, theirs, base }: Pair): Promise<Job<Break>> {
     // What a worktree merely pulled is the trunk's to answer for.
     const isParallel = theirs.history && !ours.history.commits.has(base);
     const startOf = ({ history }: Side): string => (isParallel && history?.pulled) || base;
@@ -46,11 +53,13 @@ export class BreakFinder {
       await this.#readingOf(desk, ours, startOf(ours)),
       await this.#readingOf(desk, theirs, startOf(theirs)),
     ];
-    if (!mayBreak(our, their) && !mayBreak(their, our)) return [];
-    const [a, b] = [await our.work(), await their.work()];
-    const key = ['breaks', a.commit, b.commit, startOf(ours), startOf(theirs), a.changes.length, b.changes.length];
-    const merged = async (): Promise<string> => (await merge(desk, ours.worktree, a.commit, b.commit)).tree;
-    return desk.remember(key, () => breaksBetween(desk.git, a, b, merged));
+    if (!mayBreak(our, their) && !mayBreak(their, our)) return undefined;
+    return async () => {
+      const [a, b] = [await our.work(), await their.work()];
+      const key = ['breaks', a.commit, b.commit, startOf(ours), startOf(theirs), a.changes.length, b.changes.length];
+      const merged = async (): Promise<string> => (await merge(desk, ours.worktree, a.commit, b.commit)).tree;
+      return desk.remember(key, () => breaksBetween(desk.git, a, b, merged));
+    };
   }
 
   async #readingOf(desk: Desk, side: Side, start: string): Promise<Reading> {

@@ -5,10 +5,11 @@ import { gitSettings } from '../settings.js';
 import { bearingOf } from './bearing.js';
 import { BreakFinder } from './break-finder.js';
 import { type Footprint, footprintBetween, mergeBases } from './changes.js';
-import { commitsChanging, commitsMadeIn } from './history.js';
 import { ignoring } from './ignored.js';
 import { areStacked, meetingOf } from './meeting.js';
+import { originsOf } from './origins.js';
 import { type OwnWork, ownWorkOf } from './own-work.js';
+import { Rota } from './rota.js';
 import { type Desk, ifMissing, Scratch } from './scratch.js';
 import { type Seen, type Side, sideOf, type WorktreeSide } from './side.js';
 import { type Trunk, trunksOf } from './trunks.js';
@@ -43,7 +44,7 @@ export interface Comparison {
   readonly breaks: readonly (Break & Source)[];
   /** Of the wanted worktrees, if the round asks for it. */
   readonly work: readonly OwnWork[];
-  /** The deadline passed, so some pairs have their last verdicts or none. */
+  /** The deadline passed, so some pairs have their last verdicts and breaks, or none. */
   readonly partial: boolean;
 }
 
@@ -67,7 +68,8 @@ export class Comparer {
   readonly #isIgnored: (file: string) => boolean;
   readonly #breakFinder: BreakFinder;
   readonly #counted = new WeakMap<Footprint, readonly string[]>();
-  #last = new Map<string, { readonly at: number; readonly verdicts: readonly Verdict[] }>();
+  readonly #verdicts = new Rota<Pair, Verdict>(idOf);
+  readonly #breaks = new Rota<Pair, Break>(idOf);
   #canMerge?: boolean;
 
   constructor(
@@ -117,10 +119,19 @@ export class Comparer {
         new Set(met),
         startedAt,
       );
-    const partial = await this.#judgeAll(desk, pairs, deadline, bearing);
+    this.#canMerge ??= (await ask(gitVersion())).merges;
+    const lacksVerdicts = await this.#verdicts.run(pairs, deadline, async (pair) => {
+      const met = (await meetingOf(desk, pair.ours, pair.theirs)).filter((file) => !this.#isIgnored(file));
+      return met.length > 0 ? () => this.#judge(desk, pair, met, bearing) : undefined;
+    });
+    this.#breakFinder.beginSurvey();
+    const searched = this.#canMerge ? pairs : [];
+    const until = Math.max(deadline, Date.now() + LEAST_TIME_FOR_BREAKS);
+    const lacksBreaks = await this.#breaks.run(searched, until, (pair) => this.#breakFinder.searchOf(desk, pair));
+    const partial = lacksVerdicts || lacksBreaks;
     const findings: Finding[] = [];
     for (const pair of pairs) {
-      for (const verdict of this.#last.get(idOf(pair))?.verdicts ?? []) {
+      for (const verdict of this.#verdicts.resultsOf(pair)) {
         const isNamed = verdict.conflict && !pair.theirs.worktree && findings.length < MAX_ATTRIBUTED;
         const files = [verdict.file, verdict.theirs.path];
         findings.push({ ...verdict, pair, landedFrom: isNamed ? await originsOf(desk, pair, files, sides) : [] });
@@ -130,12 +141,9 @@ export class Comparer {
   }
 
   async #breaksAmong(desk: Desk, pairs: readonly Pair[], sides: readonly WorktreeSide[]): Promise<(Break & Source)[]> {
-    this.#canMerge ??= (await desk.ask(gitVersion())).merges;
-    this.#breakFinder.beginSurvey();
     const breaks: (Break & Source)[] = [];
-    for (const pair of this.#canMerge ? pairs : []) {
-      // It fails where a partial clone lacks a file's content.
-      for (const found of await this.#breakFinder.breaksOf(desk, pair).catch(ifMissing(() => []))) {
+    for (const pair of pairs) {
+      for (const found of this.#breaks.resultsOf(pair)) {
         const isNamed = !pair.theirs.worktree && breaks.length < MAX_ATTRIBUTED;
         const files = [found.removedBy === 'theirs' ? found.file : found.usedIn];
         breaks.push({ ...found, pair, landedFrom: isNamed ? await originsOf(desk, pair, files, sides) : [] });
@@ -177,31 +185,12 @@ export class Comparer {
     return files;
   }
 
-  /** The pairs that have waited longest come first. Returns whether time ran out. */
-  async #judgeAll(desk: Desk, pairs: readonly Pair[], deadline: number, bearing: Bearing): Promise<boolean> {
-    const [before, now] = [this.#last, new Map<string, { at: number; verdicts: readonly Verdict[] }>()];
-    const judgedAt = (pair: Pair): number => before.get(idOf(pair))?.at ?? 0;
-    let partial = false;
-    for (const pair of pairs.toSorted((a, b) => judgedAt(a) - judgedAt(b))) {
-      const met = (await meetingOf(desk, pair.ours, pair.theirs)).filter((file) => !this.#isIgnored(file));
-      if (met.length === 0) continue;
-      partial ||= now.size > 0 && Date.now() > deadline;
-      const judged = partial
-        ? before.get(idOf(pair))
-        : { verdicts: await this.#judge(desk, pair, met, bearing), at: Date.now() };
-      if (judged) now.set(idOf(pair), judged);
-    }
-    this.#last = now;
-    return partial;
-  }
-
   async #judge(
     desk: Desk,
     { ours, theirs }: Pair,
     met: readonly string[],
     bearing: Bearing,
   ): Promise<readonly Verdict[]> {
-    this.#canMerge ??= (await desk.ask(gitVersion())).merges;
     const notChecked = (): Verdict[] =>
       [...new Set(met)]
         .filter((file) => [ours, theirs].every(({ footprint }) => footprint.files.has(file)))
@@ -223,6 +212,8 @@ export class Comparer {
 }
 
 const MAX_ATTRIBUTED = 20;
+// Enough for the answers that are remembered, so that a survey which is slow elsewhere still comes to an end.
+const LEAST_TIME_FOR_BREAKS = 1000;
 
 const isWorktree = (side: Side): side is WorktreeSide => side.worktree !== undefined;
 
@@ -242,16 +233,4 @@ async function baseOf(desk: Desk, ours: WorktreeSide, theirs: WorktreeSide): Pro
   const isStacked = areStacked(ours, theirs);
   const startOf = ({ head, history }: WorktreeSide): string => (isStacked ? head : (history.pulled ?? head));
   return (await mergeBases(desk, startOf(ours), startOf(theirs)))[0];
-}
-
-/** The worktrees in which the trunk's change to a file was made. One that is on the trunk may only have merged it. */
-async function originsOf(desk: Desk, pair: Pair, files: string[], sides: readonly WorktreeSide[]): Promise<string[]> {
-  const commits = await commitsChanging(desk, files, pair.theirs.head, pair.ours.head);
-  const origins: string[] = [];
-  for (const { worktree, branch, head, history } of sides) {
-    if (worktree === pair.ours.worktree || `/${pair.theirs.branch}`.endsWith(`/${branch}`)) continue;
-    const made = await commitsMadeIn(desk, worktree, head);
-    if (commits.some((commit) => made.has(commit) || commit === history.landedAs)) origins.push(worktree);
-  }
-  return origins;
 }

@@ -147,14 +147,14 @@ export const attend = async ({ client, directory }) => {
       if (type === 'session.created') {
         parents.set(id, properties.info.parentID);
         created.add(id);
-      } else if (type === 'permission.asked') {
+      } else if (type === 'permission.asked' || type === 'question.asked') {
         const session = await sessionOf(id);
         session.asks.set(properties.id, {
           ...from(session, id),
-          ...callOf(properties.permission, properties.metadata),
+          ...callOf(properties.permission ?? 'question', properties.metadata),
         });
         if (session.asks.size === 1) await tellOpenAsk(session);
-      } else if (type === 'permission.replied') {
+      } else if (['permission.replied', 'question.replied', 'question.rejected'].includes(type)) {
         const session = await sessionOf(id);
         session.asks.delete(properties.requestID);
         await (tellOpenAsk(session) ?? tell(session, 'PermissionReply', from(session, id)));

@@ -45,6 +45,10 @@ export const opencode = {
     read: ({ path }) => ['read', { filePath: path }],
     write: ({ path, content }) => ['write', { filePath: path, content }],
     edit: ({ path, before, after }) => ['edit', { filePath: path, oldString: before, newString: after }],
+    question: ({ text }) => [
+      'question',
+      { questions: [{ question: text, header: 'Choose', options: [{ label: 'Yes', description: 'Go on' }] }] },
+    ],
     delegate: ({ prompt }) => ['task', { description: 'Help', prompt, subagent_type: 'general' }],
   },
 };

@@ -1,0 +1,22 @@
+import { expect, it, onTestFinished, vi } from 'vitest';
+import { Rota } from '../../src/git/merge/rota.js';
+
+it('past the deadline does one job a round, by turns, and keeps the last results of the rest', async () => {
+  vi.useFakeTimers();
+  onTestFinished(() => void vi.useRealTimers());
+  const rota = new Rota((item) => item);
+  let rounds = 0;
+  async function round(deadline, clean = '') {
+    vi.advanceTimersByTime(1);
+    rounds++;
+    const partial = await rota.run([...'abc'], deadline, async (item) =>
+      item === clean ? undefined : async () => [rounds],
+    );
+    return [partial, ...[...'abc'].map((item) => rota.resultsOf(item)[0])];
+  }
+  expect(await round(0)).toEqual([true, 1, undefined, undefined]);
+  expect(await round(0)).toEqual([true, 1, 2, undefined]);
+  expect(await round(0)).toEqual([true, 1, 2, 3]);
+  expect(await round(0, 'b')).toEqual([true, 4, undefined, 3]);
+  expect(await round(Infinity)).toEqual([false, 5, 5, 5]);
+});
