@@ -82,3 +82,10 @@ export function editorsAfter(store: Store, id: number): (Post & { readonly id: n
     id,
   );
 }
+
+/** The names of those whom hooks have seen editing that file. */
+export function editorsOf(store: Store, worktree: string, file: string): string[] {
+  const sql = `SELECT DISTINCT name FROM deeds CROSS JOIN agents ON agents.id = agent_id
+    WHERE deeds.worktree = ? AND kind = 'edit' AND subject = ?`;
+  return store.all<{ name: string }>(sql, worktree, file).map(({ name }) => name);
+}

@@ -12,8 +12,10 @@ import { type Occasion, toldTo } from './told.js';
 export interface Stake {
   /** An agent is told once for each file and party. */
   readonly party: string;
-  /** As a line names the party. */
-  readonly who: string;
+  /** The trunk, or the agents of a worktree. */
+  readonly names: readonly string[];
+  /** As a line describes that worktree. */
+  readonly where?: string;
   /** The worktrees whose copies of the files it concerns. */
   readonly worktrees: readonly string[];
   readonly files: readonly string[];

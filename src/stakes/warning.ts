@@ -1,11 +1,13 @@
 import { relative } from 'node:path';
 import { linePrefix } from '../../operators/lines.js';
 import { oneLine, shorten } from '../../operators/text.js';
+import { someOf } from '../../streams/format.js';
+import { editorsOf } from '../sessions/activity.js';
 import type { Session } from '../sessions/sessions.js';
 import { addEntry } from '../store/journal.js';
 import type { Store } from '../store/store.js';
 import { type Deed, missingChange } from './missing-change.js';
-import { listUntold, stakesOf } from './stakes.js';
+import { listUntold, type Stake, stakesOf } from './stakes.js';
 import { knowsOfConflict, markTold, type Occasion, type Subject, takeBack, toldTo, warningsSince } from './told.js';
 
 export type WorktreeFile = Pick<Subject, 'worktree' | 'file'>;
@@ -40,15 +42,24 @@ export function findStakes(
   const [isTold, deadline] = [toldTo(store, agentId), Date.now() + TIME_FOR_LINES];
   const files = new Map(filesOf().map((one) => [`${one.worktree}/${one.file}`, one]));
   return [...files.values()].flatMap(({ worktree, file }) =>
-    all.stakes.flatMap(({ party, who, worktrees, files, reason }): Finding | [] => {
+    all.stakes.flatMap((stake): Finding | [] => {
+      const { party, worktrees, files, reason } = stake;
       const subject = { worktree, file, party };
       if (!worktrees.includes(worktree) || !files.includes(file) || isTold(occasion, subject)) return [];
+      const who = whoChanged(store, stake, file);
       const folder = worktree === all.worktree ? '' : `${relative(all.worktree, worktree)}/`;
       if (knowsOfConflict(store, agentId, folder + file, resetAt)) return { ...subject, who };
       const deed = missingChange(worktree, file, reason, deadline);
       return deed ? { ...subject, who, deed: { ...deed, place: folder + deed.place } } : [];
     }),
   );
+}
+
+/** Of several agents in a worktree, those that hooks saw editing the file, or else all. */
+function whoChanged(store: Store, { names, where, reason: { now } }: Stake, file: string): string {
+  const editors = names.length > 1 && 'worktree' in now ? editorsOf(store, now.worktree, file) : [];
+  const known = names.filter((name) => editors.includes(name));
+  return someOf(known.length > 0 ? known : names) + (where ? ` (${where})` : '');
 }
 
 const warningsThisTurn = (store: Store, { agentId, turnAt }: Session): number[] =>

@@ -74,7 +74,9 @@ function dirtyByAuthor(files: readonly string[], cause: GitCause, activity: read
     groups.set(actor?.name, group);
     group.files.push(file);
   }
-  return [...groups.values()].map((group) => signed(dirtyFiles(group.files), group.actor));
+  return [...groups.values()].map(({ files, actor }, i) =>
+    signed({ ...dirtyFiles(files), key: `dirty ${cause.at} ${i}` }, actor),
+  );
 }
 
 /** A switch to another branch than the one that the command names was somebody else's. */

@@ -93,11 +93,32 @@ function treeChanges(before: GitSnapshot, now: GitSnapshot): GitChange[] {
   const files = now.dirty.filter((file) => !known.has(file));
   if (files.length > 0) changes.push(dirtyFiles(files));
   if (known.size > 0 && now.dirty.length + now.conflicts.length === 0) {
-    changes.push({ kind: 'clean', magnitude: 1, text: 'working tree clean (changes committed or stashed)' });
+    changes.push({
+      kind: 'clean',
+      key: 'clean',
+      magnitude: 1,
+      text: 'working tree clean (changes committed or stashed)',
+    });
   }
   return changes;
 }
 
 export function dirtyFiles(files: readonly string[]): GitChange {
   return { kind: 'dirty', magnitude: 1.5, text: `${plural(files.length, 'new dirty file')}: ${someOf(files)}`, files };
+}
+
+const MAX_STANDING = 50;
+
+/** Adds withdrawals to one view's lines, in turn: a clean tree undoes the dirty files, and a dirty file a clean tree. */
+export function undoingTreeLines(): (lines: readonly Observation[]) => Observation[] {
+  let standing: string[] = [];
+  return (lines) => {
+    const told = lines.filter(({ key = '', withdrawn }) => !withdrawn && /^(clean$|dirty )/.test(key));
+    if (told.length === 0) return [...lines];
+    const isClean = told.some(({ key }) => key === 'clean');
+    const undone = standing.filter((key) => (key === 'clean') !== isClean);
+    const waiting = told.flatMap(({ key, own }) => (own || !key ? [] : key));
+    standing = [...standing.filter((key) => !undone.includes(key)), ...waiting].slice(-MAX_STANDING);
+    return [...undone.map(withdrawal), ...lines];
+  };
 }

@@ -18,7 +18,7 @@ import { type Activity, signed } from '../activity.js';
 import { checkpointed, poll } from '../polling.js';
 import { HOUR, MINUTE, SECOND, type Sensor, type SensorContext, type SensorSettings } from '../sensor.js';
 import { attributed, type GitCause, happenedAt, isExplained } from './git-authors.js';
-import { type GitSnapshot, gitChanges, type Move } from './git-changes.js';
+import { type GitSnapshot, gitChanges, type Move, undoingTreeLines } from './git-changes.js';
 
 interface GitPort {
   snapshot(): ObservableInput<GitSnapshot>;
@@ -147,9 +147,12 @@ export function gitSensor(git: GitPort): Sensor {
         git.hooked || causes.length === 0
           ? atOnce(causes, context)
           : forkJoin(causes.map((cause) => whenReported(cause, context))).pipe(map((lines) => lines.flat()));
+      const withUndone = undoingTreeLines();
       return steps.pipe(
         (git.hooked ? mergeMap : concatMap)(({ state, found }) =>
-          told(found).pipe(map((lines, i) => ({ state: i === 0 ? small(state) : undefined, found: lines }))),
+          told(found).pipe(
+            map((lines, i) => ({ state: i === 0 ? small(state) : undefined, found: withUndone(lines) })),
+          ),
         ),
         checkpointed(context),
       );

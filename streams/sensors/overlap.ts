@@ -86,6 +86,12 @@ interface Fact {
   readonly peer: string;
   readonly kind: keyof typeof KINDS;
   readonly text: string;
+  readonly cause?: AgeCause;
+}
+
+/** The line ends with how long ago this was, which has grown by its delivery. */
+export interface AgeCause {
+  readonly usedAt: number;
 }
 
 const KINDS = {
@@ -162,11 +168,15 @@ function linesOf(facts: readonly Fact[]): Observation[] {
     const group = facts.filter((fact) => groupOf(fact) === name);
     const { kind, peer } = group[0] as Fact;
     const named = group.length > MAX_NAMED ? group.slice(0, MAX_NAMED - 1) : group;
-    const rest = { key: name, text: `${peer} changed ${group.length - named.length} ${KINDS[kind].rest}` };
-    return [...named, ...(named === group ? [] : [rest])].map(({ key, text }) => ({
+    const rest: Omit<Fact, 'peer' | 'kind'> = {
+      key: name,
+      text: `${peer} changed ${group.length - named.length} ${KINDS[kind].rest}`,
+    };
+    return [...named, ...(named === group ? [] : [rest])].map(({ key, text, cause }) => ({
       ...KINDS[kind].weight,
       key,
       text,
+      ...(cause && { cause }),
     }));
   });
 }
@@ -232,6 +242,6 @@ function staleFacts(port: Pick<OverlapPort<unknown>, 'activity' | 'fileChangedAt
     const author = edit && edit.at > at ? edit : byShell;
     if (!author || author.own) return [];
     const text = `${author.name} edited ${file}, which you ${kind === 'read' ? 'read' : 'edited'} ${age(now - at)} ago`;
-    return { key: `stale ${at} ${file}`, peer: author.name, kind: 'stale', text };
+    return { key: `stale ${at} ${file}`, peer: author.name, kind: 'stale', text, cause: { usedAt: at } };
   });
 }

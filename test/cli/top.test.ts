@@ -6,7 +6,9 @@ import { press, START } from '../../src/cli/top/controls.js';
 import { Editor } from '../../src/cli/top/editor.js';
 import { itemsOf } from '../../src/cli/top/items.js';
 import { picture } from '../../src/cli/top/picture.js';
-import { clientSession, query, ROOT, sandbox, until } from '../support/index.js';
+import { ensureAgent } from '../../src/sessions/agents/agents.js';
+import { addEntry } from '../../src/store/journal.js';
+import { clientSession, openStore, query, ROOT, sandbox, until } from '../support/index.js';
 
 describe('attend top', () => {
   it('prints one frame when piped, with those who need the person first', async () => {
@@ -40,6 +42,15 @@ describe('attend top', () => {
       expect.stringMatching(/^\d+s al → bo port\?$/),
       '',
     ]);
+  });
+
+  it('shows commits once, in whichever order each agent was told their files', () => {
+    const [box, store] = [sandbox(), openStore()];
+    for (const [name, files] of Object.entries({ al: 'a, b', bo: 'b, a' })) {
+      const post = { agentId: ensureAgent(store, name).id, worktree: box.repo };
+      addEntry(store, post, 'git', { magnitude: 2, text: `new commits on main (HEAD 1 → 2): ${files}` }, 'printed');
+    }
+    expect(box.json('top').latest).toMatchObject([{ text: 'new commits on main (HEAD 1 → 2): a, b' }]);
   });
 
   it('fits any screen, whatever the names and texts', () => {

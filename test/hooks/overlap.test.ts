@@ -1,6 +1,15 @@
 import { rmSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { claudeCall, clientSession, NO_COOLDOWNS, query, sandbox, until, watchersReady } from '../support/index.js';
+import {
+  claudeCall,
+  clientSession,
+  NO_COOLDOWNS,
+  openStore,
+  query,
+  sandbox,
+  until,
+  watchersReady,
+} from '../support/index.js';
 
 const notices = (box) => query(box, "SELECT text FROM notices WHERE sensor = 'overlap'");
 
@@ -49,5 +58,19 @@ describe('overlap, under hooks', () => {
     await read(web, `${box.repo}/README.md`);
     await api.tools(claudeCall('Edit', { file_path: box.write('README.md', 'hi\n') }));
     await expect.poll(async () => (await web.tools()).text).toMatch(/api edited README.md, which you read \d+s ago/);
+  });
+
+  it('counts the time since that read up to the delivery', async () => {
+    const box = sandbox();
+    box.config(NO_COOLDOWNS);
+    const [web, api] = [await clientSession(box).begin('web'), await clientSession(box).begin('api')];
+    await web.tools(claudeCall('Read', { file_path: `${box.repo}/README.md` }));
+    await api.tools(claudeCall('Edit', { file_path: box.write('README.md', 'hi\n') }));
+    await until(() => query(box, "SELECT 1 FROM notices WHERE text LIKE '%you read%'").length > 0);
+    openStore().run(
+      "UPDATE journal SET cause = json_set(cause, '$.usedAt', ?) WHERE sensor = 'overlap'",
+      Date.now() - 3.5 * 3_600_000,
+    );
+    expect((await web.prompt()).text).toContain('api edited README.md, which you read 3h ago');
   });
 });

@@ -53,6 +53,16 @@ async function project({ harness = 'claude', changed = ['src/db.ts'], config = '
 }
 
 describe('the warning after a read', () => {
+  it('names the one of two agents in a worktree that edited the file, and both where no hook tells', async () => {
+    const { box, api, apiTree, listed, read } = await project({ changed: ['src/db.ts', 'a.ts'] });
+    await clientSession(box, 'claude', { cwd: apiTree }).begin('ops');
+    await api.tools(claudeCall('Edit', { file_path: join(apiTree, 'src/db.ts') }));
+    await listed('"ops"', 'json');
+    await until(() => query(box, "SELECT 1 FROM deeds WHERE kind = 'edit'").length > 0);
+    expect(await read('src/db.ts')).toContain(`before you edit: ${API} changed src/db.ts`);
+    expect(await read('a.ts')).toMatch(/before you edit: (api, ops|ops, api) \(worktree/);
+  });
+
   it.each([
     ['claude', 'dash'],
     ['codex', 'bash'],

@@ -19,6 +19,7 @@ export default function begin([name]: string[], options: AttentionOptions): Prom
         throw new InputError(`${name} is the user's own name: choose another`);
       const inherits = assertNameFree(store, name, me) !== undefined;
       me = rename(store, me, name);
+      diagnose(`you are ${me.name}`);
       // Those that it owes an answer to come as mail.
       if (inherits) for (const line of questionReminders(store, me.id, MAX_REMINDERS, ['asker'])) diagnose(line);
     } else if (name !== undefined && keyOf(name) !== keyOf(me.name)) {

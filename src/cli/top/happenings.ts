@@ -49,6 +49,9 @@ export function recentLines(store: Store, name: string): Happening[] {
 
 const withoutHint = (text: string): string => text.replace(/\.? Use `attend show .*/, '');
 
+// Each agent's line names the files that it knows first.
+const withoutFiles = (text: string): string => text.replace(/(\(HEAD [^)]+\)| behind\)): .*/, '$1');
+
 function ofMessage(message: Message): Happening {
   return {
     at: message.sentAt,
@@ -68,7 +71,9 @@ function events(store: Store): Happening[] {
     const actor = by ?? (entry.fate === 'own' || isPersonal ? entry.agent : undefined);
     const twin = kept.findLastIndex(
       (other) =>
-        other.text === text && entry.at - other.at < MINUTE && (!actor || !other.signed || other.agent === actor),
+        withoutFiles(other.text) === withoutFiles(text) &&
+        entry.at - other.at < MINUTE &&
+        (!actor || !other.signed || other.agent === actor),
     );
     const happening = { at: entry.at, agent: actor ?? `${basename(entry.worktree)}/`, to: null, text, signed: !!actor };
     if (twin < 0) kept.push(happening);

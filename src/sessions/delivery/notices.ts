@@ -1,6 +1,8 @@
 import { type Disclosure, type Fate, priorityOf } from '../../../operators/observation.js';
 import { oneLine } from '../../../operators/text.js';
+import { age } from '../../../streams/format.js';
 import { attributed, type GitCause } from '../../../streams/sensors/git-authors.js';
+import type { AgeCause } from '../../../streams/sensors/overlap.js';
 import type { PeerCause } from '../../../streams/sensors/peer-sessions.js';
 import { type Claimed, holderStamp, isClaimable } from '../../mail/claims.js';
 import { setFate } from '../../store/journal.js';
@@ -69,7 +71,9 @@ export function deliverableNotices(store: Store, { agentId, resetAt }: Session):
       if (isOutdated(notice, resetAt)) return settleNotices(store, [notice], 'withdrawn', 'the context was reset');
       if (isTooLate(notice, Date.now())) return settleNotices(store, [notice], 'withdrawn', 'the cache has lapsed');
       if (!notice.cause || !notice.worktree) return notice;
-      const cause = JSON.parse(notice.cause) as GitCause | PeerCause;
+      const cause = JSON.parse(notice.cause) as GitCause | PeerCause | AgeCause;
+      if ('usedAt' in cause)
+        return { ...notice, text: notice.text.replace(/\S+ ago$/, `${age(Date.now() - cause.usedAt)} ago`) };
       if ('peerId' in cause) {
         const { name = cause.name } =
           store.get<{ name: string }>('SELECT name FROM agents WHERE id = ?', cause.peerId) ?? {};

@@ -1,4 +1,4 @@
-import { messageOf } from '../../../streams/format.js';
+import { messageOf, someOf } from '../../../streams/format.js';
 import { isWatched, presences } from '../../sessions/presence.js';
 import { assertHealthy, latestHooks } from '../../store/health.js';
 import { Store } from '../../store/store.js';
@@ -45,17 +45,16 @@ export function checkStore(): StoreFindings {
 
 /** Only a hook launches a watcher, so a session that has had none is owed none. */
 function checkWatchers(store: Store): Check[] {
-  return presences(store)
-    .filter(({ session }) => session?.hookAt)
-    .map(({ agent, worktree }) => {
-      const whose = `${agent.name} in ${withTilde(worktree)}`;
-      const names = runningSensors(store, { agentId: agent.id, worktree })
-        .map(({ settings }) => settings.name)
-        .join(', ');
-      return isWatched(store, agent)
-        ? ok('watcher', `running for ${whose}${names ? `, with ${names}` : ''}`)
-        : problem('watcher', `not running for ${whose}`, 'send a prompt in that session, which starts it again');
-    });
+  const running = new Map<string, string[]>();
+  const problems: Check[] = [];
+  for (const { agent, project, worktree } of presences(store).filter(({ session }) => session?.hookAt)) {
+    const sensors = runningSensors(store, { agentId: agent.id, worktree }).map(({ settings }) => settings.name);
+    const how = `in ${withTilde(project)}${sensors.length > 0 ? `, with ${sensors.join(', ')}` : ''}`;
+    const lacking = `not running for ${agent.name} in ${withTilde(worktree)}`;
+    if (isWatched(store, agent)) running.set(how, [...(running.get(how) ?? []), agent.name]);
+    else problems.push(problem('watcher', lacking, 'send a prompt in that session, which starts it again'));
+  }
+  return [...[...running].map(([how, names]) => ok('watcher', `running for ${someOf(names, 5)} ${how}`)), ...problems];
 }
 
 /** A folder that is no repository is no fault. */

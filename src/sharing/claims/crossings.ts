@@ -8,6 +8,7 @@ import { markTold, type Subject, toldTo, untell } from '../../stakes/told.js';
 import type { Warning, WorktreeFile } from '../../stakes/warning.js';
 import { addEntry } from '../../store/journal.js';
 import type { Store } from '../../store/store.js';
+import { withTilde } from '../../system/paths.js';
 import { reportInconsistency } from '../inconsistency.js';
 import { covers } from './globs.js';
 import { pathInProject } from './project-paths.js';
@@ -110,7 +111,7 @@ export function reportEdits(store: Store, editor: Editor, edits: readonly Crossi
     const news = group.filter((edit) => !isTold('edit', subject(edit)));
     if (news.length === 0) continue;
     markTold(store, agentId, 'edit', news.map(subject));
-    const deed = `${editor.name} edited ${someOf(filesIn(news))} in ${shown(worktree)}`;
+    const deed = `${editor.name} edited ${someOf(filesIn(news))} in ${shown(withTilde(worktree))}`;
     const line = { magnitude: 3, text: `${deed}, inside your claim ${shown(claim.glob)}` };
     const id = addEntry(store, { agentId, worktree: claim.worktree }, 'overlap', line, 'queued');
     queueNotices(store, agentId, { sensor: 'overlap', magnitude: 3, observations: [{ ...line, id }] }, false);

@@ -1,6 +1,5 @@
 import { relative } from 'node:path';
 import { ignoreElements, map, type Observable, tap, throttle, timer } from 'rxjs';
-import { someOf } from '../../../streams/format.js';
 import { SECOND } from '../../../streams/sensor.js';
 import type { Post } from '../../sessions/agents/agents.js';
 import { type Change, putStakes, type Stake } from '../../stakes/stakes.js';
@@ -66,9 +65,9 @@ function group(surveyed: readonly Surveyed[]): Grouped {
 function stakesFor({ agentId, worktree: own }: Post, groups: readonly Group[]): Stake[] {
   return groups.flatMap(({ by, ...stake }) => {
     const peers = by.agents.filter(({ id }) => id !== agentId);
-    if (by.trunk) return { ...stake, who: `${by.branch}` };
+    if (by.trunk) return { ...stake, names: [`${by.branch}`] };
     if (peers.length === 0 || by.worktree === own) return [];
     const where = `worktree ${relative(own, by.worktree)}${by.branch ? `, branch ${by.branch}` : ''}`;
-    return { ...stake, who: `${someOf(peers.map(({ name }) => name))} (${where})` };
+    return { ...stake, names: peers.map(({ name }) => name), where };
   });
 }

@@ -140,6 +140,19 @@ describe('git sensor, among agents', () => {
     ]);
   });
 
+  it('takes back the dirty files once the tree is clean, and that once it is dirty again', () => {
+    const entries = [[], ['a'], ['a', 'b'], [], ['c']].map((dirty, i) => [i * SECOND, { ...main, dirty }]);
+    expect(observe(() => gitSensor(port(entries, { changes: timeline(entries.slice(1)) })))).toEqual([
+      [1000, 1.5, '1 new dirty file: a'],
+      [2000, 1.5, '1 new dirty file: b'],
+      [3000, 'withdrawn', 'dirty 1000 0'],
+      [3000, 'withdrawn', 'dirty 2000 0'],
+      [3000, 1, 'working tree clean (changes committed or stashed)'],
+      [4000, 'withdrawn', 'clean'],
+      [4000, 1.5, '1 new dirty file: c'],
+    ]);
+  });
+
   it('splits dirty files by their authors', () => {
     const activity = [action('me', 'a', { kind: 'edit' }), action('api', 'b', { kind: 'edit' })];
     expect(told({ dirty: ['a', 'b', 'c'] }, activity)).toEqual([
