@@ -56,15 +56,8 @@ const results = await Promise.all([
       js: 'const require = globalThis.process.getBuiltinModule("node:module").createRequire(import.meta.url);',
     },
   }),
-  quick(
-    {
-      'quick/hook': 'src/cli/commands/hook.ts',
-      'quick/statusline': 'src/cli/commands/statusline.ts',
-      'quick/mail': 'src/cli/program.ts',
-    },
-    ['send', 'reply', 'attention'],
-  ),
-  quick({ 'quick/lock': 'src/cli/commands/lock.ts' }, []),
+  ...['hook', 'statusline', 'lock'].map((name) => quick({ [`quick/${name}`]: `src/cli/commands/${name}.ts` }, [])),
+  quick({ 'quick/agent': 'src/cli/program.ts' }, JSON.parse(readFileSync('src/cli/quick-commands.json', 'utf8'))),
 ]);
 chmodSync(`${outdir}/attend.cjs`, 0o755);
 

@@ -1,6 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { Script } from 'node:vm';
 import { plainLock } from './plain-lock.js';
+import commands from './quick-commands.json' with { type: 'json' };
 
 // Hooks run after every tool call, and agents take locks and exchange mail all day. For these, finding and compiling modules
 // would take longer than the work. So each is built once more as a single file, and compiled ahead (esbuild.config.mjs).
@@ -14,7 +15,7 @@ type Bundle = (module: object, require: (id: string) => unknown, driverFolder: s
 function bundleFor([command = '', client = '', flag = '--wait', ...rest]: readonly string[]): string | undefined {
   if (command === 'hook') return /^\w/.test(client) && flag === '--wait' && rest.length === 0 ? 'hook' : undefined;
   if (command === 'statusline') return client === '' ? 'statusline' : undefined;
-  return ['send', 'reply', 'attention'].includes(command) ? 'mail' : undefined;
+  return commands.includes(command) ? 'agent' : undefined;
 }
 
 export function quickBundle(argv: readonly string[]): Program | undefined {

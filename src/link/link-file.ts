@@ -1,6 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
-import { z } from 'zod';
+import * as z from 'zod';
 import { readText } from '../system/files.js';
 import { configPath } from '../system/paths.js';
 import { linkPath } from './relay-state.js';

@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import { z } from 'zod';
+import * as z from 'zod';
 import { oneLine, shorten } from '../../operators/text.js';
 import { messageOf } from '../../streams/format.js';
 import { MACHINE_NAME } from '../link/link-file.js';

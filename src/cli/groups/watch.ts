@@ -89,6 +89,6 @@ start, prompt, tools, stop or end, and prints {"context"} or nothing. --wait exi
     summary: "the process in which a user's module runs",
     hidden: true,
     json: false,
-    load: () => import('../../watcher/module-host.js'),
+    load: () => import('../commands/module.js'),
   },
 ];

@@ -1,5 +1,5 @@
 import { RequestError, TimeoutError } from '@nats-io/transport-node';
-import { z } from 'zod';
+import * as z from 'zod';
 import { SECOND } from '../../../streams/sensor.js';
 import type { Link } from '../../link/link-file.js';
 import { InputError } from '../../system/errors.js';

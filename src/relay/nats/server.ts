@@ -16,7 +16,7 @@ import {
   nanos,
   TimeoutError,
 } from '@nats-io/transport-node';
-import type { z } from 'zod';
+import type * as z from 'zod';
 import { messageOf } from '../../../streams/format.js';
 import { HOUR, SECOND } from '../../../streams/sensor.js';
 import type { Link } from '../../link/link-file.js';

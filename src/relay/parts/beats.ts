@@ -1,7 +1,7 @@
 import { createHash } from 'node:crypto';
 import { createInbox, type Msg } from '@nats-io/transport-node';
 import { concatMap, defer, filter, interval, merge, mergeMap, type Observable, startWith, tap } from 'rxjs';
-import { z } from 'zod';
+import * as z from 'zod';
 import { MACHINE_NAME } from '../../link/link-file.js';
 import { BEAT_EVERY, noteHeard, noteLinked, noteUnlinked } from '../../link/machines.js';
 import type { Store } from '../../store/store.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { FRESH_FOR, recordedChanges } from '../../link/changed-paths.js';
 import { clonesOf, marksOf } from '../../link/machines.js';
 import { presences } from '../../sessions/presence.js';

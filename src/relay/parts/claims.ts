@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { clonesOf, marksOf } from '../../link/machines.js';
 import { relayState } from '../../link/relay-state.js';
 import { reportEdits } from '../../sharing/claims/crossings.js';

@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 
 /** A path or a glob from the top of a worktree. It is compared and shown, and never opened. */
 export const projectPath = z

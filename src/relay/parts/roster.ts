@@ -1,4 +1,4 @@
-import { z } from 'zod';
+import * as z from 'zod';
 import { marksOf } from '../../link/machines.js';
 import { waits } from '../../mail/questions.js';
 import { agentsSeenSince } from '../../sessions/agents/agents.js';
