@@ -2,7 +2,16 @@ import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
 
 const setupFiles = ['test/support/isolate.ts'];
-const slow = ['test/clients', 'test/package', 'test/relay/server'];
+const needMore = ['test/clients', 'test/package', 'test/relay/server'];
+// Each of their tests starts many processes. Apart, they let `npm test` end within five minutes on two cores.
+const slow = [
+  'test/promises/*.test.ts',
+  'test/hooks/{release-1,upgrade,mishaps,attribution,evidence}.test.ts',
+  'test/git/{layouts,agreement}.test.ts',
+  'test/cli/{doctor,sensors}.test.ts',
+  'test/*/own-sensors.test.ts',
+  'test/docs.test.ts',
+];
 
 export default defineConfig({
   resolve: { alias: { attend: fileURLToPath(new URL('src/index.ts', import.meta.url)) } },
@@ -10,12 +19,18 @@ export default defineConfig({
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
     testTimeout: 60_000,
     unstubEnvs: true,
-    maxWorkers: 3,
+    maxWorkers: 4,
     projects: [
       {
         extends: true,
-        test: { name: 'main', setupFiles, include: ['{test,examples}/**/*.test.{ts,mjs}'], exclude: slow },
+        test: {
+          name: 'main',
+          setupFiles,
+          include: ['{test,examples}/**/*.test.{ts,mjs}'],
+          exclude: [...slow, ...needMore],
+        },
       },
+      { extends: true, test: { name: 'slow', setupFiles, include: slow } },
       {
         extends: true,
         test: { name: 'package', include: ['test/package/*.test.ts'], testTimeout: 300_000, hookTimeout: 300_000 },

@@ -155,7 +155,9 @@ async function soak(server, boxes) {
   await until(() => processes().length === 0).catch(() => {});
   gatherFailures();
 
-  const times = confirmed.map(({ to, text }) => occurrences(to.sessions.map(({ heard }) => heard).join(''), text));
+  // Not in what the pane shows of a wake's cause.
+  const heardBy = ({ sessions }) => sessions.map(({ heard }) => heard.replace(/"systemMessage":"[^"]*"/g, '')).join('');
+  const times = confirmed.map(({ to, text }) => occurrences(heardBy(to), text));
   const none = (measure, found, detail = '') => report(measure, { value: found.length, detail }, '', { atMost: 0 });
   const commits = box.sh('git rev-list --all --count').trim();
   const left = processes();
