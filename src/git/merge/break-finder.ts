@@ -1,4 +1,5 @@
 import type { Break } from '../../../streams/sensors/breaks.js';
+import { breathe } from '../asking.js';
 import { breaksBetween, type Work } from '../names/breaks.js';
 import { type Change, changesBetween } from '../names/changes.js';
 import { languageOf } from '../names/code-file.js';
@@ -66,6 +67,7 @@ export class BreakFinder {
     const id = [side.worktree, side.head, start, side.footprint.files.size].join('\0');
     const known = this.#readings.get(id);
     if (known) return known;
+    await breathe();
     const isOwn = (path: string): boolean => side.footprint.files.has(path) && !this.isIgnored(path);
     const changed = languagesOf([...side.footprint.files].filter(isOwn));
     const committed = changed.size > 0 && start !== side.head ? await this.#changesOf(desk, start, side.head) : [];

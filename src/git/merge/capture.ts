@@ -2,6 +2,7 @@ import { lstatSync, type Stats } from 'node:fs';
 import { join } from 'node:path';
 import { readText } from '../../system/files.js';
 import { locate } from '../../system/place.js';
+import { breathe } from '../asking.js';
 import type { Uncommitted } from '../status.js';
 import type { Desk } from './scratch.js';
 
@@ -31,6 +32,7 @@ export async function capture(
 ): Promise<string> {
   const [head] = parents;
   if (uncommitted.length === 0 && parents.length === 1) return head;
+  await breathe();
   const entries = uncommitted.flatMap((file) => {
     if (file.state === 'deleted') return `0 ${'0'.repeat(head.length)}\t${file.path}\0`;
     return file.state === 'staged' ? `${file.mode} ${file.id}\t${file.path}\0` : [];

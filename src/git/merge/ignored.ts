@@ -5,11 +5,21 @@ const LOCKFILES: readonly string[] = [
   ...['npm-shrinkwrap.json', 'go.sum', 'Package.resolved'],
 ];
 
+const MAX_REMEMBERED = 50_000;
+
 /** As in .gitignore, a glob holds at any depth unless it has a slash inside, and for all below a folder. */
 export function ignoring(patterns: readonly string[] = LOCKFILES): (file: string) => boolean {
   const globs = patterns.map((glob) => (/\/./.test(glob) ? glob : `**/${glob}`).replace(/^\.?\/|\/$/g, ''));
-  return picomatch(
+  const matches = picomatch(
     globs.flatMap((glob) => [glob, `${glob}/**`]),
     { dot: true },
   );
+  // Every survey asks of every changed file, and 10,000 matches would hold mail up for 200 ms.
+  const known = new Map<string, boolean>();
+  return (file) => {
+    if (known.size > MAX_REMEMBERED) known.clear();
+    const isIgnored = known.get(file) ?? matches(file);
+    known.set(file, isIgnored);
+    return isIgnored;
+  };
 }

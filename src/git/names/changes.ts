@@ -1,3 +1,4 @@
+import { breathe } from '../asking.js';
 import { CodeFile, languageOf } from './code-file.js';
 import { type Git, readBlobs } from './objects.js';
 import { wordsOf } from './scan.js';
@@ -81,7 +82,7 @@ export async function changesBetween(
     const [before, after] = [entry.before, entry.after].map((id) => (id ? texts.get(id) : ''));
     if (change) changes.set(entry.key, change);
     else if (before !== undefined && after !== undefined) {
-      await new Promise(setImmediate);
+      await breathe();
       changes.set(entry.key, changeOf(entry, before, after));
     }
   }
