@@ -61,6 +61,7 @@ export interface Health {
 export const SECOND = 1000;
 export const MINUTE = 60 * SECOND;
 export const HOUR = 60 * MINUTE;
+export const DAY = 24 * HOUR;
 
 export const SENSOR_NAME = /^[\p{L}\p{N}][\p{L}\p{N}_.-]{0,39}$/u;
 
@@ -73,7 +74,7 @@ export const DEFAULT_SETTINGS: Omit<SensorSettings, 'name'> = {
   quietPolls: 4,
 };
 
-const MAX_INTERVAL = 7 * 24 * HOUR;
+const MAX_INTERVAL = 7 * DAY;
 
 /** Overrides the settings that are given, and refuses those that make no sense. */
 export function configured<T extends SensorSettings>(base: T, overrides: Partial<SensorSettings>): T {

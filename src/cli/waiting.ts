@@ -1,6 +1,6 @@
 import { toJson } from '../../operators/text.js';
-import { HOUR, SECOND } from '../../streams/sensor.js';
-import { GAVE_UP } from '../sharing/wait-for.js';
+import { SECOND } from '../../streams/sensor.js';
+import { GAVE_UP, MAX_WAIT } from '../sharing/wait-for.js';
 import { asSeconds } from '../system/duration.js';
 import { InputError } from '../system/errors.js';
 import { diagnose, writeOut } from '../system/output.js';
@@ -9,7 +9,7 @@ import type { CommonOptions } from './options.js';
 /** How long to wait, in milliseconds. 0 means not at all. */
 export function timeoutOf(text: string, what = '--wait'): number {
   const seconds = asSeconds(text);
-  if (typeof seconds === 'number' && seconds >= 0 && seconds * SECOND <= 24 * HOUR) return Math.ceil(seconds * SECOND);
+  if (typeof seconds === 'number' && seconds >= 0 && seconds * SECOND <= MAX_WAIT) return Math.ceil(seconds * SECOND);
   throw new InputError(`${what} expects a time up to 24h, such as 30s or 2m, got ${JSON.stringify(text.slice(0, 80))}`);
 }
 

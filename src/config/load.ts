@@ -1,6 +1,7 @@
 import { dirname, join, resolve } from 'node:path';
 import { messageOf } from '../../streams/format.js';
 import { fingerprint, readText, statOf } from '../system/files.js';
+import { isObject } from '../system/json.js';
 import { configPath, expandPath, expandVariables, isInside } from '../system/paths.js';
 import type { Place } from '../system/place.js';
 import type { Config, SensorConfig } from './schema.js';
@@ -111,9 +112,7 @@ function codeIn({ sensors }: Config, worktree: string, source: Omit<ProjectCode,
 }
 
 export function merge<T>(under: T, over: T): T {
-  const isSection = (value: unknown): value is Record<string, unknown> =>
-    typeof value === 'object' && value !== null && !Array.isArray(value);
-  if (!isSection(under) || !isSection(over)) return over;
+  if (!isObject(under) || !isObject(over)) return over;
   const merged = Object.entries(over).map(([key, value]) => [key, merge(under[key], value)]);
   return { ...under, ...Object.fromEntries(merged) };
 }

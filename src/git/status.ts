@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import type { Observable } from 'rxjs';
-import { changedAt, modifiedAt } from '../system/files.js';
+import { CLOCK_SLACK, changedAt, modifiedAt } from '../system/files.js';
 import { locate, NO_REPOSITORY } from '../system/place.js';
 import { type Ask, asking, breathe } from './asking.js';
 import { type Filtered, filteredAmong } from './filtered.js';
@@ -31,8 +31,6 @@ export interface GitStatus {
 
 const STATUS = ['status', '--porcelain=v2', '--branch', '--untracked-files=all', '--ignore-submodules=dirty', '-z'];
 const REMEMBERED = 180_000;
-// File times come from a coarser clock than ours.
-const CLOCK_SLACK = 20;
 const FILES_PER_BREATH = 200;
 
 const statuses = new Map<string, GitStatus & { readonly takenAt: number }>();

@@ -1,6 +1,6 @@
 import { mainProgram } from '../../streams/shell.js';
 import type { Awaiting } from '../sessions/sessions.js';
-import { textOf } from './json.js';
+import { textOf } from '../system/json.js';
 
 // Never build, keepwarm, run, config or init: those run other commands, spend money or change settings.
 export const APPROVED =

@@ -1,8 +1,8 @@
 import type { KeepwarmState } from '../../streams/sensors/keepwarm-state.js';
 import type { Usage } from '../../streams/usage.js';
 import type { Session } from '../sessions/sessions.js';
+import { parseObject } from '../system/json.js';
 import { usageSince } from './claude/transcript.js';
-import { parseObject } from './json.js';
 
 /** Of the clients, only Claude Code records what a response wrote to the cache, and for how long. */
 export function tellsCache({ harness }: Session): boolean {

@@ -1,8 +1,8 @@
 import type { Usage } from '../../streams/usage.js';
 import type { Pace } from '../sessions/policy.js';
 import type { Session, SessionStatus } from '../sessions/sessions.js';
+import type { Json } from '../system/json.js';
 import type { Answer, HookEvent, Moment } from './hook-event.js';
-import type { Json } from './json.js';
 import type { Setup } from './setup.js';
 
 /** All that attend knows about one client. Hooks load this, so it must import nothing heavy. */

@@ -1,6 +1,6 @@
 import type { Usage } from '../../streams/usage.js';
 import type { Awaiting } from '../sessions/sessions.js';
-import { type Json, textOf } from './json.js';
+import { type Json, textOf } from '../system/json.js';
 
 /** `edit` comes before an edit, and `delegate` before a subagent starts. `halt` is a turn that ended in an error or by Esc, and cannot be continued. */
 export type Moment = 'start' | 'prompt' | 'edit' | 'tools' | 'delegate' | 'permission' | 'stop' | 'halt' | 'end';

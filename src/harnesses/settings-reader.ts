@@ -1,5 +1,5 @@
 import { fingerprint, readText } from '../system/files.js';
-import { type Json, objectOf } from './json.js';
+import { type Json, objectOf } from '../system/json.js';
 
 // Claude Code's own config grows with every project.
 const MAX_BYTES = 32 * 1024 * 1024;

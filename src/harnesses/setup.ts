@@ -1,4 +1,4 @@
-import type { Json } from './json.js';
+import type { Json } from '../system/json.js';
 
 /** How attend's hooks get into one client's settings. Hooks load this, so it describes and `src/setup` does. */
 export interface Setup {

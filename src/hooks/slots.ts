@@ -1,7 +1,6 @@
 import { join } from 'node:path';
 import { messageOf } from '../../streams/format.js';
 import { harnessNamed } from '../harnesses/index.js';
-import { parseObject } from '../harnesses/json.js';
 import { isTerminalDue, terminalMoments } from '../notify/terminal.js';
 import { closeGatesAfterRelease1, setGate } from '../sessions/delivery/gates.js';
 import { hasGuest } from '../sessions/guests.js';
@@ -13,6 +12,7 @@ import { leaseOf } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { isPrivateFolder, listFolder, readText, removeFile, statOf } from '../system/files.js';
+import { parseObject } from '../system/json.js';
 import { track } from './track.js';
 
 // The Node side of the launcher's short path. A slot is a file in memory, named for an agent, that holds one payload.

@@ -1,5 +1,5 @@
 import { someOf } from '../../streams/format.js';
-import { HOUR, MINUTE } from '../../streams/sensor.js';
+import { DAY, MINUTE } from '../../streams/sensor.js';
 import { draftOf } from '../mail/draft.js';
 import { type Agent, agentById, markSeen } from '../sessions/agents/agents.js';
 import { identify } from '../sessions/agents/identity.js';
@@ -8,18 +8,16 @@ import { describeClaim } from '../sharing/claims/standing.js';
 import { EVERY_PROJECT } from '../sharing/holds.js';
 import { type Ledger, ledger } from '../sharing/ledger.js';
 import { takeLock } from '../sharing/locks/locks.js';
-import { getNote, listNotes, type Note, removeNote, setNote } from '../sharing/notes/notes.js';
+import { getNote, listNotes, MAX_LIFETIME, type Note, removeNote, setNote } from '../sharing/notes/notes.js';
 import { takeNote } from '../sharing/notes/take.js';
 import { portFor } from '../sharing/ports.js';
 import { agentToAwait, awaitTurnEnd } from '../sharing/turn-end.js';
-import { waitFor } from '../sharing/wait-for.js';
+import { MAX_WAIT, waitFor } from '../sharing/wait-for.js';
 import { enclosingHolds, HOLDS_VARIABLE, withinHold } from '../sharing/waits.js';
 import { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
 import { locate } from '../system/place.js';
 import { type SharedNote, type Sharing, SharingError, type SharingOptions } from './sharing.js';
-
-const LONGEST_WAIT = 24 * HOUR;
 
 export function openSharing({ agent, cwd = process.cwd() }: SharingOptions = {}): Sharing {
   const place = locate(cwd);
@@ -86,7 +84,7 @@ export function openSharing({ agent, cwd = process.cwd() }: SharingOptions = {})
           typeof content === 'string'
             ? draftOf(content, {}, 'value')
             : draftOf(JSON.stringify(content) ?? '', { contentType: 'json' }, 'value');
-        setNote(store, me(), project, { ...value, key, lifetime: checkedSpan(lifetime, LONGEST_NOTE) });
+        setNote(store, me(), project, { ...value, key, lifetime: checkedSpan(lifetime, MAX_LIFETIME) });
       },
       get: (key, { wait = 0 } = {}) => awaitNote(key, wait, () => getNote(store, project, key)),
       take: (prefix, { wait = 0 } = {}) => awaitNote(prefix, wait, () => takeNote(store, project, prefix)),
@@ -113,8 +111,7 @@ export function openSharing({ agent, cwd = process.cwd() }: SharingOptions = {})
   };
 }
 
-const LONGEST_CLAIM = 24 * HOUR;
-const LONGEST_NOTE = 365 * 24 * HOUR;
+const LONGEST_CLAIM = DAY;
 
 const asShared = ({ key, content, contentType, from, setAt, until }: Note): SharedNote => ({
   key,
@@ -126,8 +123,8 @@ const asShared = ({ key, content, contentType, from, setAt, until }: Note): Shar
 });
 
 function checkedWait(wait: number): number {
-  if (typeof wait === 'number' && wait >= 0 && wait <= LONGEST_WAIT) return wait;
-  throw new InputError(`expected wait to be from 0 to ${LONGEST_WAIT} milliseconds, got ${wait}`);
+  if (typeof wait === 'number' && wait >= 0 && wait <= MAX_WAIT) return wait;
+  throw new InputError(`expected wait to be from 0 to ${MAX_WAIT} milliseconds, got ${wait}`);
 }
 
 function checkedSpan(span: number | undefined, longest: number): number | undefined {

@@ -7,7 +7,7 @@ export interface SharingOptions {
   readonly cwd?: string;
 }
 
-interface Patience {
+interface WaitOptions {
   /** How long to wait, in milliseconds. The defaults are the commands'. */
   readonly wait?: number;
 }
@@ -44,25 +44,25 @@ export interface Sharing {
   lock<T>(
     name: string,
     work: (held: { readonly env: Readonly<Record<string, string>> }) => T | Promise<T>,
-    options?: Patience & { readonly user?: boolean },
+    options?: WaitOptions & { readonly user?: boolean },
   ): Promise<T>;
   port(name?: string): Promise<number>;
   /** Claims all of the globs, or none. */
-  claim(globs: string | readonly string[], options?: Patience & Term & { readonly note?: string }): Promise<void>;
+  claim(globs: string | readonly string[], options?: WaitOptions & Term & { readonly note?: string }): Promise<void>;
   /** With no globs, all of the agent's claims. Returns those that it released. */
   release(globs?: string | readonly string[]): string[];
   readonly notes: {
     /** A string is stored as text, any other value as JSON. */
     set(key: string, content: unknown, options?: Term): void;
     /** Undefined if there is none in time, and so is `take`. */
-    get(key: string, options?: Patience): Promise<SharedNote | undefined>;
+    get(key: string, options?: WaitOptions): Promise<SharedNote | undefined>;
     /** The oldest match. It has been removed when this resolves. */
-    take(prefix: string, options?: Patience): Promise<SharedNote | undefined>;
+    take(prefix: string, options?: WaitOptions): Promise<SharedNote | undefined>;
     list(prefix?: string): SharedNote[];
     remove(key: string): boolean;
   };
   /** Until that agent has ended its turn (`idle`) or its session. */
-  wait(name: string, options?: Patience): Promise<'idle' | 'ended'>;
+  wait(name: string, options?: WaitOptions): Promise<'idle' | 'ended'>;
   /** What is held and awaited in this project. */
   ledger(): Ledger;
   /** Rejects the waits, and closes the store once the work under locks has ended. Claims and notes stay. */

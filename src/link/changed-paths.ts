@@ -4,6 +4,9 @@ import { ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { marksOf, RECENTLY_HEARD, sharesMark } from './machines.js';
 
+/** The most of one worktree that other machines are told. */
+export const MAX_FILES = 2000;
+
 // On a linked machine the overlap survey records what each worktree has changed, and the relay tells the others.
 
 /** The part of a worktree's changes that these agents have made. */

@@ -6,6 +6,7 @@ import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
 import { statOf } from '../system/files.js';
 import { buildOf, entryFile } from '../system/installation.js';
+import { startDetached } from '../system/processes/detached.js';
 import { stampOf } from '../system/processes/process-identity.js';
 import { linkPath, relayState, updateRelay } from './relay-state.js';
 
@@ -25,13 +26,6 @@ export function ensureRelay(store: Store, command = entryFile): void {
 }
 
 function launch(store: Store, build: string, command: string): void {
-  const child = process.getBuiltinModule('node:child_process').spawn(process.execPath, [command, 'relay'], {
-    cwd: '/',
-    env: sessionlessEnvironment(),
-    detached: true,
-    stdio: 'ignore',
-  });
-  child.on('error', ({ message }) => logFailure('relay', `cannot start: ${message}`)).unref();
-  if (child.pid)
-    updateRelay(store, { process: stampOf(child.pid), build, beatAt: Date.now(), connected: 0, problem: null });
+  const pid = startDetached(command, ['relay'], sessionlessEnvironment());
+  if (pid) updateRelay(store, { process: stampOf(pid), build, beatAt: Date.now(), connected: 0, problem: null });
 }

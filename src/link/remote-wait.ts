@@ -34,7 +34,7 @@ export function watchRemoteAskee(
     if (!remote.state)
       return wasLive || remote.hadSession ? { reason: 'offline', detail: `${askee.name} has ended` } : undefined;
     wasLive = true;
-    return deadlock(store, asker) ?? obstacleOf(remote, waitUntil);
+    return deadlock(store, asker) ?? whyNoAnswer(remote, waitUntil);
   }
 
   return () => {
@@ -44,7 +44,7 @@ export function watchRemoteAskee(
   };
 }
 
-function obstacleOf({ name, state }: RemoteAgent, waitUntil: number): NoAnswer | undefined {
+function whyNoAnswer({ name, state }: RemoteAgent, waitUntil: number): NoAnswer | undefined {
   if (state?.mutedUntil && state.mutedUntil >= waitUntil && state.status === 'idle')
     return { reason: 'muted', detail: `${name} is ${mutedFor(state.mutedUntil)}` };
   if (state?.status === 'permission')

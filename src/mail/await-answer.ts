@@ -35,13 +35,13 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
     const end = performance.now() + waitUntil - Date.now();
     // An agent without hooks is never live, and may answer all the same.
     let wasLive = sessionOf(store, askee.id) !== undefined;
-    const remoteObstacle = askee.machine ? watchRemoteAskee(store, asker, askee, waitUntil) : undefined;
+    const checkRemote = askee.machine ? watchRemoteAskee(store, asker, askee, waitUntil) : undefined;
 
     function noAnswer(): NoAnswer | undefined {
       const cycle = declareDeadlock(store, ({ kind, name }) => kind === 'answer' && name === `${id}`);
       if (cycle)
         return { reason: 'deadlock', detail: `${cycle}. Answer what you were asked, or free what you hold, first` };
-      const remote = remoteObstacle?.();
+      const remote = checkRemote?.();
       if (remote) return remote;
       const presence = presences(store, { agentId: askee.id })[0];
       if (!presence && wasLive) return { reason: 'offline', detail: `${askee.name} has ended` };

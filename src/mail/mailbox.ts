@@ -1,7 +1,7 @@
 import { type Envelope, type Message, OPEN } from '../../streams/message.js';
+import { type Claimed, holderStamp, isClaimable } from '../store/row-claims.js';
 import type { Store } from '../store/store.js';
 import { collect, UNCOLLECTED } from './channels.js';
-import { type Claimed, holderStamp, isClaimable } from './claims.js';
 import { ENVELOPE, messageById } from './messages.js';
 
 const UNREAD = 'FROM deliveries INDEXED BY deliveries_unread';

@@ -8,14 +8,14 @@ import { isStalled } from '../sessions/wakes/wakes.js';
 import type { Store } from '../store/store.js';
 import { dropNeed, FRESH_FOR, markPassed, type Need, type NotedState, notedStates, noteNeed } from './needs.js';
 
-const APPROVAL_PATIENCE = 30 * SECOND;
+const APPROVAL_TIMEOUT = 30 * SECOND;
 const [WAKE_FAILED, BUDGET_SPENT] = [0, 1];
 
 /** What the session's row suggests. It reads nothing, so an agent that is well costs the watcher nothing. */
 function suspectedNeed(session: Session, now: number): Need | undefined {
   const { agentId, status, statusSince, headless } = session;
   if (headless) return undefined;
-  if (status === 'permission' && statusSince !== null && now - statusSince > APPROVAL_PATIENCE)
+  if (status === 'permission' && statusSince !== null && now - statusSince > APPROVAL_TIMEOUT)
     return { agentId, kind: 'approval', episode: statusSince, text: approvalText(session) };
   if (mutedUntil(session, now)) return undefined;
   if (isWakeFailing(session, now))

@@ -35,7 +35,7 @@ export class ProjectMarks {
 }
 
 /** Hashed, since a remote's URL may hold a password. */
-export async function readMarks(project: string): Promise<string> {
+async function readMarks(project: string): Promise<string> {
   const lines = async (...args: string[]): Promise<string[]> =>
     fieldsOf(await firstValueFrom(git(project, args, { accept: () => true })), '\n');
   const remotes = (await lines('remote', '-v')).flatMap((line) => remoteKey(/\t(.*) \(fetch\)/.exec(line)?.[1]) ?? []);

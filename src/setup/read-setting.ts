@@ -1,6 +1,6 @@
 import { parse as parseToml } from 'smol-toml';
 import { messageOf } from '../../streams/format.js';
-import { objectOf } from '../harnesses/json.js';
+import { objectOf } from '../system/json.js';
 import { withTilde } from '../system/paths.js';
 import { readExactly } from './changes.js';
 import { JsonDocument } from './json-document.js';

@@ -1,8 +1,8 @@
 import { createHash } from 'node:crypto';
 import { mkdirSync, rmSync } from 'node:fs';
 import writeFileAtomic from 'write-file-atomic';
-import { parseObject, textOf } from '../harnesses/json.js';
 import { listFolder, readText } from '../system/files.js';
+import { parseObject, textOf } from '../system/json.js';
 import { dataPath } from '../system/paths.js';
 
 /** What it takes to undo init in one file. */

@@ -1,7 +1,7 @@
 import { isDeepStrictEqual } from 'node:util';
-import { isObject, type Json, listOf, objectOf } from '../harnesses/json.js';
 import type { Hook, PlacedHook } from '../harnesses/setup.js';
 import { InputError } from '../system/errors.js';
+import { isObject, type Json, listOf, objectOf } from '../system/json.js';
 import type { Edit } from './edit.js';
 import { JsonDocument, type Path } from './json-document.js';
 import { isGuard, isHookCommand } from './launcher.js';

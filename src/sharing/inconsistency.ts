@@ -7,7 +7,7 @@ import { logFailure } from '../system/failure-log.js';
 import { isAlive } from '../system/processes/process-identity.js';
 import { dropHold, type Hold, type HoldFilter, recordedHolds, stands } from './holds.js';
 
-export const INCONSISTENCY = 'coordination:inconsistency';
+const INCONSISTENCY = 'coordination:inconsistency';
 
 /** It becomes the message's type. */
 export type Inconsistency = 'deadlock' | 'holder-died' | 'claim-crossed';

@@ -1,9 +1,12 @@
 import { type FSWatcher, mkdirSync, watch } from 'node:fs';
+import { DAY } from '../../streams/sensor.js';
 import type { Agent } from '../sessions/agents/agents.js';
 import { type Bell, doorbellFolder, ring } from '../store/doorbell.js';
 import type { Store } from '../store/store.js';
 import { declareDeadlock } from './wait-graph.js';
 import { addWait, dropWait, renewWait, WAIT_HEARTBEAT, type Waiting } from './waits.js';
+
+export const MAX_WAIT = DAY;
 
 /** The exit code of a wait that gave up, and of a refusal because something is another's. */
 export const GAVE_UP = 3;

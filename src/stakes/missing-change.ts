@@ -8,7 +8,7 @@ import type { Change } from './stakes.js';
 // its filters or drivers apply.
 
 /** What a party did to a file, such as `changed` and `src/db.ts:40-52`. */
-export interface Deed {
+export interface MissingChange {
   readonly verb: string;
   readonly place: string;
 }
@@ -20,7 +20,12 @@ const MAX_BYTES = 4 * 1024 * 1024;
 const GIT_TIMEOUT = 400;
 
 /** What this worktree's copy lacks of the change, if anything. After the deadline, the lines are left out. */
-export function missingChange(worktree: string, file: string, change: Change, deadline: number): Deed | undefined {
+export function missingChange(
+  worktree: string,
+  file: string,
+  change: Change,
+  deadline: number,
+): MissingChange | undefined {
   const { base, now } = change;
   const ours = working(join(worktree, file));
   const theirs = 'commit' in now ? committed(worktree, now.commit, file) : working(join(now.worktree, file));

@@ -6,16 +6,16 @@ import { editorsOf } from '../sessions/activity.js';
 import type { Session } from '../sessions/sessions.js';
 import { addEntry } from '../store/journal.js';
 import type { Store } from '../store/store.js';
-import { type Deed, missingChange } from './missing-change.js';
+import { type MissingChange, missingChange } from './missing-change.js';
 import { listUntold, type Stake, stakesOf } from './stakes.js';
 import { knowsOfConflict, markTold, type Occasion, type Subject, takeBack, toldTo, warningsSince } from './told.js';
 
 export type WorktreeFile = Pick<Subject, 'worktree' | 'file'>;
 
-/** One party's stake in one file. It has no deed where the agent knows of a conflict there. */
+/** One party's stake in one file. Nothing is `missing` where the agent knows of a conflict there. */
 export interface Finding extends Subject {
   readonly who: string;
-  readonly deed?: Deed;
+  readonly missing?: MissingChange;
 }
 
 export interface Warning {
@@ -49,8 +49,8 @@ export function findStakes(
       const who = whoChanged(store, stake, file);
       const folder = worktree === all.worktree ? '' : `${relative(all.worktree, worktree)}/`;
       if (knowsOfConflict(store, agentId, folder + file, resetAt)) return { ...subject, who };
-      const deed = missingChange(worktree, file, reason, deadline);
-      return deed ? { ...subject, who, deed: { ...deed, place: folder + deed.place } } : [];
+      const missing = missingChange(worktree, file, reason, deadline);
+      return missing ? { ...subject, who, missing: { ...missing, place: folder + missing.place } } : [];
     }),
   );
 }
@@ -75,10 +75,10 @@ export function claimWarning(
   if (findings.length === 0) return undefined;
   const { agentId } = session;
   const [isTold, earlier] = [toldTo(store, agentId), warningsThisTurn(store, session)];
-  const news = findings.filter((finding) => finding.deed && !isTold(occasion, finding));
+  const news = findings.filter((finding) => finding.missing && !isTold(occasion, finding));
   const named = occasion === 'read' && earlier.length >= MAX_A_TURN ? [] : news.slice(0, MAX_NAMED);
   const at = Math.max(Date.now(), ...earlier.map((time) => time + 1));
-  const known = findings.filter(({ deed }) => !deed);
+  const known = findings.filter(({ missing }) => !missing);
   markTold(store, agentId, 'edit', known);
   // An edit of many files must go through the second time, even if the line could not name them all.
   if (occasion === 'edit') markTold(store, agentId, occasion, news);
@@ -110,9 +110,9 @@ export function together(...all: readonly (Warning | undefined)[]): Warning | un
 
 function sentence(named: readonly Finding[], count: number): string {
   const places = new Map<string, string[]>();
-  for (const { who, deed } of named) {
-    const start = `${who} ${deed?.verb}`;
-    places.set(start, [...(places.get(start) ?? []), deed?.place ?? '']);
+  for (const { who, missing } of named) {
+    const start = `${who} ${missing?.verb}`;
+    places.set(start, [...(places.get(start) ?? []), missing?.place ?? '']);
   }
   const clauses = [...places].map(([start, all]) => `${start} ${all.join(' and ')}`);
   const more = count > named.length ? ` (and ${count - named.length} more)` : '';

@@ -1,4 +1,5 @@
-import { HOUR } from '../../streams/sensor.js';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { DAY } from '../../streams/sensor.js';
 import { presences } from '../sessions/presence.js';
 import { endDeadSessions } from '../sessions/session-life.js';
 import { reapHolds } from '../sharing/inconsistency.js';
@@ -12,29 +13,40 @@ interface Removed {
   readonly agents: number;
 }
 
-const DAY = 24 * HOUR;
 // Small enough that no sender or hook waits long for the lock.
 const BATCH = 500;
 
 const UNREAD_ADDRESSED = 'SELECT 1 FROM deliveries WHERE addressed AND read_at IS NULL';
 
-function expired(store: Store): Record<keyof Removed, string> {
+type Condition = readonly [sql: string, ...values: (string | number)[]];
+
+function expired(store: Store): Record<keyof Removed, Condition> {
   const ago = (days: number): number => Date.now() - days * DAY;
   const live = presences(store).map(({ agent }) => agent.id);
   return {
-    messages: `sent_at < ${ago(30)} AND NOT waiting AND NOT EXISTS (${UNREAD_ADDRESSED} AND message_id = messages.id)`,
-    journal: `at < ${ago(7)}`,
-    agents: `seen_at < ${ago(30)} AND id NOT IN (${live.join()}) AND NOT EXISTS (${UNREAD_ADDRESSED} AND agent_id = agents.id)`,
+    messages: [
+      `sent_at < ? AND NOT waiting AND NOT EXISTS (${UNREAD_ADDRESSED} AND message_id = messages.id)`,
+      ago(30),
+    ],
+    journal: ['at < ?', ago(7)],
+    agents: [
+      `seen_at < ? AND id NOT IN (SELECT value FROM json_each(?))
+       AND NOT EXISTS (${UNREAD_ADDRESSED} AND agent_id = agents.id)`,
+      ago(30),
+      JSON.stringify(live),
+    ],
   };
 }
 
-function forEachTable(store: Store, work: (table: string, condition: string) => number): Removed {
+function forEachTable(store: Store, work: (table: string, condition: Condition) => number): Removed {
   const { messages, journal, agents } = expired(store);
   return { messages: work('messages', messages), journal: work('journal', journal), agents: work('agents', agents) };
 }
 
 export function countExpired(store: Store): Removed {
-  return forEachTable(store, (table, condition) => store.count(`SELECT count(*) FROM ${table} WHERE ${condition}`));
+  return forEachTable(store, (table, [condition, ...values]) =>
+    store.count(`SELECT count(*) FROM ${table} WHERE ${condition}`, ...values),
+  );
 }
 
 /** Removes what has expired, a batch at a time, and lets other work in between. Stops early once `wanted` is false. */
@@ -56,14 +68,17 @@ export async function cleanUp(store: Store, wanted: () => boolean = () => true):
   store.run('DELETE FROM relay_seen WHERE at < ?', Date.now() - 60 * DAY);
   const total = { messages: 0, journal: 0, agents: 0 };
   while (wanted()) {
-    const removed = forEachTable(store, (table, condition) =>
-      store.run(`DELETE FROM ${table} WHERE id IN (SELECT id FROM ${table} WHERE ${condition} LIMIT ${BATCH})`),
+    const removed = forEachTable(store, (table, [condition, ...values]) =>
+      store.run(
+        `DELETE FROM ${table} WHERE id IN (SELECT id FROM ${table} WHERE ${condition} LIMIT ${BATCH})`,
+        ...values,
+      ),
     );
     total.messages += removed.messages;
     total.journal += removed.journal;
     total.agents += removed.agents;
     if (Object.values(removed).every((count) => count < BATCH)) break;
-    await new Promise((resolve) => setTimeout(resolve, 20));
+    await sleep(20);
   }
   return total;
 }

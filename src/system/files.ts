@@ -2,6 +2,9 @@ import { lstatSync, readdirSync, readFileSync, type Stats, statSync, unlinkSync 
 import { dirname } from 'node:path';
 import { codeOf, InputError } from './errors.js';
 
+/** File times come from a coarser clock than ours. */
+export const CLOCK_SLACK = 20;
+
 // The last two are names that no file can have.
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 

@@ -1,7 +1,7 @@
 import { closeSync, mkdirSync, mkdtempSync, rmdirSync, rmSync, statfsSync } from 'node:fs';
 import { join } from 'node:path';
 import { EMPTY, filter, type Observable, tap } from 'rxjs';
-import { HOUR, SECOND } from '../../streams/sensor.js';
+import { DAY, SECOND } from '../../streams/sensor.js';
 import { filledSlots, openGate, takeSlots } from '../hooks/slots.js';
 import { closeGatesAfterRelease1, isRelease1Mail, passPath, putFile } from '../sessions/delivery/gates.js';
 import { isLive, type Presence } from '../sessions/presence.js';
@@ -28,7 +28,7 @@ export function slotFolder(before: string | null): string | null {
       .filter((name) => name.startsWith('attend-'))
       .map((name) => join(memory, name))) {
       // Left by a watcher that was killed. One that only rests makes itself another.
-      if (isPrivateFolder(path) && Date.now() - modifiedAt(path) > 24 * HOUR && listFolder(path).length === 0)
+      if (isPrivateFolder(path) && Date.now() - modifiedAt(path) > DAY && listFolder(path).length === 0)
         rmdirSync(path);
     }
     return mkdtempSync(join(memory, 'attend-'));

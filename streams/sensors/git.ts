@@ -16,7 +16,7 @@ import {
 import { type Observation, withdrawal } from '../../operators/observation.js';
 import { type Activity, signed } from '../activity.js';
 import { checkpointed, poll } from '../polling.js';
-import { HOUR, MINUTE, SECOND, type Sensor, type SensorContext, type SensorSettings } from '../sensor.js';
+import { DAY, MINUTE, SECOND, type Sensor, type SensorContext, type SensorSettings } from '../sensor.js';
 import { attributed, type GitCause, happenedAt, isExplained } from './git-authors.js';
 import { type GitSnapshot, gitChanges, type Move, undoingTreeLines } from './git-changes.js';
 
@@ -85,7 +85,7 @@ export function gitSensor(git: GitPort): Sensor {
 
   /** The files that the agent has read or edited come first. */
   function familiarFirst(files: readonly string[], now: number): string[] {
-    const activity = files.length > 1 ? git.activity(now - 24 * HOUR) : [];
+    const activity = files.length > 1 ? git.activity(now - DAY) : [];
     const familiar = new Set(activity.flatMap(({ own, kind, subject }) => (own && kind !== 'command' ? subject : [])));
     return [...files.filter((file) => familiar.has(file)), ...files.filter((file) => !familiar.has(file))];
   }

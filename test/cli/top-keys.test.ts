@@ -2,8 +2,8 @@ import { PassThrough } from 'node:stream';
 import { firstValueFrom, from, toArray } from 'rxjs';
 import { describe, expect, it, onTestFinished, vi } from 'vitest';
 import { bellRings } from '../../src/cli/top/bell.js';
+import { Controller } from '../../src/cli/top/controller.js';
 import { press, START, selection } from '../../src/cli/top/controls.js';
-import { Desk } from '../../src/cli/top/desk.js';
 import { keyboard } from '../../src/cli/top/keyboard.js';
 import { overview } from '../../src/cli/top/overview.js';
 import { clientSession, openStore, sandbox } from '../support/index.js';
@@ -40,12 +40,14 @@ describe('at the keyboard', () => {
     vi.stubEnv('USER', 'pat');
     const al = await clientSession(box).begin('al');
     const store = openStore();
-    const [desk, stdin] = [new Desk(store, () => {}), new PassThrough()];
+    const [controller, stdin] = [new Controller(store, () => {}), new PassThrough()];
     const screen = () =>
-      desk.picture({ overview: overview(store), conflicts: [], screen: { columns: 80, rows: 24 } }).lines.join('\n');
+      controller
+        .picture({ overview: overview(store), conflicts: [], screen: { columns: 80, rows: 24 } })
+        .lines.join('\n');
     let taken = () => {};
     const typing = keyboard(stdin).subscribe((burst) => {
-      desk.takeAll(burst);
+      controller.takeAll(burst);
       taken();
     });
     onTestFinished(() => typing.unsubscribe());
@@ -61,7 +63,7 @@ describe('at the keyboard', () => {
     }
     return {
       al,
-      desk,
+      controller,
       type,
       mail: () =>
         box
@@ -72,13 +74,13 @@ describe('at the keyboard', () => {
   }
 
   it('edits a line, and sends each paste whole, marked or not', async () => {
-    const { desk, type, mail } = await seated();
+    const { controller, type, mail } = await seated();
     await type('\r', '世界🙂x', '\x7f', '\x01', 'q ', '\x1b[15~', '\x04', '\x05', '\n', 'b', '\r');
     await type('\x1b[200~one\r\r\tq', 'two\r\x1b[201~', '\r');
     expect(await type('\r', 'quit\rthree\r')).toContain('write to al (3 lines)');
     await type('\r', '\r', 'never', '\x1b');
     expect(mail()).toEqual(['q 世界🙂\nb', 'one\n\n\tqtwo', 'quit\nthree']);
-    expect(desk.isOpen).toBe(true);
+    expect(controller.isOpen).toBe(true);
   });
 
   it('keeps a message that is refused', async () => {

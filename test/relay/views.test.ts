@@ -1,6 +1,6 @@
 import { chmodSync } from 'node:fs';
 import { describe, expect, it, vi } from 'vitest';
-import { Desk } from '../../src/cli/top/desk.js';
+import { Controller } from '../../src/cli/top/controller.js';
 import { overview } from '../../src/cli/top/overview.js';
 import { writeLink } from '../../src/link/link-file.js';
 import { noteHeard, noteLinked } from '../../src/link/machines.js';
@@ -89,10 +89,12 @@ describe('an agent on another machine', () => {
     const { store, text, askUser } = await laptop();
     askUser();
     expect(text('recap')).toMatch(/api@build \(codex, ~\/shop\)\n mail 1 sent here.*api@build asked you/s);
-    const desk = new Desk(store, () => {});
+    const controller = new Controller(store, () => {});
     const screen = () =>
-      desk.picture({ overview: overview(store), conflicts: [], screen: { columns: 80, rows: 24 } }).lines.join('\n');
-    const after = (...inputs) => [screen(), desk.takeAll(inputs), screen()][2];
+      controller
+        .picture({ overview: overview(store), conflicts: [], screen: { columns: 80, rows: 24 } })
+        .lines.join('\n');
+    const after = (...inputs) => [screen(), controller.takeAll(inputs), screen()][2];
     expect(screen()).toContain('api@build asks');
     expect(after('yes', { name: 'return' })).not.toContain('FOR YOU');
     expect(after('and tag it', { name: 'return' })).toContain('Sent inbox:3 to api@build.');

@@ -1,13 +1,14 @@
 import { firstValueFrom } from 'rxjs';
 import { toJson } from '../../../operators/text.js';
 import { bodyWithin, heading, USER_FRAME } from '../../../streams/message.js';
-import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { SECOND } from '../../../streams/sensor.js';
 import { recipientNamed } from '../../mail/address.js';
 import { itemOf } from '../../mail/attention.js';
 import { awaitAnswer, type NoAnswer } from '../../mail/await-answer.js';
 import type { DraftOptions } from '../../mail/draft.js';
 import { confirmAnswer, ask as sendQuestion, stopWaiting } from '../../mail/questions.js';
 import { mutedFor } from '../../sessions/mute.js';
+import { MAX_WAIT } from '../../sharing/wait-for.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose, writeOut } from '../../system/output.js';
@@ -24,7 +25,6 @@ interface Options extends CommonOptions, Pick<DraftOptions, 'contentType'> {
 }
 
 const NO_ANSWER = 3;
-const MAX_WAIT = 24 * HOUR;
 
 export default async function ask(words: string[], options: Options): Promise<number> {
   const { to, wait } = options;

@@ -1,4 +1,4 @@
-import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { DAY, SECOND } from '../../../streams/sensor.js';
 import { arm, disarm, type KeepwarmState, review, WHY_OFF } from '../../../streams/sensors/keepwarm-state.js';
 import { loadConfig } from '../../config/load.js';
 import { cacheHistory, keepwarmOf, tellsCache } from '../../harnesses/cache-history.js';
@@ -17,7 +17,7 @@ import { keepwarmReport } from '../output/keepwarm-report.js';
 import { report } from '../output/report.js';
 import { withAgent } from '../with-agent.js';
 
-const MAX_DURATION = 7 * 24 * HOUR;
+const MAX_DURATION = 7 * DAY;
 
 export default function keepwarm(
   [typed = 'status', argument]: string[],

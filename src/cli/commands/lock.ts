@@ -38,7 +38,7 @@ export default async function lock([given = '', ...command]: string[], options: 
       worktree,
       command: shorten(oneLine(command.join(' ')), SHOWN_OF_COMMAND),
       timeout,
-      onBlocked: (obstacle) => diagnose(`waiting: ${obstacle}`),
+      onBlocked: (reason) => diagnose(`waiting: ${reason}`),
     });
     if ('reason' in held) return giveUp(options, held.reason, `the command was not run: ${held.detail}`);
     try {

@@ -1,11 +1,11 @@
-import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { DAY, SECOND } from '../../../streams/sensor.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { type CommonOptions, durationOf } from '../options.js';
 import { setMute } from '../set-mute.js';
 
 // The store keeps a waiting line no longer.
-const LONGEST = 7 * 24 * HOUR;
+const LONGEST = 7 * DAY;
 
 export default function mute([duration]: string[], options: CommonOptions & { for?: string }): Promise<void> {
   const text = durationOf(duration, '--for', options.for) ?? '30m';

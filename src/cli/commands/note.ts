@@ -1,5 +1,5 @@
 import { fstatSync, readSync } from 'node:fs';
-import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { SECOND } from '../../../streams/sensor.js';
 import { draftOf, MAX_BODY_BYTES } from '../../mail/draft.js';
 import type { Agent } from '../../sessions/agents/agents.js';
 import {
@@ -7,6 +7,7 @@ import {
   countNotes,
   getNote,
   listNotes,
+  MAX_LIFETIME,
   type Note,
   removeNote,
   setNote,
@@ -32,8 +33,6 @@ interface Options extends CommonOptions {
   readonly contentType?: string;
   readonly limit?: string;
 }
-
-const MAX_LIFETIME = 365 * 24 * HOUR;
 
 type Action = (key: string, options: Options, words: string[]) => Promise<number>;
 

@@ -1,4 +1,4 @@
-import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { DAY, SECOND } from '../../../streams/sensor.js';
 import { awaitRelay } from '../../link/settling.js';
 import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
@@ -10,7 +10,6 @@ import { recapSince } from '../recap/recap.js';
 import { recapLines } from '../recap/text.js';
 import { withStore } from '../with-agent.js';
 
-const DAY = 24 * HOUR;
 // Mail is kept for this long.
 const LONGEST = 30 * DAY;
 

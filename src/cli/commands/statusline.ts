@@ -1,8 +1,8 @@
-import { parseObject } from '../../harnesses/json.js';
 import { Store } from '../../store/store.js';
 import { BusyStoreError } from '../../store/store-error.js';
 import { statOf } from '../../system/files.js';
 import { readStdin } from '../../system/input.js';
+import { parseObject } from '../../system/json.js';
 import { isSwitchedOff } from '../../system/off-switch.js';
 import { writeOut } from '../../system/output.js';
 import { statePath } from '../../system/paths.js';

@@ -25,7 +25,7 @@ import { overlapData } from '../output/overlap-text.js';
 import { report } from '../output/report.js';
 import { bellRings } from '../top/bell.js';
 import { presentConflicts } from '../top/conflicts.js';
-import { Desk } from '../top/desk.js';
+import { Controller } from '../top/controller.js';
 import { frame } from '../top/frame.js';
 import { overview } from '../top/overview.js';
 import { fullScreen } from '../top/terminal.js';
@@ -73,17 +73,17 @@ function live(store: Store): Promise<void> {
     map(() => overview(store)),
     shareReplay({ bufferSize: 1, refCount: true }),
   );
-  const desk = new Desk(store, () => changes.next());
+  const controller = new Controller(store, () => changes.next());
   return untilStopped(
     fullScreen(({ inputs, screens, draw, ring }) => {
       const typing = inputs.pipe(
-        tap((burst) => desk.takeAll(burst)),
+        tap((burst) => controller.takeAll(burst)),
         startWith([]),
       );
       const drawing = combineLatest([overviews, conflicts, screens, typing]).pipe(
-        tap(([overview, conflicts, screen]) => draw(desk.picture({ overview, conflicts, screen }))),
+        tap(([overview, conflicts, screen]) => draw(controller.picture({ overview, conflicts, screen }))),
       );
-      return merge(drawing, overviews.pipe(bellRings(), tap(ring))).pipe(takeWhile(() => desk.isOpen));
+      return merge(drawing, overviews.pipe(bellRings(), tap(ring))).pipe(takeWhile(() => controller.isOpen));
     }),
   ).finally(surveys.close);
 }

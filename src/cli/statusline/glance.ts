@@ -8,7 +8,7 @@ import { isStalled } from '../../sessions/wakes/wakes.js';
 import type { Store } from '../../store/store.js';
 import { runningSensors } from '../../watcher/running-sensors.js';
 import { loadCheckpoint } from '../../watcher/sensor-state.js';
-import { lettersToPerson } from '../top/for-you.js';
+import { mailToPerson } from '../top/for-you.js';
 
 export interface Need {
   readonly name: string;
@@ -60,11 +60,11 @@ function conflictCount(store: Store, agent: Agent): number {
 
 function needs(store: Store, me: Agent | undefined): Need[] {
   const members = fleet(store);
-  const letters = lettersToPerson(store, new Set(members.map(({ agentId }) => agentId)));
+  const messages = mailToPerson(store, new Set(members.map(({ agentId }) => agentId)));
   const those = (reason: Need['reason'], test: (member: Member) => boolean): Need[] =>
     members.filter(test).map(({ name }) => ({ name, reason }));
   const writers = (reason: Need['reason'], isQuestion: boolean): Need[] =>
-    letters.filter((letter) => letter.open === isQuestion).map(({ from }) => ({ name: from, reason }));
+    messages.filter((mail) => mail.open === isQuestion).map(({ from }) => ({ name: from, reason }));
   const all = [
     // Its own prompt is on the same screen, and the line would outlast it.
     ...those('permission', ({ status, agentId }) => status === 'permission' && (!me || agentId !== me.id)),

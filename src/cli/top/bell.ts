@@ -4,7 +4,7 @@ import { needsOf } from './items.js';
 import type { Overview } from './overview.js';
 
 /** Emits when something needs the person that did not a moment ago. What was there at the start is no news. */
-export function newNeeds(): OperatorFunction<Overview, unknown> {
+function newNeeds(): OperatorFunction<Overview, unknown> {
   return pipe(
     map(needsOf),
     pairwise(),

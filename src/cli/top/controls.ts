@@ -76,7 +76,7 @@ export function press({ note: _, ...view }: View, key: Key, items: readonly Item
     case 't':
       return { view: here, action: { do: 'jump', item } };
     case 'x':
-      return item.letter ? { view: here, action: { do: 'dismiss', item } } : { view };
+      return item.mail ? { view: here, action: { do: 'dismiss', item } } : { view };
     default:
       return { view };
   }
@@ -101,10 +101,10 @@ export function hints({ writingTo, page }: View, item: Item | undefined): [strin
   }
   const all: [string, string | false][] = [
     ['↑↓', !!item && 'select'],
-    ['enter', !!item && (item.letter ? 'answer' : 'write')],
-    ['l', !!item && (page === undefined ? (item.letter ? 'read' : 'lines') : 'back')],
+    ['enter', !!item && (item.mail ? 'answer' : 'write')],
+    ['l', !!item && (page === undefined ? (item.mail ? 'read' : 'lines') : 'back')],
     ['t', !!item?.row && !item.row.machine && 'tmux pane'],
-    ['x', !!item?.letter && !item.letter.open && 'dismiss'],
+    ['x', !!item?.mail && !item.mail.open && 'dismiss'],
     ['q', 'quit'],
   ];
   return all.filter((hint): hint is [string, string] => !!hint[1]);

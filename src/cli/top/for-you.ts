@@ -8,7 +8,7 @@ import { loginName } from '../../sessions/agents/identity.js';
 import type { Store } from '../../store/store.js';
 
 /** A message to the person. */
-export interface Letter {
+export interface MailToPerson {
   readonly id: string;
   readonly at: number;
   readonly from: string;
@@ -22,7 +22,7 @@ export interface Letter {
 const MAX_UNREAD = 100;
 
 /** Open questions, read or not, and then unread mail. Oldest first, so that a new one moves none of its kind. */
-export function lettersToPerson(store: Store, live: ReadonlySet<number | undefined>): Letter[] {
+export function mailToPerson(store: Store, live: ReadonlySet<number | undefined>): MailToPerson[] {
   const person = agentNamed(store, loginName());
   if (!person) return [];
   const awaited = new Set(waits(store).map(({ questionId }) => questionId));

@@ -7,7 +7,7 @@ import { paint } from '../output/colour.js';
 import { ledgerLines } from '../output/ledger-text.js';
 import { overlapCells } from '../output/overlap-text.js';
 import { agentTable } from './agent-table.js';
-import type { Letter } from './for-you.js';
+import type { MailToPerson } from './for-you.js';
 import type { Happening } from './happenings.js';
 import { type Cell, clipped, grid, padded, truncate, widthOf } from './layout.js';
 import { needsPerson, type Overview } from './overview.js';
@@ -38,11 +38,7 @@ export function frame(
 
   if (forYou.length > 0) {
     const share = Math.max(2, Math.floor(room() / 3), room() - agents.length - ended.length - 3);
-    lines.push(
-      margin + paint('bold', 'FOR YOU'),
-      ...pointAt(letterLines(forYou, width, now), selected ?? 0, share),
-      '',
-    );
+    lines.push(margin + paint('bold', 'FOR YOU'), ...pointAt(mailLines(forYou, width, now), selected ?? 0, share), '');
   }
   if (agents.length === 0) lines.push('No agent is live. Run attend init, then start one.');
   if (agents.length + ended.length > 0) {
@@ -96,8 +92,8 @@ export function headline({ agents: all, forYou }: Overview, conflicts: number): 
   ].join(' · ');
 }
 
-function letterLines(letters: readonly Letter[], columns: number, now: number): string[] {
-  const cells = letters.map(({ at, from, open, fyi, text }): Cell[] => [
+function mailLines(messages: readonly MailToPerson[], columns: number, now: number): string[] {
+  const cells = messages.map(({ at, from, open, fyi, text }): Cell[] => [
     [age(now - at).padStart(3), 'dim'],
     [`${truncate(oneLine(from), 16)} ${open ? 'asks' : 'says'}`, open ? 'red' : fyi ? 'dim' : 'yellow'],
     [text],

@@ -1,4 +1,4 @@
-import type { Letter } from './for-you.js';
+import type { MailToPerson } from './for-you.js';
 import { type Ended, needsPerson, type Overview, type Row } from './overview.js';
 
 /** What can be selected: mail to the person, a live agent, or one that has ended. */
@@ -6,7 +6,7 @@ export interface Item {
   readonly key: string;
   /** The agent's; for mail, the sender's. */
   readonly name: string;
-  readonly letter?: Letter;
+  readonly mail?: MailToPerson;
   /** Missing if that agent is not live. */
   readonly row?: Row;
   readonly ended?: Ended;
@@ -18,11 +18,11 @@ export function itemsOf({ forYou, agents, ended }: Overview): Item[] {
   const namesakesBefore = (row: Row, index: number): number =>
     agents.slice(0, index).filter(({ name, unread }) => name === row.name && unread === null).length;
   return [
-    ...forYou.map((letter) => ({
-      key: letter.id,
-      name: letter.from,
-      letter,
-      row: agents.find(({ name, unread }) => name === letter.from && unread !== null),
+    ...forYou.map((mail) => ({
+      key: mail.id,
+      name: mail.from,
+      mail,
+      row: agents.find(({ name, unread }) => name === mail.from && unread !== null),
     })),
     ...agents.map((row, index) => ({
       key: row.unread === null ? `session ${namesakesBefore(row, index)} ${row.name}` : `agent ${row.name}`,

@@ -17,7 +17,7 @@ export function keyboard(stdin: NodeJS.ReadableStream): Observable<Input[]> {
 }
 
 /** A long paste comes in several bursts, so the reader remembers that it is inside one. */
-export function pasteReader(): (burst: readonly Key[]) => Input[] {
+function pasteReader(): (burst: readonly Key[]) => Input[] {
   let pasted: string | undefined;
   const isBreak = (key?: Key): boolean => key?.sequence === '\r';
   const isText = ({ sequence = '' }: Key): boolean => /^[\P{Cc}\r\n\t]+$/u.test(sequence);

@@ -11,7 +11,7 @@ import { type HoldUps, holdUpsOf } from '../../sessions/hold-ups.js';
 import { mutedUntil } from '../../sessions/mute.js';
 import { heldText, type Ledger, ledger, partOf } from '../../sharing/ledger.js';
 import type { Store } from '../../store/store.js';
-import { type Letter, lettersToPerson } from './for-you.js';
+import { type MailToPerson, mailToPerson } from './for-you.js';
 import { type Happening, latestHappenings } from './happenings.js';
 import { paneOf } from './tmux.js';
 
@@ -51,7 +51,7 @@ export interface Ended {
 }
 
 export interface Overview extends Ledger {
-  readonly forYou: readonly Letter[];
+  readonly forYou: readonly MailToPerson[];
   readonly agents: readonly Row[];
   readonly ended: readonly Ended[];
   readonly latest: readonly Happening[];
@@ -81,7 +81,7 @@ export function overview(store: Store): Overview {
     unread,
   }));
   const live = new Set(members.map(({ agentId }) => agentId));
-  return { forYou: lettersToPerson(store, live), agents, ended, ...shared, latest: latestHappenings(store), link };
+  return { forYou: mailToPerson(store, live), agents, ended, ...shared, latest: latestHappenings(store), link };
 }
 
 function rowOf(store: Store, member: Member, blocked: readonly Wait[], part: Ledger): Row {

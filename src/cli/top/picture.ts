@@ -57,21 +57,21 @@ function rule(title: string, columns: number): string {
   return paint('cyan', label + '─'.repeat(Math.max(0, columns - widthOf(label))));
 }
 
-function quoted({ letter }: Item, columns: number, limit: number): string[] {
-  if (!letter) return [];
-  const lines = wrapped(head(letter.text, limit), columns - 2).map((line) => `${paint('dim', '│')} ${line}`);
-  return letter.text.length > limit ? [...lines, paint('dim', `… the rest: attend inbox ${letter.id}`)] : lines;
+function quoted({ mail }: Item, columns: number, limit: number): string[] {
+  if (!mail) return [];
+  const lines = wrapped(head(mail.text, limit), columns - 2).map((line) => `${paint('dim', '│')} ${line}`);
+  return mail.text.length > limit ? [...lines, paint('dim', `… the rest: attend inbox ${mail.id}`)] : lines;
 }
 
 function page(item: Item, scene: Scene, rows: number): { lines: string[]; pages: number } {
   const { overview, conflicts, screen, view, recent, now } = scene;
-  const { name, row, ended, letter } = item;
+  const { name, row, ended, mail } = item;
   const { columns } = screen;
   const agent = row ?? ended;
   const facts = [agent?.harness, agent?.project && withTilde(agent.project), row?.branch, row?.status ?? 'not live'];
   const hanging = (label: string, text: string): string[] =>
     wrapped(text, columns - 7).map((line, i) => paint('dim', (i === 0 ? label : '').padEnd(7)) + line);
-  const others = recent.filter(({ at, agent }) => at !== letter?.at || agent !== name);
+  const others = recent.filter(({ at, agent }) => at !== mail?.at || agent !== name);
   const about = {
     now: row && holdUps(row, now).join(' · '),
     doing: row?.doing,
@@ -79,7 +79,7 @@ function page(item: Item, scene: Scene, rows: number): { lines: string[]; pages:
   };
   const content = [
     ...Object.entries(about).flatMap(([label, text]) => (text ? hanging(label, text) : [])),
-    ...(letter ? ['', paint('bold', `${letter.id}, ${age(now - letter.at)} ago`)] : []),
+    ...(mail ? ['', paint('bold', `${mail.id}, ${age(now - mail.at)} ago`)] : []),
     ...quoted(item, columns, MAX_WRAPPED),
     '',
     ...others.flatMap(({ at, agent, to, text }) =>
@@ -106,7 +106,7 @@ function editorBox(to: Item, { typed, screen, view }: Scene): Required<Picture> 
   const all = [...before, ...fold(current + head(typed.after, room * width))];
   const first = Math.max(0, Math.min(before.length - Math.floor(room / 2), all.length - room));
   const count = (typed.before + typed.after).split('\n').length;
-  const title = `${to.letter ? 'answer' : 'write to'} ${to.name}${count > 1 ? ` (${count} lines)` : ''}`;
+  const title = `${to.mail ? 'answer' : 'write to'} ${to.name}${count > 1 ? ` (${count} lines)` : ''}`;
   const question = view.page === undefined ? clipped(quoted(to, columns, 2 * room * columns), room) : [];
   const text = all.slice(first, first + room).map((line, i) => (i === 0 ? paint('bold', PROMPT) : '  ') + line);
   return {

@@ -1,9 +1,7 @@
 import { join } from 'node:path';
+import { CLOCK_SLACK } from '../../system/files.js';
 import { statsOf } from './capture.js';
 import type { Seen, Side } from './side.js';
-
-// File times come from a coarser clock than ours.
-const CLOCK_SLACK = 20;
 
 /**
  * All of a side that bears on its merge with another, so that an edit elsewhere costs no snapshot and no merge.

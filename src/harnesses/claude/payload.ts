@@ -1,6 +1,6 @@
+import { countOf, type Json, listOf, objectOf, textOf } from '../../system/json.js';
 import { awaitingOf } from '../approval.js';
 import { commonEvent, DOORBELL_TEXT, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
-import { countOf, type Json, listOf, objectOf, textOf } from '../json.js';
 import { ranToEnd } from './results.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {

@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { SessionStatus } from '../../sessions/sessions.js';
 import { listFolder, modifiedAt, readText } from '../../system/files.js';
+import { numberOf, parseObject, textOf } from '../../system/json.js';
 import { isAlive, stampOf } from '../../system/processes/process-identity.js';
-import { numberOf, parseObject, textOf } from '../json.js';
 
 /** A running Claude Code session, as its own registry has it. */
 export interface Registered {

@@ -1,5 +1,5 @@
+import { isObject, listOf, objectOf, parseObject, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { isObject, listOf, objectOf, parseObject, timeOf } from '../json.js';
 
 const MAX_ROWS = 200;
 

@@ -1,7 +1,7 @@
 import { HOUR, MINUTE } from '../../../streams/sensor.js';
 import type { Usage } from '../../../streams/usage.js';
+import { countOf, type Json, listOf, objectOf, parseObject, textOf, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { countOf, type Json, listOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 interface Row {
   readonly usage: Usage;

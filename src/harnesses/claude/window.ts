@@ -1,9 +1,9 @@
 import { homedir } from 'node:os';
 import { join, resolve } from 'node:path';
 import { variablesOf } from '../../sessions/sessions.js';
+import { type Json, numberOf, objectOf, parseObject } from '../../system/json.js';
 import { flagsOf } from '../../system/processes/process-flags.js';
 import type { CompactionPoint, CompactionPoints } from '../compaction.js';
-import { type Json, numberOf, objectOf, parseObject } from '../json.js';
 import { plainModel } from '../prices.js';
 import { positive, settingsReader } from '../settings-reader.js';
 import { claudeFolder } from './registry.js';

@@ -1,7 +1,7 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join } from 'node:path';
+import { type Json, objectOf } from '../../system/json.js';
 import { withTilde } from '../../system/paths.js';
-import { type Json, objectOf } from '../json.js';
 import type { Finding, Installed, PlacedHook } from '../setup.js';
 import { checkSandbox } from './sandbox.js';
 

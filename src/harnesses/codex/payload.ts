@@ -1,6 +1,6 @@
+import { type Json, objectOf, textOf } from '../../system/json.js';
 import { awaitingOf } from '../approval.js';
 import { commonEvent, type HookEvent, type Moment, patchedFiles, type ToolUse } from '../hook-event.js';
-import { type Json, objectOf, textOf } from '../json.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',

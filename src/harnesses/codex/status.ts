@@ -1,7 +1,7 @@
 import type { Session } from '../../sessions/sessions.js';
+import { objectOf, parseObject, textOf, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
 import type { Sighted } from '../harness.js';
-import { objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 const ENDINGS = ['task_complete', 'turn_aborted'];
 const TURN_EVENTS = [...ENDINGS, 'task_started', 'token_count'];

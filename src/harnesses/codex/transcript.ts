@@ -1,6 +1,6 @@
 import type { Usage } from '../../../streams/usage.js';
+import { countOf, objectOf, parseObject, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { countOf, objectOf, parseObject, timeOf } from '../json.js';
 
 export function usage(transcript: string): Usage | undefined {
   for (const line of linesFromEnd(transcript, ['"token_count"'])) {

@@ -1,4 +1,5 @@
 import type { Awaiting } from '../../sessions/sessions.js';
+import { type Json, objectOf, parseObject, textOf } from '../../system/json.js';
 import { awaitingOf } from '../approval.js';
 import {
   type Answer,
@@ -11,7 +12,6 @@ import {
   required,
   type ToolUse,
 } from '../hook-event.js';
-import { type Json, objectOf, parseObject, textOf } from '../json.js';
 import { transcriptOf } from './transcript.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {

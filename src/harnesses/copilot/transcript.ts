@@ -2,9 +2,9 @@ import { homedir } from 'node:os';
 import { join } from 'node:path';
 import type { Usage } from '../../../streams/usage.js';
 import type { Session } from '../../sessions/sessions.js';
+import { countOf, type Json, objectOf, parseObject, textOf, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
 import type { Sighted } from '../harness.js';
-import { countOf, type Json, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 // The share of a model's prompt limit at which Copilot starts to compact.
 const COMPACTS_AT = 0.8;

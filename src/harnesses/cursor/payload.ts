@@ -1,5 +1,5 @@
+import { type Json, listOf, objectOf, textOf } from '../../system/json.js';
 import { type Answer, fileUse, type HookEvent, type Moment, momentOf, required, type ToolUse } from '../hook-event.js';
-import { type Json, listOf, objectOf, textOf } from '../json.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   sessionStart: 'start',

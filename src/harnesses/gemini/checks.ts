@@ -1,8 +1,8 @@
 import { realpathSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { statOf } from '../../system/files.js';
+import { listOf, objectOf } from '../../system/json.js';
 import { isInside, statePath, withTilde } from '../../system/paths.js';
-import { listOf, objectOf } from '../json.js';
 import type { Finding, Installed } from '../setup.js';
 
 export function checks(installed: Installed): Finding[] {

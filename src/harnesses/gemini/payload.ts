@@ -1,7 +1,7 @@
 import type { Awaiting } from '../../sessions/sessions.js';
+import { type Json, listOf, objectOf, textOf } from '../../system/json.js';
 import { awaitingOf } from '../approval.js';
 import { commonEvent, fileUse, type HookEvent, type Moment, type ToolUse } from '../hook-event.js';
-import { type Json, listOf, objectOf, textOf } from '../json.js';
 
 export const MOMENTS: Readonly<Record<string, Moment>> = {
   SessionStart: 'start',

@@ -1,7 +1,7 @@
 import type { Session } from '../../sessions/sessions.js';
+import { type Json, parseObject, textOf, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
 import type { Sighted } from '../harness.js';
-import { type Json, parseObject, textOf, timeOf } from '../json.js';
 
 // The calls that Esc has cancelled are written again after the row that tells of it.
 const ROWS_AFTER_ENDING = 12;

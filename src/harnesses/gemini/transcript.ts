@@ -1,6 +1,6 @@
 import type { Usage } from '../../../streams/usage.js';
+import { countOf, objectOf, parseObject, textOf, timeOf } from '../../system/json.js';
 import { linesFromEnd } from '../../system/tail.js';
-import { countOf, objectOf, parseObject, textOf, timeOf } from '../json.js';
 
 const WINDOW = 1_048_576;
 const GEMMA_WINDOW = 256_000;

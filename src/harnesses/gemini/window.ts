@@ -2,8 +2,8 @@ import { homedir } from 'node:os';
 import { dirname, join } from 'node:path';
 import { parse } from 'jsonc-parser';
 import { variablesOf } from '../../sessions/sessions.js';
+import { objectOf } from '../../system/json.js';
 import { type CompactionPoints, lateAt } from '../compaction.js';
-import { objectOf } from '../json.js';
 import { positive, settingsReader } from '../settings-reader.js';
 
 const DEFAULT_THRESHOLD = 0.5;

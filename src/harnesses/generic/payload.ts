@@ -1,8 +1,8 @@
 import { resolve } from 'node:path';
 import type { GenericHookInput } from '../../library/generic-hook.js';
+import { type Json, numberOf, objectOf, textOf } from '../../system/json.js';
 import { isAlive, stampOf } from '../../system/processes/process-identity.js';
 import { type HookEvent, type Moment, momentOf, required, type ToolUse } from '../hook-event.js';
-import { type Json, numberOf, objectOf, textOf } from '../json.js';
 
 export const MOMENTS: Readonly<Record<GenericHookInput['event'], Moment>> = {
   start: 'start',

@@ -1,3 +1,4 @@
+import { type Json, numberOf, objectOf, textOf } from '../../system/json.js';
 import { awaitingOf } from '../approval.js';
 import {
   type Answer,
@@ -8,7 +9,6 @@ import {
   patchedFiles,
   type ToolUse,
 } from '../hook-event.js';
-import { type Json, numberOf, objectOf, textOf } from '../json.js';
 import { usageIn } from './usage.js';
 
 // OpenCode has no hooks. These payloads come from plugin.mjs, in the form that the launcher can read.

@@ -1,5 +1,5 @@
 import type { Usage } from '../../../streams/usage.js';
-import { countOf, type Json, objectOf, textOf } from '../json.js';
+import { countOf, type Json, objectOf, textOf } from '../../system/json.js';
 
 const MAX_OUTPUT = 32_000;
 const MAX_RESERVED = 20_000;

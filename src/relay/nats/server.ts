@@ -18,7 +18,7 @@ import {
 } from '@nats-io/transport-node';
 import type * as z from 'zod';
 import { messageOf } from '../../../streams/format.js';
-import { HOUR, SECOND } from '../../../streams/sensor.js';
+import { DAY, SECOND } from '../../../streams/sensor.js';
 import type { Link } from '../../link/link-file.js';
 import { encode, type packetSchema } from '../wire.js';
 import { tlsOptions } from './tls.js';
@@ -87,7 +87,7 @@ export async function openServer(connection: NatsConnection, { urls, moreUrls }:
       retention: RetentionPolicy.Workqueue,
       // What is dropped is sent again.
       discard: DiscardPolicy.Old,
-      max_age: nanos(7 * 24 * HOUR),
+      max_age: nanos(7 * DAY),
       max_bytes: 256 * MIB,
       num_replicas: replicas,
     });

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { FRESH_FOR, recordedChanges } from '../../link/changed-paths.js';
+import { FRESH_FOR, MAX_FILES, recordedChanges } from '../../link/changed-paths.js';
 import { clonesOf, marksOf } from '../../link/machines.js';
 import { presences } from '../../sessions/presence.js';
 import { ring } from '../../store/doorbell.js';
@@ -12,7 +12,6 @@ import { fitting, isProjectPath, projectPath } from './paths.js';
 
 const MAX_GROUPS = 1000;
 const MAX_AGENTS = 100;
-const MAX_FILES = 2000;
 
 const commit = z.string().regex(/^[0-9a-f]{12}$/);
 

@@ -1,7 +1,7 @@
 import { messageOf } from '../../../streams/format.js';
 import { environmentOf, harnessNamed, lastUsageOf, statusOf } from '../../harnesses/index.js';
-import { type Claimed, isClaimable } from '../../mail/claims.js';
 import { mailWaiting } from '../../mail/mailbox.js';
+import { type Claimed, isClaimable } from '../../store/row-claims.js';
 import type { Store } from '../../store/store.js';
 import { logFailure } from '../../system/failure-log.js';
 import { agentById } from '../agents/agents.js';

@@ -1,10 +1,10 @@
 import { join } from 'node:path';
 import { age, messageOf } from '../../../streams/format.js';
-import { HOUR, MINUTE } from '../../../streams/sensor.js';
+import { DAY, MINUTE } from '../../../streams/sensor.js';
 import type { Installable } from '../../harnesses/harness.js';
-import { listOf } from '../../harnesses/json.js';
 import type { PlacedHook } from '../../harnesses/setup.js';
 import { listFolder, modifiedAt, statOf } from '../../system/files.js';
+import { listOf } from '../../system/json.js';
 import { withTilde } from '../../system/paths.js';
 import type { Place } from '../../system/place.js';
 import { readExactly } from '../changes.js';
@@ -27,7 +27,7 @@ interface Installation {
 }
 
 // The store forgets old sessions, so an old transcript proves nothing.
-const REMEMBERED = 7 * 24 * HOUR;
+const REMEMBERED = 7 * DAY;
 // A session's first hooks come a moment before its transcript does.
 const HEAD_START = MINUTE;
 

@@ -1,5 +1,5 @@
 import { age, messageOf, plural } from '../../../streams/format.js';
-import { HOUR } from '../../../streams/sensor.js';
+import { DAY } from '../../../streams/sensor.js';
 import { ensureRelay } from '../../link/launch.js';
 import { isExposed, type Link, readLink } from '../../link/link-file.js';
 import { isLinked, type MachineStatus } from '../../link/machine-status.js';
@@ -14,7 +14,7 @@ import { withTilde } from '../../system/paths.js';
 import { type Check, ok, problem, warning } from './check.js';
 
 const SUBJECT = 'link';
-const RECENT = 24 * HOUR;
+const RECENT = DAY;
 
 /** Nothing on a machine that is not linked. It opens no connection itself: the relay knows how things stand. */
 export async function checkLink(isStoreSound: boolean): Promise<Check[]> {

@@ -1,6 +1,6 @@
 import { spawnSync } from 'node:child_process';
 import { age, messageOf } from '../../../streams/format.js';
-import { HOUR } from '../../../streams/sensor.js';
+import { DAY } from '../../../streams/sensor.js';
 import { loadConfig } from '../../config/load.js';
 import { isTrusted } from '../../config/trust.js';
 import { failureLogPath, loggedFailures } from '../../system/failure-log.js';
@@ -13,7 +13,7 @@ import { launched, launcherPath } from '../launcher.js';
 import { isExecutable, isOnPath } from '../programs.js';
 import { type Check, ok, problem, warning } from './check.js';
 
-const RECENT = 24 * HOUR;
+const RECENT = DAY;
 
 export function checkLauncher(hasPlugin: boolean): Check {
   const [subject, path, entry] = ['launcher', withTilde(launcherPath()), launched('entry')];

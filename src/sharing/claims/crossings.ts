@@ -111,12 +111,12 @@ export function reportEdits(store: Store, editor: Editor, edits: readonly Crossi
     const news = group.filter((edit) => !isTold('edit', subject(edit)));
     if (news.length === 0) continue;
     markTold(store, agentId, 'edit', news.map(subject));
-    const deed = `${editor.name} edited ${someOf(filesIn(news))} in ${shown(withTilde(worktree))}`;
-    const line = { magnitude: 3, text: `${deed}, inside your claim ${shown(claim.glob)}` };
+    const edited = `${editor.name} edited ${someOf(filesIn(news))} in ${shown(withTilde(worktree))}`;
+    const line = { magnitude: 3, text: `${edited}, inside your claim ${shown(claim.glob)}` };
     const id = addEntry(store, { agentId, worktree: claim.worktree }, 'overlap', line, 'queued');
     queueNotices(store, agentId, { sensor: 'overlap', magnitude: 3, observations: [{ ...line, id }] }, false);
     closeGate(agentId);
-    const text = `${deed}, inside the claim ${shown(claim.glob)} of ${claim.agent}`;
+    const text = `${edited}, inside the claim ${shown(claim.glob)} of ${claim.agent}`;
     store.afterCommit(() => reportInconsistency(store, 'claim-crossed', editor.project ?? '', text));
   }
 }

@@ -19,7 +19,7 @@ export interface LockRequest {
   readonly timeout: number;
   readonly signal?: AbortSignal;
   /** Is told what stands in the way, once. */
-  onBlocked?(obstacle: string): void;
+  onBlocked?(reason: string): void;
 }
 
 /** It is held until it is released, or until every process that has its lifeline has ended. */
@@ -59,7 +59,7 @@ export async function takeLock(store: Store, me: Agent, request: LockRequest): P
     before = ahead(store, lock, place);
     if (!isTold && recordedHolds(store, lock).length > 0) {
       isTold = true;
-      onBlocked?.(obstacle(store, lock, place));
+      onBlocked?.(whyBlocked(store, lock, place));
     }
     return undefined;
   }
@@ -68,7 +68,7 @@ export async function takeLock(store: Store, me: Agent, request: LockRequest): P
   try {
     outcome = await waitFor(store, me, { ...lock, timeout, signal, lifeline: lifeline.name }, attempt);
     if ('value' in outcome) return heldLock(store, outcome.value, lifeline);
-    return outcome.reason === 'timeout' ? { ...outcome, detail: obstacle(store, lock, place) } : outcome;
+    return outcome.reason === 'timeout' ? { ...outcome, detail: whyBlocked(store, lock, place) } : outcome;
   } finally {
     if (!outcome || !('value' in outcome)) lifeline.end();
   }
@@ -94,7 +94,7 @@ function heldLock(store: Store, id: number, lifeline: Lifeline): HeldLock {
 const ahead = (store: Store, lock: Lock, place = Infinity): number =>
   waiters(store, lock).filter(({ id }) => id < place).length;
 
-function obstacle(store: Store, lock: Lock, place?: number): string {
+function whyBlocked(store: Store, lock: Lock, place?: number): string {
   const [holder] = holds(store, lock);
   const count = ahead(store, lock, place);
   const queue = count > 0 ? `, with ${count} waiting ahead of you` : '';

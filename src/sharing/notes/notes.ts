@@ -1,9 +1,12 @@
 import { oneLine } from '../../../operators/text.js';
+import { DAY } from '../../../streams/sensor.js';
 import type { Draft } from '../../mail/draft.js';
 import type { Agent } from '../../sessions/agents/agents.js';
 import { ring } from '../../store/doorbell.js';
 import type { Store } from '../../store/store.js';
 import { InputError } from '../../system/errors.js';
+
+export const MAX_LIFETIME = 365 * DAY;
 
 export type NoteValue = Pick<Draft, 'content' | 'contentType'>;
 

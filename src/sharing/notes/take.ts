@@ -1,5 +1,5 @@
-import { type Claimed, isClaimable } from '../../mail/claims.js';
 import { ring } from '../../store/doorbell.js';
+import { type Claimed, isClaimable } from '../../store/row-claims.js';
 import type { Store } from '../../store/store.js';
 import { isAlive, stampOf } from '../../system/processes/process-identity.js';
 import { checkedKey, type Note, noteById, WITH_PREFIX } from './notes.js';

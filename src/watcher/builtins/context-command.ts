@@ -3,7 +3,7 @@ import { SECOND } from '../../../streams/sensor.js';
 import type { ContextReading } from '../../../streams/usage.js';
 import { loadConfig } from '../../config/load.js';
 import { isTrusted } from '../../config/trust.js';
-import { numberOf, parseObject } from '../../harnesses/json.js';
+import { numberOf, parseObject } from '../../system/json.js';
 import type { Place } from '../../system/place.js';
 import { run } from '../../system/processes/run.js';
 

@@ -1,13 +1,12 @@
 import { changedByBoth, type OwnWork } from '../../git/merge/own-work.js';
 import { unchecked } from '../../git/merge/verdict.js';
 import type { Changes, RemoteChanges } from '../../link/changed-paths.js';
+import { MAX_FILES } from '../../link/changed-paths.js';
 import type { Occupant } from './occupants.js';
 import type { Overlap } from './survey.js';
 
 type Authors = (worktree: string, file: string) => readonly Occupant[];
 
-// No more could be told to other machines, and finding each one's authors has a cost.
-const MAX_FILES = 2000;
 const MAX_COMMITS = 200;
 
 /** A worktree's changes, by who made them. */

@@ -11,7 +11,7 @@ import type { Store } from '../../store/store.js';
 import { receiptLines } from '../output/mail-text.js';
 import { type Action, press, START, selection, type View } from './controls.js';
 import { Editor } from './editor.js';
-import type { Letter } from './for-you.js';
+import type { MailToPerson } from './for-you.js';
 import { recentLines } from './happenings.js';
 import { type Item, itemsOf } from './items.js';
 import type { Input } from './keyboard.js';
@@ -22,7 +22,7 @@ import { jumpTo } from './tmux.js';
 export type World = Pick<Scene, 'overview' | 'conflicts' | 'screen'>;
 
 /** Carries out what the keys ask for. They act on the rows as they were last drawn. */
-export class Desk {
+export class Controller {
   isOpen = true;
   private view: View = START;
   private items: readonly Item[] = [];
@@ -79,32 +79,32 @@ export class Desk {
     if (action.do === 'dismiss') this.dismiss(action.item);
   }
 
-  private send({ name, letter, row }: Item): void {
+  private send({ name, mail, row }: Item): void {
     const { store } = this;
     const text = this.editor.text.trimEnd();
     if (text === '') return;
     if (row?.unread === null) throw new Error(`${name} runs without attend, so it gets no mail`);
     const [me, draft] = [thePerson(store), draftOf(text, {})];
-    const receipt = letter
-      ? reply(store, me, letter.id, draft)
+    const receipt = mail
+      ? reply(store, me, mail.id, draft)
       : send(store, me, { agent: recipientNamed(store, name) }, draft);
     this.editor.clear();
     this.view = {
       ...this.view,
-      page: letter ? undefined : this.view.page,
+      page: mail ? undefined : this.view.page,
       note: { text: receiptLines(receipt).join(' ') },
     };
-    if (letter) this.markRead(letter);
+    if (mail) this.markRead(mail);
     this.onChange();
   }
 
-  private dismiss({ letter, name }: Item): void {
-    if (letter?.open) throw new Error(`${name} still wants an answer`);
-    if (letter) this.markRead(letter);
+  private dismiss({ mail, name }: Item): void {
+    if (mail?.open) throw new Error(`${name} still wants an answer`);
+    if (mail) this.markRead(mail);
     this.onChange();
   }
 
-  private markRead({ id }: Letter): void {
+  private markRead({ id }: MailToPerson): void {
     const person = thePerson(this.store);
     claimMessage(this.store, person.id, visibleMessage(this.store, person.id, id).id).confirm();
   }

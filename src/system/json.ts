@@ -1,4 +1,4 @@
-// The clients' payloads and files grow and change. These read the fields that attend needs and ignore the rest.
+// Other programs' payloads and files grow and change. These read the fields that attend needs and ignore the rest.
 
 export type Json = Readonly<Record<string, unknown>>;
 
