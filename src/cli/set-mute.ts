@@ -19,7 +19,10 @@ export function setMute(options: CommonOptions, duration: number | null): Promis
     const session = sessionOf(store, id);
     if (!session) {
       const command = duration ? 'mute' : 'unmute';
-      throw new InputError(`${name} has no session to ${command}: name an agent with --agent; attend peers lists them`);
+      const hint = options.agent
+        ? "only a client's session can be muted"
+        : 'name an agent with --agent; attend peers lists them';
+      throw new InputError(`${name} has no session to ${command}: ${hint}`);
     }
     const until = duration && Date.now() + duration;
     store.writeDurably(() => updateSession(store, id, { muteEndsAt: until }));

@@ -217,3 +217,13 @@ describe('bad input', () => {
     expect(contents(box.json('attention --agent bo'))).toEqual(['kept']);
   });
 });
+
+it('a reply to a question that was not read is told its id', () => {
+  const { box } = setUp();
+  box.attend('ask --to bo port? --agent al');
+  expect(box.attend('reply 8080 --agent bo')).toMatchObject({
+    code: 2,
+    err: expect.stringMatching(/al's question.* --re inbox:1\n/),
+  });
+  expect(box.attend('reply --re inbox:1 8080 --agent bo').code).toBe(0);
+});

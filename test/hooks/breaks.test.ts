@@ -29,6 +29,7 @@ describe('a clean merge that breaks', () => {
       code: 0,
       out: expect.stringContaining('api (api) removed fetchUser (users.js), which web (web) uses in page.js:1'),
     });
+    expect(box.attend('recap').out).toMatch(/\n {2}break +api \(api\) removed fetchUser/);
     expect(box.json('overlap --agent web', { cwd: trees.web })).toMatchObject({
       overlaps: [],
       breaks: [{ name: 'fetchUser', file: 'users.js', usedIn: 'page.js', line: 1, removedBy: { agents: ['api'] } }],

@@ -41,7 +41,9 @@ export default async function doctor(_args: string[], options: CommonOptions): P
   const problems = checks.filter(({ status }) => status === 'problem').length;
   const verdict = problems > 0 ? plural(problems, 'problem') : 'No problems';
   const failure = problems > 0 && { success: false, error: verdict };
-  await report(options, { ...failure, checks }, () => [...checks.flatMap(lines), '', `${verdict}.`]);
+  const warnings = checks.filter(({ status }) => status === 'warning').length;
+  const summary = `${verdict}.${warnings > 0 ? ` ${plural(warnings, 'warning')}.` : ''}`;
+  await report(options, { ...failure, checks }, () => [...checks.flatMap(lines), '', summary]);
   return problems > 0 ? 1 : 0;
 }
 

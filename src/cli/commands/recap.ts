@@ -4,7 +4,7 @@ import { asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';
 import { diagnose } from '../../system/output.js';
 import type { CommonOptions } from '../options.js';
-import { overlapData } from '../output/overlap-text.js';
+import { breakData, overlapData } from '../output/overlap-text.js';
 import { report } from '../output/report.js';
 import { recapSince } from '../recap/recap.js';
 import { recapLines } from '../recap/text.js';
@@ -19,7 +19,8 @@ export default function recap(_args: string[], options: CommonOptions & { since?
     await awaitRelay(store);
     // Git dates a commit to the second.
     const found = await recapSince(store, Math.floor((Date.now() - span) / SECOND) * SECOND);
-    const outstanding = { ...found.outstanding, conflicts: found.outstanding.conflicts.map(overlapData) };
+    const { conflicts, breaks } = found.outstanding;
+    const outstanding = { ...found.outstanding, conflicts: conflicts.map(overlapData), breaks: breaks.map(breakData) };
     await report(options, { ...found, outstanding }, () => recapLines(found));
     for (const problem of found.problems) diagnose(problem);
     if (span > DAY) diagnose('builds, and which agent made a commit, are kept for only a day');

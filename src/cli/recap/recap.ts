@@ -17,7 +17,7 @@ import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
 import { locate } from '../../system/place.js';
 import { type Build, buildsSince } from '../../watcher/builds.js';
-import { type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
+import { type Breakage, type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
 import { overview } from '../top/overview.js';
 import { type SignedCommit, signedCommits } from './commits.js';
 import { remoteWorkers } from './elsewhere.js';
@@ -29,6 +29,7 @@ interface Findings {
   readonly commits: SignedCommit[];
   readonly builds: (BuildRun & { readonly agentId: number | null })[];
   readonly conflicts: Overlap[];
+  readonly breaks: Breakage[];
   /** What could not be looked at. */
   readonly problems: string[];
 }
@@ -45,7 +46,7 @@ export async function recapSince(store: Store, since: number) {
   const everyone = agentsSeenSince(store, 0).sort((a, b) => (a.name < b.name ? -1 : 1));
   const active = everyone.filter(({ id, seenAt }) => live.has(id) || seenAt > since - SEEN_LATE);
   const recorded = buildsSince(store, since);
-  const found: Findings = { commits: [], builds: [...recorded], conflicts: [], problems: [] };
+  const found: Findings = { commits: [], builds: [...recorded], conflicts: [], breaks: [], problems: [] };
   for (const project of new Set(active.flatMap((agent) => agent.project ?? []))) {
     await lookAt(store, project, since, recorded, found).catch((error) =>
       found.problems.push(`${project} was not fully read: ${messageOf(error)}`),
@@ -83,7 +84,12 @@ export async function recapSince(store: Store, since: number) {
       ...remoteWorkers(store, standIns, since, received),
     ],
     otherCommits: commitsOf(undefined),
-    outstanding: { ...waitingOnSomebody(store, live), ...ledger(store), conflicts: found.conflicts },
+    outstanding: {
+      ...waitingOnSomebody(store, live),
+      ...ledger(store),
+      conflicts: found.conflicts,
+      breaks: found.breaks,
+    },
     problems: found.problems,
     link: linkState(store),
   };
@@ -97,12 +103,13 @@ async function lookAt(store: Store, project: string, since: number, recorded: re
   const failed = (worktree: string, error: unknown): void =>
     void found.problems.push(`the commits of ${worktree} were not read: ${messageOf(error)}`);
   found.commits.push(...(await signedCommits(store, place, since, failed)));
-  const { overlaps, partial } = await firstValueFrom(
+  const { overlaps, breaks, partial } = await firstValueFrom(
     Surveyor.open(store, project, sensors?.overlap).pipe(
       switchMap((surveyor) => surveyor.survey({ all: project, timeout: SURVEY_TIMEOUT })),
     ),
   );
   found.conflicts.push(...overlaps.filter(({ conflict }) => conflict));
+  found.breaks.push(...breaks);
   if (partial || overlaps.some(({ unchecked }) => unchecked))
     found.problems.push(`${project} may have more conflicts: run attend overlap there`);
 }

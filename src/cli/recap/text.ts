@@ -6,7 +6,7 @@ import { isPerson } from '../../sessions/agents/identity.js';
 import { withTilde } from '../../system/paths.js';
 import { paint } from '../output/colour.js';
 import { ledgerLines } from '../output/ledger-text.js';
-import { overlapCells } from '../output/overlap-text.js';
+import { breakLine, overlapCells } from '../output/overlap-text.js';
 import type { Recap } from './recap.js';
 import type { BuildRun, SentMail } from './work.js';
 
@@ -91,7 +91,15 @@ function outcomes(runs: readonly BuildRun[]): string {
   return runs.length > 1 ? `last ${last} (${runs.length} runs${failed > 0 ? `, ${failed} failed` : ''})` : last;
 }
 
-function outstandingLines({ approvals, questions, conflicts, unread, holds, waits }: Recap['outstanding']): string[] {
+function outstandingLines({
+  approvals,
+  questions,
+  conflicts,
+  breaks,
+  unread,
+  holds,
+  waits,
+}: Recap['outstanding']): string[] {
   return [
     ...approvals.map(({ name, since, awaiting }) => {
       const waits = since ? `has waited ${age(Date.now() - since)}` : 'waits';
@@ -102,6 +110,7 @@ function outstandingLines({ approvals, questions, conflicts, unread, holds, wait
       row('question', `${from} asked ${isPerson({ name: to }) ? 'you' : to} ${ago(at)} (${id}): ${quoted(text)}`),
     ),
     ...conflicts.map(overlapCells).map(([place, us, them]) => row('conflict', `${place} between ${us} and ${them}`)),
+    ...breaks.map((found) => row('break', breakLine(found))),
     ...ledgerLines({ holds, waits }, Date.now()).map(({ since, who, what }) =>
       row('shared', `${who} ${what} (since ${ago(since)})`),
     ),

@@ -40,7 +40,7 @@ export function frame(
     const share = Math.max(2, Math.floor(room() / 3), room() - agents.length - ended.length - 3);
     lines.push(margin + paint('bold', 'FOR YOU'), ...pointAt(mailLines(forYou, width, now), selected ?? 0, share), '');
   }
-  if (agents.length === 0) lines.push('No agent is live. Run attend init, then start one.');
+  if (agents.length === 0) lines.push('No agent is live. If one should be, run attend doctor.');
   if (agents.length + ended.length > 0) {
     const [head, ...body] = agentTable(agents, ended, width, now);
     lines.push(margin + head, ...pointAt(body, (selected ?? 0) - forYou.length, room() - 1));
