@@ -7,6 +7,7 @@ import { InputError } from '../system/errors.js';
 import type { Address } from './address.js';
 import type { Draft } from './draft.js';
 import { ENVELOPE, type StoredMessage, visibleMessage } from './messages.js';
+import { unansweredQuestions } from './outstanding.js';
 import { noteAnswer, openQuestions, waits } from './questions.js';
 import { type Receipt, type SendOptions, send } from './send.js';
 
@@ -67,16 +68,16 @@ function lastReceived(store: Store, me: Agent): Envelope {
     throw new InputError(`several senders wrote to you; say which with --re: ${choices.join(', ')}`);
   }
   const last = unanswered[0] ?? received[0];
-  const questions = openQuestions(store, me.id, 'askee');
   if (!last) {
-    const [unread] = questions;
+    const [unread] = unansweredQuestions(store, me.id);
     throw new InputError(
       unread
-        ? `you have not read ${unread.from}'s question: run attend attention, or answer it with --re ${publicId({ id: unread.id, channel: null })}`
+        ? `you have not read ${unread.asker}'s question: run attend attention, or answer it with --re ${publicId({ id: unread.id, channel: null })}`
         : 'you have received nothing to reply to: run attend attention, or use attend send',
     );
   }
   // What a sender adds to its question must not take the answer away from it.
+  const questions = openQuestions(store, me.id, 'askee');
   const arrived = new Set(received.map(({ id }) => id));
   return questions.find(({ id, from }) => from === last.from && arrived.has(id)) ?? last;
 }
