@@ -1,6 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
+import { bareEnvironment } from './environment.ts';
 import { psField, until } from './sandbox.ts';
 
 export function query(box, sql, ...values) {
@@ -27,15 +29,28 @@ export function watchersReady(box) {
   return until(() => watcherPids(box).length > 0 && query(box, unready).length === 0);
 }
 
+/** Those for projects in the sandbox, even with no lease: one whose last client has gone drops it before it exits. */
+function watchersIn({ home }) {
+  const table = execFileSync('ps', ['-Awwo', 'pid=,args='], { encoding: 'utf8', env: bareEnvironment('/') });
+  const rows = table.split('\n').filter((row) => row.includes(`attend.cjs watcher ${home}/`));
+  return rows.map((row) => Number.parseInt(row, 10));
+}
+
 export async function stopWatchers(box) {
   // A stale row must never have another process signalled.
   const isWatcher = (pid) => /attend\.cjs watcher /.test(psField(pid, 'args'));
-  let pids = [];
+  const pids = new Set(watchersIn(box));
   try {
-    pids = watcherPids(box).filter(isWatcher);
-    for (const pid of pids) process.kill(pid);
+    for (const pid of watcherPids(box).filter(isWatcher)) pids.add(pid);
   } catch {
-    // The test damaged the store, or the watcher has just seen its client go.
+    // The test damaged the store.
   }
-  await until(() => !pids.some(isWatcher));
+  for (const pid of pids) {
+    try {
+      process.kill(pid);
+    } catch {
+      // It has just exited.
+    }
+  }
+  await until(() => ![...pids].some(isWatcher));
 }
