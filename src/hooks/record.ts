@@ -7,7 +7,7 @@ import type { Agent } from '../sessions/agents/agents.js';
 import { type Crossing, findCrossings, type Use } from '../sharing/claims/crossings.js';
 import type { WorktreeFile } from '../stakes/warning.js';
 import type { Store } from '../store/store.js';
-import { statOf } from '../system/files.js';
+import { MAX_PATH, nearestFolder, statOf } from '../system/files.js';
 import { isInside } from '../system/paths.js';
 import { locate } from '../system/place.js';
 
@@ -59,10 +59,9 @@ export function claimsCrossed(store: Store, agent: Agent, event: HookEvent, ...u
 /** `outsideGit` is the worktree to try for a file that is in no repository. */
 function locateFile(kind: FileKind, path: string, outsideGit?: string): WorktreeFile[] {
   try {
-    if (kind === 'read' && !statOf(path)?.isFile()) return [];
+    if (path.length > MAX_PATH || (kind === 'read' && !statOf(path)?.isFile())) return [];
     // An edit may be about to make the folder, or may have removed it.
-    let nearest = dirname(path);
-    while (!statOf(nearest)) nearest = dirname(nearest);
+    const nearest = nearestFolder(dirname(path));
     const file = join(realpathSync.native(nearest), relative(nearest, path));
     // An agent may work on another worktree's files, and worktrees may lie inside each other.
     const place = locate(nearest);

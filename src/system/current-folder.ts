@@ -1,5 +1,5 @@
 import { dirname } from 'node:path';
-import { statOf } from './files.js';
+import { nearestFolder, statOf } from './files.js';
 import { locate } from './place.js';
 
 // An agent's shell stays in its worktree after `git worktree remove`, and there Node cannot even resolve a path.
@@ -12,8 +12,7 @@ export function leaveRemovedFolder(): void {
     process.cwd();
   } catch {
     const removed = process.env.PWD?.startsWith('/') ? process.env.PWD : '/';
-    let folder = dirname(removed);
-    while (!statOf(folder)) folder = dirname(folder);
+    const folder = nearestFolder(dirname(removed));
     process.chdir(folder);
     lost = !locate(folder).git;
   }

@@ -5,6 +5,9 @@ import { codeOf, InputError } from './errors.js';
 /** File times come from a coarser clock than ours. */
 export const CLOCK_SLACK = 20;
 
+/** No system opens a longer path. */
+export const MAX_PATH = 4096;
+
 // The last two are names that no file can have.
 const ABSENT = new Set(['ENOENT', 'ENOTDIR', 'ENAMETOOLONG', 'ERR_INVALID_ARG_VALUE']);
 
@@ -19,6 +22,13 @@ function ifPresent<T>(read: () => T): T | undefined {
 
 export function statOf(path: string): Stats | undefined {
   return ifPresent(() => statSync(path, { throwIfNoEntry: false }));
+}
+
+/** The path if it is a folder, or else the deepest one above it that exists. */
+export function nearestFolder(path: string): string {
+  let folder = path.slice(0, MAX_PATH);
+  while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
+  return folder;
 }
 
 export function modifiedAt(path: string): number {

@@ -42,6 +42,20 @@ describe('attend hook generic', () => {
     expect(one.name).not.toBe(two.name);
   });
 
+  it('delivers after an edit of a path too deep to exist, and keeps no record of it', () => {
+    const box = sandbox();
+    const { call, name } = loop(box);
+    const deep = 'a/'.repeat(500_000);
+    for (const [cwd, path] of [
+      [box.repo, `${deep}b`],
+      [join(box.repo, deep), 'b'],
+    ]) {
+      send(box, name, 'still here');
+      expect(call('tools', { cwd, tools: [{ kind: 'edit', path }] }).out).toContain('still here');
+    }
+    expect(query(box, 'SELECT kind FROM deeds')).toEqual([]);
+  });
+
   it('names a mistake each time, and consumes nothing', () => {
     const box = sandbox();
     const { call, name } = loop(box);

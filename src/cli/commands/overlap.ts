@@ -9,7 +9,7 @@ import { trunkProblem } from '../../setup/checks/git.js';
 import type { Store } from '../../store/store.js';
 import { currentFolder } from '../../system/current-folder.js';
 import { InputError } from '../../system/errors.js';
-import { statOf } from '../../system/files.js';
+import { nearestFolder, statOf } from '../../system/files.js';
 import { diagnose } from '../../system/output.js';
 import { locate, NO_REPOSITORY, type Place } from '../../system/place.js';
 import { isOurs, type Overlap, Surveyor } from '../../watcher/overlap/survey.js';
@@ -103,8 +103,7 @@ function diagnoseUnchecked(overlap: Overlap): void {
 /** The path may lead into any worktree of the project, and to a file or folder that only another side has. */
 function nameInRepository(typed: string, { project }: Place): string {
   const path = resolve(typed);
-  let folder = dirname(path);
-  while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
+  const folder = nearestFolder(dirname(path));
   const there = locate(folder);
   if (there.git && there.project === project) {
     return relative(there.worktree, join(realpathSync.native(folder), relative(folder, path)));

@@ -1,13 +1,7 @@
 import { dirname, relative } from 'node:path';
-import { statOf } from '../../system/files.js';
+import { nearestFolder } from '../../system/files.js';
 import { isInside } from '../../system/paths.js';
 import { locate } from '../../system/place.js';
-
-export function nearestFolder(path: string): string {
-  let folder = path;
-  while (!statOf(folder)?.isDirectory()) folder = dirname(folder);
-  return folder;
-}
 
 /** A real path as seen from the top of its worktree, if that is one of the project's. A submodule is part of it. */
 export function pathInProject(project: string, path: string): string | undefined {

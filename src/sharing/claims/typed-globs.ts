@@ -2,10 +2,10 @@ import { realpathSync } from 'node:fs';
 import { basename, join, relative } from 'node:path';
 import { shorten } from '../../../operators/text.js';
 import { InputError } from '../../system/errors.js';
-import { statOf } from '../../system/files.js';
+import { nearestFolder, statOf } from '../../system/files.js';
 import { expandPath } from '../../system/paths.js';
 import { escaped, hasWildcard, unescaped } from './globs.js';
-import { nearestFolder, pathInProject } from './project-paths.js';
+import { pathInProject } from './project-paths.js';
 
 export const MAX_GLOBS = 500;
 const MAX_LENGTH = 500;
