@@ -5,7 +5,7 @@ import { MAX_BODY_BYTES } from '../../src/mail/draft.js';
 import { inTurn } from '../../src/relay/nats/streams.js';
 import { postAgain } from '../../src/relay/outbox.js';
 import { decode, encode, packetSchema } from '../../src/relay/wire.js';
-import { clientSession, until } from '../support/index.js';
+import { clientSession, until, watchersReady } from '../support/index.js';
 import { marbles } from '../support/marbles.js';
 import { machines, said } from './by-hand.js';
 
@@ -154,6 +154,7 @@ it('mail from another machine wakes within the budget, which its sender then hea
   build.write('~/bin/codex', '#!/bin/sh\necho woken >> ~/wakes\n', 0o755);
   const wakes = () => build.sh('cat ~/wakes 2>/dev/null || true');
   const api = await clientSession(build, 'codex').begin('api');
+  await watchersReady(build);
   await introduce();
   laptop.send('web', 'api', 'one');
   await exchange();
