@@ -26,7 +26,8 @@ export function respond(store: Store, harness: Harness, told: HookEvent, say: (a
   const { agentId } = entered;
   const agent = agentById(store, agentId);
   const { project } = agent;
-  const mayWarn = event.moment === 'tools' && listens(event, entered);
+  // Until the slots are taken, the session may be a hook behind, so only the event can rule a warning out.
+  const mayWarn = event.moment === 'tools' && !event.subagent && !event.unheard;
   const stakes = mayWarn ? findStakes(store, entered, 'read', () => filesUsed(event, 'read')) : [];
   const crossings = mayWarn ? claimsCrossed(store, agent, event, 'edit', 'read') : [];
   const { delivery, action, warning, isWake, terminalSequence } = store.write(() => {

@@ -1,17 +1,16 @@
-import { join } from 'node:path';
 import { messageOf } from '../../streams/format.js';
 import { harnessNamed } from '../harnesses/index.js';
 import { isTerminalDue, terminalMoments } from '../notify/terminal.js';
+import { filledSlots } from '../sessions/delivery/filled-slots.js';
 import { closeGatesAfterRelease1, setGate } from '../sessions/delivery/gates.js';
 import { hasGuest } from '../sessions/guests.js';
 import { isJustPrompted, silentMoments } from '../sessions/policy.js';
 import { openSessionOf } from '../sessions/sessions.js';
 import { waitingFor } from '../sessions/wakes/wakes.js';
 import { listClaimsFor } from '../sharing/claims/word-lists.js';
-import { leaseOf } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { logFailure } from '../system/failure-log.js';
-import { isPrivateFolder, listFolder, readText, removeFile, statOf } from '../system/files.js';
+import { readText, removeFile, statOf } from '../system/files.js';
 import { parseObject } from '../system/json.js';
 import { track } from './track.js';
 
@@ -19,13 +18,6 @@ import { track } from './track.js';
 
 const END = '\nend\n';
 const WRITTEN_WITHIN = 5000;
-
-export function filledSlots(store: Store, project: string | null): { agentId: number; path: string }[] {
-  const folder = leaseOf(store, project ?? '')?.slots;
-  return folder && isPrivateFolder(folder)
-    ? listFolder(folder).map((name) => ({ agentId: Number(name), path: join(folder, name) }))
-    : [];
-}
 
 /** Applies and removes the payloads that launchers have left, and returns whose they were. Call under the write lock. */
 export function takeSlots(store: Store, project: string | null): number[] {

@@ -4,8 +4,9 @@ import { statusOf } from '../harnesses/index.js';
 import { watchRemoteAskee } from '../link/remote-wait.js';
 import type { Agent } from '../sessions/agents/agents.js';
 import { isPerson } from '../sessions/agents/identity.js';
+import { isHookPending } from '../sessions/delivery/filled-slots.js';
 import { mutedFor, mutedUntil } from '../sessions/mute.js';
-import { presences } from '../sessions/presence.js';
+import { type Presence, presences } from '../sessions/presence.js';
 import { sessionOf } from '../sessions/sessions.js';
 import { whyOutOfReach } from '../sessions/wakes/out-of-reach.js';
 import { declareDeadlock } from '../sharing/wait-graph.js';
@@ -50,11 +51,10 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
       const muteEnd = mutedUntil(presence?.session);
       if (muteEnd && muteEnd >= waitUntil && isUnread(store, id))
         return { reason: 'muted', detail: `${askee.name} is ${mutedFor(muteEnd)}` };
-      if (presence?.session && statusOf(presence.session) === 'permission') {
-        return { reason: 'permission', detail: `${askee.name} is at a permission prompt, waiting for the user` };
-      }
-      const why = presence?.session && whyOutOfReach(presence.session, presence.agent.project, Date.now());
-      if (why) return { reason: 'idle', detail: `${askee.name} is idle, and ${why}` };
+      const holdUp =
+        holdUpOf(presence) &&
+        store.write(() => !isHookPending(store, askee) && holdUpOf(presences(store, { agentId: askee.id })[0]));
+      if (holdUp) return holdUp;
       return performance.now() < end
         ? undefined
         : { reason: 'timeout', detail: `${askee.name} did not answer in time` };
@@ -68,6 +68,16 @@ export function awaitAnswer(store: Store, { id, asker, askee, waitUntil }: Quest
       take(1),
     );
   });
+}
+
+/** Why only the user can make this agent go on. */
+function holdUpOf(presence: Presence | undefined): NoAnswer | undefined {
+  if (!presence?.session) return undefined;
+  const { agent, session } = presence;
+  if (statusOf(session) === 'permission')
+    return { reason: 'permission', detail: `${agent.name} is at a permission prompt, waiting for the user` };
+  const why = whyOutOfReach(session, agent.project, Date.now());
+  return why ? { reason: 'idle', detail: `${agent.name} is idle, and ${why}` } : undefined;
 }
 
 const isUnread = (store: Store, messageId: number): boolean =>

@@ -3,6 +3,7 @@ import { stateOf } from '../harnesses/index.js';
 import { refuseRemote } from '../link/peers.js';
 import { type Agent, agentById, agentNamed } from '../sessions/agents/agents.js';
 import { meansPerson } from '../sessions/agents/identity.js';
+import { isHookPending } from '../sessions/delivery/filled-slots.js';
 import { mutedUntil } from '../sessions/mute.js';
 import { isLive, liveSessionOf } from '../sessions/presence.js';
 import { type Session, sessionOf } from '../sessions/sessions.js';
@@ -43,10 +44,11 @@ export async function awaitTurnEnd(
 
   function attempt(): TurnEnd | undefined {
     // The bell is rung before the hook's commit, which the write lock waits out.
-    const session = store.write(() => liveSessionOf(store, other));
+    const [session, isBehind] = store.write(() => [liveSessionOf(store, other), isHookPending(store, other)] as const);
     if (!session) return isLive(store, other.id) ? undefined : 'ended';
     // Without hooks only the end of a session shows, and a headless run is idle before its turn too.
     if (session.hookAt === null || (session.headless && session.turnAt === null)) return undefined;
+    if (isBehind) return undefined;
     const { status, statusSince } = stateOf(session);
     if (status === 'idle') return isAboutToWake(store, session, Math.max(began, statusSince ?? 0)) ? undefined : 'idle';
     // The next turn may have begun between two looks.

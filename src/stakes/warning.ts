@@ -38,7 +38,7 @@ export function findStakes(
 ): Finding[] {
   const { agentId, resetAt } = session;
   const all = stakesOf(agentId);
-  if (!all || (occasion === 'edit' ? !all.guard : warningsThisTurn(store, session).length >= MAX_A_TURN)) return [];
+  if (!all || (occasion === 'edit' && !all.guard)) return [];
   const [isTold, deadline] = [toldTo(store, agentId), Date.now() + TIME_FOR_LINES];
   const files = new Map(filesOf().map((one) => [`${one.worktree}/${one.file}`, one]));
   return [...files.values()].flatMap(({ worktree, file }) =>

@@ -2,7 +2,8 @@ import { closeSync, mkdirSync, mkdtempSync, rmdirSync, rmSync, statfsSync } from
 import { join } from 'node:path';
 import { EMPTY, filter, type Observable, tap } from 'rxjs';
 import { DAY, SECOND } from '../../streams/sensor.js';
-import { filledSlots, openGate, takeSlots } from '../hooks/slots.js';
+import { openGate, takeSlots } from '../hooks/slots.js';
+import { filledSlots } from '../sessions/delivery/filled-slots.js';
 import { closeGatesAfterRelease1, isRelease1Mail, passPath, putFile } from '../sessions/delivery/gates.js';
 import { isLive, type Presence } from '../sessions/presence.js';
 import { openSessionOf } from '../sessions/sessions.js';

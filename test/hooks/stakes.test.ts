@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync, statSync } from 'node:fs
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { claudeCall, clientSession, query, sandbox, until, watchersReady } from '../support/index.js';
-import { countNodeStarts, shortPathOpen } from '../support/launcher.js';
+import { countNodeStarts, shortPathOpen, withWatcherPaused } from '../support/launcher.js';
 
 const GUARD = 'sensors:\n  overlap: { guard: true }\n';
 const FILES = ['src/db.ts', 'a.ts', 'b.ts', 'c.ts', 'd.ts', 'my "é" file.ts'];
@@ -84,13 +84,17 @@ describe('the warning after a read', () => {
   });
 
   it('is one line a hook and three a turn, and comes again after a compaction', async () => {
-    const { web, read } = await project({ changed: FILES });
+    const { box, web, read } = await project({ changed: FILES });
     expect((await web.shell('cat a.ts b.ts')).text).toMatch(/^[^\n]* changed a.ts:40-41 and b.ts:40-41, [^\n]*$/);
     expect(await read('c.ts')).toContain('c.ts:40-41');
     expect(await read('d.ts')).toContain('d.ts:40-41');
     expect(await read('src/db.ts')).toBe('');
-    await web.prompt();
-    expect(await read('src/db.ts')).toContain('src/db.ts:40-41');
+    await shortPathOpen(box, web);
+    // The new turn counts even while its prompt lies in the slot.
+    await withWatcherPaused(box, async () => {
+      await web.prompt();
+      expect(await read('src/db.ts')).toContain('src/db.ts:40-41');
+    });
     expect(await read('a.ts')).toBe('');
     await web.start('compact');
     expect(await read('a.ts')).toContain('a.ts:40-41');
