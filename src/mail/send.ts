@@ -7,6 +7,7 @@ import { noteNeed } from '../notify/needs.js';
 import type { Agent } from '../sessions/agents/agents.js';
 import { isPerson } from '../sessions/agents/identity.js';
 import { isUserTerminal } from '../sessions/agents/user-terminal.js';
+import { isHookPending } from '../sessions/delivery/filled-slots.js';
 import { closeGate } from '../sessions/delivery/gates.js';
 import { mutedUntil } from '../sessions/mute.js';
 import { isBudgetSpent, isWakeFailing } from '../sessions/policy.js';
@@ -115,7 +116,7 @@ export function send(store: Store, from: Sender, address: Address, draft: Draft,
     reached = oncePerAgent(live).filter((at) => named.some(({ id }) => id === at.agent.id));
     // Of a channel's subscribers, one may have become live since.
     for (const { id } of channel ? gatedSubscribers(store, channel) : addressees) if (id !== from.id) closeGate(id);
-    const all = [...named.map((recipient) => describe(recipient, live)), ...remote];
+    const all = [...named.map((recipient) => describe(store, recipient, live)), ...remote];
     const recipients = [
       ...all.filter((one) => one.live),
       ...all.filter((one) => !one.live).slice(0, MAX_OFFLINE_NAMED),
@@ -169,15 +170,17 @@ function subscribers(
   };
 }
 
-function describe({ id, name }: Named, live: readonly Presence[]): Recipient {
+function describe(store: Store, { id, name }: Named, live: readonly Presence[]): Recipient {
   const presence = live.find(({ agent }) => agent.id === id);
   const until = mutedUntil(presence?.session);
+  const isDeaf =
+    presence?.session && cannotWake(presence.session, presence.agent.project) && !isHookPending(store, presence.agent);
   return {
     name,
     live: !!presence,
     wakeBudgetSpent: !!presence?.session && isBudgetSpent(presence.session, Date.now()),
     ...(presence?.session && isWakeFailing(presence.session, Date.now()) && { wakeFailing: true }),
-    ...(presence?.session && cannotWake(presence.session, presence.agent.project) && { cannotWake: true }),
+    ...(isDeaf && { cannotWake: true }),
     ...(until && { mutedUntil: until }),
   };
 }

@@ -28,6 +28,12 @@ describe('a hook whose payload the watcher has yet to take', () => {
     expect(await after('prompt', args)).toMatchObject({ reason: 'timeout' });
   });
 
+  it('has begun a turn, for the receipt of a send', async () => {
+    expect((await after('prompt', 'send --to api hello')).recipients).toEqual([
+      { name: 'api', live: true, wakeBudgetSpent: false },
+    ]);
+  });
+
   it('has ended a permission prompt', async () => {
     async function askPermission(box, api) {
       await api.prompt();
