@@ -18,6 +18,7 @@ export default defineConfig({
   test: {
     expect: { requireAssertions: true, poll: { timeout: 20_000, interval: 25 } },
     testTimeout: 60_000,
+    hookTimeout: 60_000,
     unstubEnvs: true,
     maxWorkers: 4,
     projects: [

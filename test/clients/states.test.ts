@@ -48,7 +48,7 @@ describe.each(CLIENTS)('%s', (client) => {
     await atApproval('touch begun && tail -f begun');
     agent.terminal.press('Enter');
     await until(() => rig.processes().some(({ command }) => /^tail.-f/.test(command)));
-    expect(rig.json('top').agents).toMatchObject([{ status: 'working', awaiting: null }]);
+    expect(await shows('working')).toMatchObject({ awaiting: null });
     agent.terminal.press('Escape');
     await shows('idle');
   });

@@ -2,7 +2,7 @@ import { appendFileSync, utimesSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { awaitingOf } from '../../src/harnesses/approval.js';
 import { stateOf } from '../../src/harnesses/index.js';
-import { clientSession, query, sandbox, until } from '../support/index.js';
+import { clientSession, payloadsTaken, query, sandbox, until } from '../support/index.js';
 
 const MINUTE = 60_000;
 const request = (command) => ['PermissionRequest', { tool_name: 'Bash', tool_input: { command } }];
@@ -16,7 +16,8 @@ async function working(client) {
   const box = sandbox();
   const session = await clientSession(box, client).begin('bo');
   await session.prompt();
-  return { box, session, row: () => box.json('top').agents[0] };
+  await payloadsTaken(box);
+  return { box, session, row: () => payloadsTaken(box).then(() => box.json('top').agents[0]) };
 }
 
 it.each([
@@ -37,13 +38,13 @@ describe.each(Object.keys(APPROVALS))('%s', (client) => {
     expect(await session.hook(...APPROVALS[client]('npm publish --otp hunter2'))).toMatchObject({ code: 0, out: '' });
     // Claude Code's reminder, six seconds later.
     if (client === 'claude') await session.hook('Notification', { notification_type: 'permission_prompt' });
-    const asked = row();
+    const asked = await row();
     expect(asked).toMatchObject({ status: 'permission', awaiting: { program: 'npm' }, unread: 1 });
     expect(asked.statusSince).toBeGreaterThanOrEqual(before);
     expect(JSON.stringify(query(box, 'SELECT * FROM sessions'))).not.toContain('hunter2');
     expect(box.json('ask --agent al --to bo --wait 30s port?').reason).toBe('permission');
     expect((await session.tools()).text).toContain('hello');
-    expect(row()).toMatchObject({ status: 'working', awaiting: null });
+    expect(await row()).toMatchObject({ status: 'working', awaiting: null });
   });
 });
 
@@ -51,7 +52,7 @@ it("is idle after Codex's Interrupt", async () => {
   const { session, row } = await working('codex');
   await session.hook(...request('make'));
   await session.hook('Interrupt');
-  expect(row()).toMatchObject({ status: 'idle', awaiting: null });
+  expect(await row()).toMatchObject({ status: 'idle', awaiting: null });
 });
 
 it('ends a wait when a Gemini turn ends with no answer, and tells later senders', async () => {

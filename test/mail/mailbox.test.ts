@@ -43,7 +43,8 @@ describe('claims', () => {
     await new Promise((started) => stuck.child.stdout.once('data', () => started(stuck.child.stdout.pause())));
     expect(contents(bo)).toEqual([]);
     stuck.child.kill('SIGKILL');
-    await expect.poll(() => contents(bo).length).toBe(8);
+    await stuck.exited;
+    expect(contents(bo)).toHaveLength(8);
   });
 });
 

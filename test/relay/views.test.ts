@@ -10,7 +10,7 @@ import { contextOf } from '../../src/relay/relay.js';
 import { takePacket } from '../../src/relay/take.js';
 import { checkLink } from '../../src/setup/checks/link.js';
 import { stampOf } from '../../src/system/processes/process-identity.js';
-import { clientSession, openStore, query, sandbox, until } from '../support/index.js';
+import { clientSession, openStore, payloadsTaken, query, sandbox, until } from '../support/index.js';
 
 const LINK = { urls: ['nats://127.0.0.1:4222'], moreUrls: [], machineId: 'one', tls: false, token: 's3cret' };
 const squeezed = (text) => text.replace(/ +/g, ' ');
@@ -28,6 +28,7 @@ async function laptop(prepare = async () => {}) {
   await api.prompt();
   there.box.sh('attend doing --agent api the refunds; attend join --agent api deploys');
   await prepare(there.box, api);
+  await payloadsTaken(there.box);
   const agents = roster.schema.parse(await roster.read(contextOf(there.store, { ...LINK, machine: 'build' })));
 
   const { box, store } = home();

@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { onTestFinished } from 'vitest';
+import { listFolder } from '../../src/system/files.js';
 import { ENTRY, isRunning, psField, until } from './sandbox.ts';
 import { query, watcherPids } from './watchers.ts';
 
@@ -14,6 +15,20 @@ export function countNodeStarts(box, shell = 'sh') {
 }
 
 export const slotFolder = (box) => query(box, 'SELECT slots FROM leases')[0]?.slots;
+
+function lockedStore(box) {
+  const database = new DatabaseSync(join(box.state, 'attend.db'), { timeout: 10_000 });
+  database.exec('BEGIN IMMEDIATE');
+  return database;
+}
+
+/** Waits until the store reflects every hook so far, those that started no Node too. */
+export async function payloadsTaken(box) {
+  const slots = slotFolder(box);
+  await until(() => !slots || listFolder(slots).length === 0);
+  // A slot is emptied before the commit.
+  lockedStore(box).close();
+}
 
 /** Waits until the launcher could skip Node at the session's next hook after tools. */
 export function shortPathOpen(box, session, harness = 'claude') {
@@ -45,8 +60,7 @@ export async function killWatcher(box) {
 /** Stops the watcher, at a moment when it holds no lock, for as long as `work` takes. */
 export async function withWatcherPaused(box, work) {
   const [pid] = watcherPids(box);
-  const database = new DatabaseSync(join(box.state, 'attend.db'), { timeout: 10_000 });
-  database.exec('BEGIN IMMEDIATE');
+  const database = lockedStore(box);
   process.kill(pid, 'SIGSTOP');
   try {
     await until(() => psField(pid, 'stat').includes('T')).finally(() => database.close());
