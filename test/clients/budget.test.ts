@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { watchersReady } from '../support/watchers.ts';
 import { QUIET_WINDOW, rigWith, shell, until } from './rig/index.ts';
 
 const BUDGET = 3;
@@ -14,6 +15,7 @@ async function politePair(clients) {
     names.push(await agent.name());
     agent.improvise = ({ news }) => news.includes(MAIL) && shell('attend reply "thank you"');
   }
+  await watchersReady(rig);
 
   const lastRequestAt = () => Math.max(...agents.map(({ requests }) => requests.at(-1).at));
   return {

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { query } from '../support/watchers.ts';
+import { query, watchersReady } from '../support/watchers.ts';
 import { rigWith, shell, until } from './rig/index.ts';
 
 it('of the builds that Claude Code is asked for, only one that ran is a success', async () => {
@@ -14,7 +14,13 @@ it('of the builds that Claude Code is asked for, only one that ran is a success'
   );
   const settled = () =>
     query(rig, "SELECT subject, code FROM deeds WHERE kind = 'command' AND call_id IS NULL ORDER BY id");
-  const steps = [shell('cargo test'), shell('ninja'), shell('make'), () => until(() => settled().length === 3)];
+  const steps = [
+    () => watchersReady(rig),
+    shell('cargo test'),
+    shell('ninja'),
+    shell('make'),
+    () => until(() => settled().length === 3),
+  ];
   await rig.agent('claude', { unrestricted: true }).run(steps);
   expect(settled().map(({ subject, code }) => `${subject} ${code}`)).toEqual(['cargo null', 'ninja null', 'make 0']);
 });

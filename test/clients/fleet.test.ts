@@ -73,6 +73,7 @@ describe.each(CLIENTS)('%s', (client) => {
     await agent.prompt([
       ...round(1),
       ...round(2),
+      () => rig.released('on mine2'),
       elsewhere,
       read('README.md'),
       () => rig.released('theirs'),

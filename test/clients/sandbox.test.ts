@@ -3,7 +3,7 @@ import { dirname, join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, it } from 'vitest';
 import { NO_COOLDOWNS, psField, ROOT } from '../support/sandbox.ts';
-import { query } from '../support/watchers.ts';
+import { query, watchersReady } from '../support/watchers.ts';
 import { bareRig, rigWith, shell, until } from './rig/index.ts';
 import { openTerminal } from './rig/terminal.ts';
 
@@ -97,6 +97,7 @@ describe('a session in a container', () => {
     await wake(name, 'the build is green');
     await wake(other, 'the docs are built', outside);
 
+    await watchersReady(rig);
     rig.sh('git switch -qc checkout-flow');
     await until(() => query(rig, "SELECT 1 FROM notices WHERE text LIKE '%checkout-flow%'").length === 2);
     await agent.prompt();

@@ -4,6 +4,7 @@ import {
   clientSession,
   NO_COOLDOWNS,
   occurrences,
+  payloadsTaken,
   query,
   sandbox,
   until,
@@ -34,11 +35,14 @@ describe.each(['claude', 'codex', 'gemini'])('an agent in %s', (harness) => {
     await me.prompt();
     for (const round of [1, 2, 3, 4]) {
       await me.shell(`git switch -qc mine${round} && sleep 0.5`);
+      await hasEntry(box, 'me', `→ mine${round}`);
       await me.shell(`echo ${round} > new${round}.ts`);
+      await hasEntry(box, 'me', `new${round}.ts`);
       await me.shell(round % 2 ? 'make test' : 'make fail');
       if (round === 2) {
         box.sh('git switch -qc theirs');
         await me.shell('sleep 0.6');
+        await hasEntry(box, 'me', '→ theirs');
       } else await me.shell('git add -A');
       await me.shell(`git add -A && git commit -qm "round ${round}"`);
       await hasEntry(box, 'me', `on ${round === 2 ? 'theirs' : `mine${round}`}`);
@@ -92,6 +96,7 @@ describe('a peer', () => {
         .sort(),
     ).toEqual(['cargo exited (failure, code 101) (by api)', 'make exited (success) (by api)']);
     expect(exits('api').map(({ fate }) => fate)).toEqual(['own', 'own']);
+    await payloadsTaken(box);
     expect(query(box, 'SELECT subject FROM deeds').map(({ subject }) => subject)).toEqual(['cargo', 'make']);
   });
 });

@@ -139,7 +139,9 @@ it('keeps a copy of a machine from taking its mail or its name', async () => {
   laptop.sh('attend send --to api one');
   await arrives(build, 'one');
   copy.sh('attend unlink');
-  expect(laptop.json('link').machines).toMatchObject([{ name: 'build', state: 'reachable', waiting: 0 }]);
+  await expect
+    .poll(() => laptop.json('link').machines)
+    .toMatchObject([{ name: 'build', state: 'reachable', waiting: 0 }]);
   expect([stored(copy), failures(build)]).toEqual([[], '']);
 });
 
