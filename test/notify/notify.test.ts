@@ -2,15 +2,18 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { notificationOf } from '../../src/notify/wording.js';
+import { ringPresence } from '../../src/store/doorbell.js';
 import {
   clientSession,
   isRunning,
   killWatcher,
+  payloadsTaken,
   query,
   sandbox,
   shortPathOpen,
   until,
   watcherPids,
+  watchersReady,
 } from '../support/index.js';
 
 const HOSTILE = '--help $(touch ~/ran) `id` "<b>" a\\n; \x1b]0;x\x07';
@@ -50,7 +53,11 @@ describe("the user's command", () => {
     // Esc fires no hook, and only the registry tells.
     const entry = { pid: cli.client.pid, sessionId: cli.id, cwd: box.repo, status: 'idle' };
     box.write(`~/.claude/sessions/${entry.pid}.json`, JSON.stringify(entry));
+    await watchersReady(box);
+    await payloadsTaken(box);
     query(box, "UPDATE sessions SET status_since = status_since - 31000 WHERE harness != 'gemini'");
+    // Left to their own ticks, the two watchers may look further apart than a burst lasts.
+    for (const project of [box.repo, web.cwd]) ringPresence(project);
     await until(() => calls().length > 0);
     expect(calls()).toEqual([['--urgent', 'attend: 2 agents need you', expect.any(String)]]);
     expect(calls()[0][2].split('\n').sort()).toEqual([

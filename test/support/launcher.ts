@@ -24,8 +24,8 @@ function lockedStore(box) {
 
 /** Waits until the store reflects every hook so far, those that started no Node too. */
 export async function payloadsTaken(box) {
-  const slots = slotFolder(box);
-  await until(() => !slots || listFolder(slots).length === 0);
+  const leases = query(box, 'SELECT slots FROM leases WHERE slots IS NOT NULL');
+  await until(() => leases.every(({ slots }) => listFolder(slots).length === 0));
   // A slot is emptied before the commit.
   lockedStore(box).close();
 }
