@@ -162,11 +162,13 @@ it('drops a context line that the pipeline held across a compaction', async () =
   const session = await clientSession(box).begin('api');
   const fates = () => query(box, "SELECT fate FROM journal WHERE text LIKE 'context at%'").map(({ fate }) => fate);
   await watchersReady(box);
-  for (const [count, tokens] of [110_000, 140_000].entries()) {
-    appendFileSync(session.transcript, response(tokens));
-    await session.tools({ context_window: { context_window_size: 200_000 } });
-    await until(() => fates()[count] === ['queued', 'held'][count]);
-  }
+  const tools = () => session.tools({ context_window: { context_window_size: 200_000 } });
+  appendFileSync(session.transcript, response(110_000));
+  // The next tier would withdraw this one's line while it waits for a hook.
+  await until(async () => (await tools()).text.includes('context at'));
+  appendFileSync(session.transcript, response(140_000));
+  await tools();
+  await until(() => fates()[1] === 'held');
   await session.start('compact');
   await until(() => fates()[1] !== 'held');
   expect((await session.tools()).out).toBe('');
