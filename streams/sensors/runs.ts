@@ -63,9 +63,16 @@ export function runsIn(
       (owner) => owner?.kind === 'attend' || (owner?.kind === 'tool' && absorbs(owner.run, role.run)),
     );
     if (absorbed) folded.push(role.run.pid);
-    else runs.push(role.run);
+    else if (role.run.watched || !isCopyOfParent(role.run.pid, table)) runs.push(role.run);
   }
   return { runs, folded };
+}
+
+/** Between fork and exec, any command looks like its parent. Only a build, such as make, really runs itself again. */
+function isCopyOfParent(pid: number, table: readonly ProcessInfo[]): boolean {
+  const child = table.find((info) => info.pid === pid);
+  const parent = table.find((info) => info.pid === child?.ppid);
+  return parent?.argv.join(' ') === child?.argv.join(' ');
 }
 
 function absorbs(parent: Run, child: Run): boolean {

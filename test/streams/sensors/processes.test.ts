@@ -152,6 +152,19 @@ describe('processes sensor', () => {
     ]);
   });
 
+  it('does not take a command that is just starting for its parent, which works elsewhere', () => {
+    const around = [proc(2, 'node editor.js'), proc(3, 'make')];
+    const tables = [
+      [0, around],
+      [1, [...around, proc(10, 'node editor.js', 2), proc(11, 'make', 3)]],
+      [31 * SECOND, [...around, proc(10, 'cargo', 2), proc(11, 'make', 3)]],
+    ];
+    expect(run(tables, [], {}, { elsewhere: () => of([2, 3]) }).map(([, , text]) => text)).toEqual([
+      'make started',
+      'cargo started',
+    ]);
+  });
+
   it('keeps to the project unless the scope is the user', () => {
     const [tables, outside] = [
       [
