@@ -89,7 +89,7 @@ describe('a peer', () => {
     await api.shell('attend build -- make test');
     await hasEntry(box, 'web', 'make exited');
     await hasEntry(box, 'api', 'make exited');
-    const exits = (name) => journal(box, name).filter(({ text }) => /^(cargo|make) exited/.test(text));
+    const exits = (name) => journal(box, name).filter(({ text }) => text.includes('exited'));
     expect(
       exits('web')
         .map(({ text }) => text.replace(/\. Use.* steps/, ''))
