@@ -122,33 +122,50 @@ hand_over() {
   return 1
 }
 
-# Returns when no watcher holds the pipe: true if one did until now.
+# Opens a new pipe, to write as 3 and to read as 4. It gets its name last, since others may remove it from then on.
+open_pipe() {
+  pipe=$pipes-$$
+  # A new container gives out the same pids as the one that was killed.
+  while [ -e "$pipe" ]; do pipe=$pipe-; done
+  new=${pipe%/*}/new-${pipe##*/}
+  [ -p "$new" ] || mkfifo -m 600 "$new" || return 1
+  # shellcheck disable=SC2094 # It is a named pipe, and opening both ends at once is what does not block.
+  command exec 3<>"$new" 4<"$new" 3>"$new" && mv "$new" "$pipe"
+}
+
+# Returns when nothing holds the pipe: true if a watcher did until now.
 listen() {
   word=
   while read -r line <&4; do
     word=$line
+    [ -z "$stand_in" ] || { kill -9 "$stand_in" && wait "$stand_in"; } 2>/dev/null
     case $word in
-      held) exec 3>&- ;;
+      held) stand_in='' patience=$first_patience ;;
       wake) printf 'attend: news has arrived' >&2 && exit 2 ;;
       *) exit 0 ;;
     esac
   done
+  stand_in=
   [ -n "$word" ]
 }
 
-# Holds the pipe open for writing until the watcher does. From then on, its end means that the watcher has died.
+# The pipe's end means that the watcher has died, or never came: a stand-in holds it for a while, until the watcher does.
 wait_for_doorbell() {
+  first_patience=5
+  patience=$first_patience
   while :; do
-    is_watched 2>/dev/null || pipes=$(in_node --wait 2>/dev/null 3>&- 4<&-)
-    pipe=$pipes-$$
-  # A new container gives out the same pids as the one that was killed.
-  while [ -e "$pipe" ]; do pipe=$pipe-; done
-    [ -n "$pipes" ] && { [ -p "$pipe" ] || mkfifo -m 600 "$pipe" 2>/dev/null; } || exit 0
-    # shellcheck disable=SC2094 # It is a named pipe.
-    command exec 3<>"$pipe" 4<"$pipe" || exit 0
+    if ! { is_watched && open_pipe; } 2>/dev/null; then
+      pipes=$(in_node --wait 2>/dev/null 3>&- 4<&-)
+      [ -n "$pipes" ] && open_pipe 2>/dev/null || exit 0
+    fi
+    sleep "$patience" >/dev/null 2>&1 4<&- &
+    stand_in=$! patience=$((patience * 2))
+    exec 3>&-
     { echo >"${pipes%/*}/wake"; } 2>/dev/null
     # Waiters sleep for different times, so that one of a hundred starts the new watcher.
     while listen; do sleep $(($$ % 3)); done
+    # A wake said to this pipe from now on would go unheard.
+    exec 4<&-
     launched=again
   done
 }

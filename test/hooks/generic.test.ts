@@ -17,7 +17,7 @@ function loop(box, id = 'one') {
 }
 
 const send = (box, name, text) => box.attend(['send', '--agent', 'api', '--to', name, text]);
-const hasWaiter = (box) => box.sh(`find '${box.state}' -type p`) !== '';
+const hasWaiter = (box) => box.sh(`find '${box.state}' -name 'waiter-*'`) !== '';
 
 describe('attend hook generic', () => {
   it('briefs, delivers once at each moment, and is otherwise silent', () => {

@@ -1,7 +1,8 @@
 import { existsSync, readdirSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { tell, waiterPipes } from '../../src/sessions/wakes/waiters.js';
+import { waiterPipes } from '../../src/sessions/wakes/waiters.js';
 import {
+  armWaiter,
   claudeCall,
   clientSession,
   countNodeStarts,
@@ -105,14 +106,8 @@ describe.runIf(existsSync('/dev/shm')).each(['dash', 'bash'])('the launcher unde
 
   it('waits without Node: it is replaced, is woken, revives a killed watcher, and leaves with its session', async () => {
     const { box, session, starts } = await served();
-    async function arm() {
-      const before = waiterPipes(box.repo).map(({ path }) => path);
-      const result = session.hook('stop', {}, '--wait');
-      await until(() => waiterPipes(box.repo).some(({ path }) => !before.includes(path) && tell(path)));
-      return { result };
-    }
     const before = starts();
-    const [older, newer] = [await arm(), await arm()];
+    const [older, newer] = [await armWaiter(box, session), await armWaiter(box, session)];
     expect(await older.result).toMatchObject(SILENT);
     expect(starts()).toBe(before);
 
@@ -123,7 +118,7 @@ describe.runIf(existsSync('/dev/shm')).each(['dash', 'bash'])('the launcher unde
     expect((await session.prompt()).text).toContain('hello');
 
     await session.stop();
-    const last = await arm();
+    const last = await armWaiter(box, session);
     await session.end();
     expect(await last.result).toMatchObject(SILENT);
     expect(waiterPipes(box.repo)).toEqual([]);

@@ -1,20 +1,35 @@
-import { readFileSync, renameSync, rmSync } from 'node:fs';
+import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, it } from 'vitest';
 import {
+  armWaiter,
   clientSession,
+  countNodeStarts,
   isRunning,
+  killWatcher,
   NO_COOLDOWNS,
   query,
+  removeInUse,
   sandbox,
   until,
   watcherPids,
   watchersReady,
+  withWatcherPaused,
 } from '../support/index.js';
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
 const unread = (box, name) => box.json(`attention --peek --agent ${name}`).items.map(({ content }) => content);
+
+/** A session with a pass, so that its waiter needs no Node. */
+async function served(shell = 'sh') {
+  const box = sandbox();
+  countNodeStarts(box, shell);
+  const session = await clientSession(box, 'claude', ATTENDED).begin('api');
+  await watchersReady(box);
+  await until(() => existsSync(join(box.state, 'passes', `claude-${session.id}`)));
+  return { box, session };
+}
 
 describe('from a folder that has been removed', () => {
   it.each([
@@ -90,26 +105,54 @@ describe('when the Node or the install that ran init fails', () => {
 });
 
 describe('when the state folder is deleted', () => {
-  it('the watcher is replaced, and an idle session can be woken again', async () => {
-    const box = sandbox();
-    const session = await clientSession(box, 'claude', ATTENDED).begin('api');
-    await watchersReady(box);
-    const waiter = session.hook('stop', {}, '--wait');
-    await until(() => box.sh(`ls ${box.state}/projects/*`).includes('waiter'));
+  it.each([
+    ['at any moment', (_, work) => work()],
+    ['before the watcher has seen the waiter', withWatcherPaused],
+  ])('the watcher is replaced, and an idle session can be woken again: %s', async (_, around) => {
+    const { box, session } = await served();
     const [old] = watcherPids(box);
-    rmSync(box.state, { recursive: true, maxRetries: 5 });
+    const { result } = await around(box, async () => {
+      const waiter = await armWaiter(box, session);
+      await removeInUse(box.state);
+      return waiter;
+    });
     await until(() => !isRunning(old));
     await watchersReady(box);
     box.attend(`send --to ${await session.name()} again`);
-    expect((await waiter).code).toBe(2);
+    expect((await result).code).toBe(2);
     expect((await session.prompt()).text).toMatch(/You are shop-.*again/s);
   });
 
   it('attend run ends and says why', async () => {
     const box = sandbox();
     const run = await box.run();
-    rmSync(box.state, { recursive: true });
+    await removeInUse(box.state);
     expect([await run.exited, run.err]).toEqual([1, expect.stringContaining('was removed or replaced')]);
+  });
+});
+
+describe.each(['dash', 'bash'])('a waiter under %s', (shell) => {
+  it('replaces a watcher that was killed before it saw the waiter', async () => {
+    const { box, session } = await served(shell);
+    const [old] = watcherPids(box);
+    const { result } = await withWatcherPaused(box, async () => {
+      const waiter = await armWaiter(box, session);
+      await killWatcher(box);
+      return waiter;
+    });
+    await until(() => watcherPids(box).some((pid) => pid !== old && isRunning(pid)));
+    box.attend('send --to api hello');
+    expect(await result).toMatchObject({ code: 2, out: '', err: 'attend: news has arrived' });
+  });
+
+  it('makes the folder for its pipe again', async () => {
+    const { box, session } = await served(shell);
+    const { result } = await withWatcherPaused(box, () => {
+      rmSync(join(box.state, 'projects'), { recursive: true });
+      return armWaiter(box, session);
+    });
+    box.attend('send --to api hello');
+    expect(await result).toMatchObject({ code: 2, out: '', err: 'attend: news has arrived' });
   });
 });
 

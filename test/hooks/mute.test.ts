@@ -1,8 +1,8 @@
 import { existsSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { tell, waiterPipes } from '../../src/sessions/wakes/waiters.js';
 import {
+  armWaiter,
   clientSession,
   countNodeStarts,
   NO_COOLDOWNS,
@@ -52,8 +52,7 @@ describe('a muted agent', () => {
   async function idle() {
     const box = sandbox();
     const session = await clientSession(box, 'claude', { env: ATTENDED }).begin('api');
-    const woken = session.hook('stop', {}, '--wait');
-    await until(() => waiterPipes(box.repo).some(({ path }) => tell(path)));
+    const { result: woken } = await armWaiter(box, session);
     return { box, session, woken };
   }
 

@@ -1,27 +1,27 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { tell, waiterPipes } from '../../src/sessions/wakes/waiters.js';
 import { waitingFor } from '../../src/sessions/wakes/wakes.js';
-import { clientSession, NO_COOLDOWNS, openStore, query, sandbox, until, watchersReady } from '../support/index.js';
+import {
+  armWaiter,
+  clientSession,
+  NO_COOLDOWNS,
+  openStore,
+  query,
+  sandbox,
+  until,
+  watchersReady,
+} from '../support/index.js';
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
 const DOORBELL =
   '<task-notification>\n<summary>attend</summary>\n</task-notification>\n<system-reminder>\nFrom attend: news has arrived\n</system-reminder>';
 
-/** Returns the waiting hook's result, wrapped so that it is not awaited. */
-async function arm(box, session) {
-  const before = waiterPipes(box.repo).map(({ path }) => path);
-  const result = session.hook('stop', {}, '--wait');
-  await until(() => waiterPipes(box.repo).some(({ path }) => !before.includes(path) && tell(path)));
-  return { result };
-}
-
 describe('an idle Claude Code session', () => {
   it('is woken by its one waiter, with no content, and the prompt hook delivers', async () => {
     const box = sandbox();
     const session = await clientSession(box, 'claude', ATTENDED).begin('api');
-    const [older, newer] = [await arm(box, session), await arm(box, session)];
+    const [older, newer] = [await armWaiter(box, session), await armWaiter(box, session)];
     expect((await older.result).code).toBe(0);
     box.attend('send --to api hello');
     expect(await newer.result).toMatchObject({ code: 2, out: '', err: 'attend: news has arrived' });
@@ -33,7 +33,7 @@ describe('an idle Claude Code session', () => {
   it('has a stale wake cancelled, and never a prompt of the user', async () => {
     const box = sandbox();
     const session = await clientSession(box, 'claude', ATTENDED).begin('api');
-    const { result } = await arm(box, session);
+    const { result } = await armWaiter(box, session);
     box.attend('send --to api hello');
     await result;
     box.attend('attention --agent api');
@@ -49,7 +49,7 @@ describe('an idle Claude Code session', () => {
     box.write('~/ci', '');
     box.config(`${NO_COOLDOWNS}sensors: { ci: { script: ci.sh, interval: 0.1 } }`);
     const session = await clientSession(box, 'claude', ATTENDED).begin('api');
-    const { result } = await arm(box, session);
+    const { result } = await armWaiter(box, session);
     await watchersReady(box);
     box.write('~/ci', '5|CI is red');
     expect((await result).code).toBe(2);

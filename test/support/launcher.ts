@@ -2,6 +2,7 @@ import { existsSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { onTestFinished } from 'vitest';
+import { waiterPipes } from '../../src/sessions/wakes/waiters.js';
 import { listFolder } from '../../src/system/files.js';
 import { ENTRY, isRunning, psField, until } from './sandbox.ts';
 import { query, watcherPids } from './watchers.ts';
@@ -45,6 +46,14 @@ export function shortPathOpen(box, session, harness = 'claude') {
     const isServed = slots && watcherPids(box).includes(Number(watcher)) && existsSync(slots);
     return isServed && /Tool/.test(read('gates', agent)) && readdirSync(slots).length === 0;
   });
+}
+
+/** Starts the session's idle waiter. Returns that hook's result, wrapped so that it is not awaited. */
+export async function armWaiter(box, session) {
+  const before = waiterPipes(box.repo).map(({ path }) => path);
+  const result = session.hook('stop', {}, '--wait');
+  await until(() => waiterPipes(box.repo).some(({ path }) => !before.includes(path)));
+  return { result };
 }
 
 export async function killWatcher(box) {

@@ -1,6 +1,6 @@
 import { execFileSync, spawn, spawnSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, realpathSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -102,6 +102,18 @@ export async function until(condition, describe = () => `${condition}`, limit = 
     if (value) return value;
     if (Date.now() > deadline) throw new Error(`gave up waiting: ${describe()}`);
   }
+}
+
+/** For a folder that a process may be writing to. rmSync's own retries do not look for new files. */
+export function removeInUse(folder) {
+  return until(() => {
+    try {
+      rmSync(folder, { recursive: true, force: true });
+      return true;
+    } catch (error) {
+      if (error.code !== 'ENOTEMPTY') throw error;
+    }
+  });
 }
 
 export function psField(pid, field) {
