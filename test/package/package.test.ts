@@ -2,7 +2,15 @@ import { copyFileSync, readFileSync, rmSync } from 'node:fs';
 import { isBuiltin } from 'node:module';
 import { join } from 'node:path';
 import { afterAll, beforeAll, describe, expect, it } from 'vitest';
-import { clientSession, createSandbox, ROOT, stopWatchers, until, watchersReady } from '../support/index.js';
+import {
+  clientSession,
+  createSandbox,
+  ROOT,
+  removeInUse,
+  stopWatchers,
+  until,
+  watchersReady,
+} from '../support/index.js';
 import { freePort } from '../support/nats.js';
 import { copyCheckout, npmEnvironment } from './checkout.js';
 
@@ -39,7 +47,7 @@ afterAll(async () => {
   for (const box of boxes) {
     await box.stop();
     await stopWatchers(box);
-    rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
+    await removeInUse(box.home);
   }
 });
 

@@ -1,15 +1,16 @@
 // Runs before every test file: nothing that a test imports or starts can see the real home or the caller's session.
-import { mkdtempSync, realpathSync, rmSync } from 'node:fs';
+import { mkdtempSync, realpathSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
 import fc from 'fast-check';
 import { afterAll } from 'vitest';
 import { bareEnvironment } from './environment.js';
+import { removeInUse } from './sandbox.ts';
 
 const root = realpathSync(mkdtempSync(join(tmpdir(), 'attend-test-')));
 const KEPT = ['MERGE_RUNS', 'MERGE_SEED', 'CHAOS_SEED', 'FUZZ_SECONDS', 'FUZZ_SEED'];
 for (const name of Object.keys(process.env)) if (!KEPT.includes(name)) delete process.env[name];
 Object.assign(process.env, bareEnvironment(root), { TMPDIR: root });
-afterAll(() => rmSync(root, { recursive: true, force: true, maxRetries: 5 }));
+afterAll(() => removeInUse(root));
 
 fc.configureGlobal({ seed: 20261226, numRuns: 200 });

@@ -1,10 +1,10 @@
-import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync } from 'node:fs';
 import { networkInterfaces } from 'node:os';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { onTestFinished } from 'vitest';
 import { readText } from '../../../src/system/files.ts';
-import { createSandbox, until } from '../../support/sandbox.ts';
+import { createSandbox, removeInUse, until } from '../../support/sandbox.ts';
 import { query } from '../../support/watchers.ts';
 import { createAgent } from './agent.ts';
 import { claude } from './claude.ts';
@@ -54,7 +54,7 @@ export async function openRig() {
     async close() {
       await endProcessesOf(box.home);
       model.stop();
-      rmSync(box.home, { recursive: true, force: true, maxRetries: 5 });
+      await removeInUse(box.home);
     },
 
     /** Sends as `api`, without holding up the mock model. Resolves to the time when the command was started. */

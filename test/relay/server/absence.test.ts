@@ -4,7 +4,7 @@ import { connect } from '@nats-io/transport-node';
 import { expect, it, onTestFinished } from 'vitest';
 import { decode, packetSchema } from '../../../src/relay/wire.ts';
 import { relayPid } from '../../support/nats.ts';
-import { until } from '../../support/sandbox.ts';
+import { removeInUse, until } from '../../support/sandbox.ts';
 import { query } from '../../support/watchers.ts';
 import { arrivedAt, isConnected, killRelay, outboxOf, readAll, stateOf, wipe } from './chaos/faults.ts';
 import { linked, server } from './fleet.ts';
@@ -93,7 +93,7 @@ it("goes on after the sender's store is replaced, though its messages have the o
   const { laptop, build, eventually } = await pair();
   laptop.sh('attend send --agent web --to api before');
   await eventually(() => arrivedAt(build) === 1);
-  rmSync(laptop.state, { recursive: true });
+  await removeInUse(laptop.state);
   laptop.sh('attend whoami --agent web');
   await eventually(() => query(laptop, "SELECT 1 FROM remote_agents WHERE name = 'api'").length === 1);
   laptop.sh('attend send --agent web --to api after');
