@@ -1,4 +1,4 @@
-import { existsSync, readFileSync, renameSync, rmSync } from 'node:fs';
+import { readFileSync, renameSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { describe, expect, it } from 'vitest';
@@ -12,6 +12,7 @@ import {
   query,
   removeInUse,
   sandbox,
+  shortPathOpen,
   until,
   watcherPids,
   watchersReady,
@@ -27,7 +28,7 @@ async function served(shell = 'sh') {
   countNodeStarts(box, shell);
   const session = await clientSession(box, 'claude', ATTENDED).begin('api');
   await watchersReady(box);
-  await until(() => existsSync(join(box.state, 'passes', `claude-${session.id}`)));
+  await shortPathOpen(box, session);
   return { box, session };
 }
 
