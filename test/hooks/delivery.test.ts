@@ -119,12 +119,10 @@ describe('a hook', () => {
       '[attend] also: 2 quiet event(s) from q',
     ]);
     expect((await session.prompt()).out).toBe('');
-    const fates = box.json('log --agent api').entries.map(({ fate }) => fate);
-    expect(fates.sort()).toEqual([
-      ...Array(2).fill('counted'),
-      ...Array(6).fill('printed'),
-      ...Array(7).fill('skipped'),
-    ]);
+    const fates = () => box.json('log --agent api').entries.map(({ fate }) => fate);
+    await expect
+      .poll(() => fates().sort())
+      .toEqual([...Array(2).fill('counted'), ...Array(6).fill('printed'), ...Array(7).fill('skipped')]);
   });
 
   it("speaks Cursor's format, and ignores Cursor where it runs Claude Code's hooks", async () => {
