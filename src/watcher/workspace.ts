@@ -108,7 +108,9 @@ export function projectContextOf(
 
 /** The hooks of this view's own agent, or of anybody in its worktree. */
 export function hooksOf(workspace: Workspace, whose: keyof AgentInWorktree): Observable<unknown> {
-  return workspace.hooks.pipe(filter((agents) => agents.some((agent) => agent[whose] === workspace[whose])));
+  const { hooks, shared, [whose]: mine } = workspace;
+  // Every hook of the project passes each of these filters, so the sensors share them.
+  return shared(`hooks of ${mine}`, () => hooks.pipe(filter((agents) => agents.some((one) => one[whose] === mine))));
 }
 
 /** A built-in sensor, with the real ports that it runs on. */

@@ -13,26 +13,21 @@ import { MAX_PATH, nearestFolder, realFolderOf, statOf } from '../../system/file
 import { locate } from '../../system/place.js';
 
 type FileKind = 'read' | 'edit';
+type Located = { readonly path: string; readonly worktree?: string };
 type Occasion = Pick<NewActivity, 'agentId' | 'worktree' | 'since' | 'at'>;
 type What = Pick<NewActivity, 'kind' | 'subject'> & Partial<NewActivity>;
 
 /** Keeps the files and commands that the agent used, for the sensors that ask who did what. */
 export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasion: Occasion): void {
-  const ofFile = (kind: FileKind, path: string): What[] =>
-    locateFile(kind, resolve(cwd, path), occasion.worktree).map(({ worktree, file }) => ({
-      kind,
-      worktree,
-      subject: file,
-    }));
-
   function ofUse(use: ToolUse): What[] {
-    if (use.kind === 'read' || use.kind === 'edit') return ofFile(use.kind, use.path);
-    if (use.kind !== 'command') return [];
+    const kind = kindOfFiles(use);
+    const files = filesOf(use, cwd, occasion.worktree).map(({ worktree, file }) => ({ kind, worktree, subject: file }));
+    if (use.kind !== 'command') return files;
     const { command, code = null, callId } = use;
     // A call that is still in doubt can only turn out to be a success.
     const { steps, settled, background } = gistOf(command, code ?? (callId ? 0 : undefined));
     return [
-      ...filesShownBy(use).flatMap((word) => ofFile('read', word)),
+      ...files,
       ...steps.map(
         (subject): What => ({ kind: 'command', subject, ...(settled.includes(subject) && { code, callId }) }),
       ),
@@ -46,18 +41,9 @@ export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasi
   for (const what of [...tools.flatMap(ofUse), ...posts]) recordActivity(store, { ...occasion, code: null, ...what });
 }
 
-function filesShownBy({ command, folder = '' }: { command: string; folder?: string }): string[] {
-  return gistOf(command).shown.map((word) => (isAbsolute(word) ? word : join(folder, word)));
-}
-
 /** The files of any worktree that these tools read, or edit. */
 export function filesUsed({ tools = [], cwd }: HookEvent, kind: FileKind, outsideGit?: string): WorktreeFile[] {
-  return tools
-    .flatMap((use) => {
-      if (use.kind === 'command') return kind === 'read' ? filesShownBy(use) : [];
-      return use.kind === kind ? use.path : [];
-    })
-    .flatMap((path) => locateFile(kind, resolve(cwd, path), outsideGit));
+  return tools.filter((use) => kindOfFiles(use) === kind).flatMap((use) => filesOf(use, cwd, outsideGit));
 }
 
 /** Where these tools meet the claims of others. */
@@ -65,16 +51,35 @@ export function claimedFilesUsed(store: Store, agent: Agent, event: HookEvent, .
   return findClaimedUses(store, agent, uses, (kind) => filesUsed(event, kind, agent.worktree ?? undefined));
 }
 
+const kindOfFiles = (use: ToolUse): FileKind => (use.kind === 'edit' ? 'edit' : 'read');
+
+function pathsOf(use: ToolUse): string[] {
+  if (use.kind === 'read' || use.kind === 'edit') return [use.path];
+  if (use.kind !== 'command') return [];
+  return gistOf(use.command).shown.map((word) => (isAbsolute(word) ? word : join(use.folder ?? '', word)));
+}
+
+// A hook asks for the same files five times, and finding one takes a dozen system calls.
+const located = new WeakMap<ToolUse, Located[]>();
+
 /** `outsideGit` is the worktree to try for a file that is in no repository. */
-function locateFile(kind: FileKind, path: string, outsideGit?: string): WorktreeFile[] {
+function filesOf(use: ToolUse, cwd: string, outsideGit?: string): WorktreeFile[] {
+  const files = located.get(use) ?? pathsOf(use).flatMap((path) => locateFile(kindOfFiles(use), resolve(cwd, path)));
+  located.set(use, files);
+  return files.flatMap(({ path, worktree = outsideGit }) =>
+    worktree && isInside(path, worktree) ? { worktree, file: relative(worktree, path) } : [],
+  );
+}
+
+function locateFile(kind: FileKind, given: string): Located[] {
   try {
-    if (path.length > MAX_PATH || (kind === 'read' && !statOf(path)?.isFile())) return [];
+    const stats = statOf(given);
+    if (given.length > MAX_PATH || (kind === 'read' && !stats?.isFile())) return [];
     // A tool follows a link, so the file that it leads to is the one that is used.
-    const file = statOf(path) ? realpathSync.native(path) : realFolderOf(path);
+    const path = stats ? realpathSync.native(given) : realFolderOf(given);
     // An agent may work on another worktree's files, and worktrees may lie inside each other.
-    const place = locate(nearestFolder(dirname(file)));
-    const worktree = place.git ? place.worktree : outsideGit;
-    return worktree && isInside(file, worktree) ? [{ worktree, file: relative(worktree, file) }] : [];
+    const place = locate(nearestFolder(dirname(path)));
+    return [{ path, worktree: place.git && place.worktree }];
   } catch {
     // A word that is no path, or one that may not be looked at, must not stop the delivery.
     return [];

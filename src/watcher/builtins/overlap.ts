@@ -97,7 +97,7 @@ function peerFrom(home: string, { agents, worktree, branch, trunk, machine }: Pa
   return { peer: someOf(agents.map(({ name }) => name)), worktree: where, branch, trunk };
 }
 
-export function changesInProject({ store, hooks, attempt }: Workspace): Observable<unknown> {
+export function changesInProject({ store, hooks, shared, attempt }: Workspace): Observable<unknown> {
   const known = new Map<number, number | undefined>();
   function hasChanged({ agentId }: { agentId: number }): boolean {
     const before = known.get(agentId);
@@ -105,7 +105,7 @@ export function changesInProject({ store, hooks, attempt }: Workspace): Observab
     known.set(agentId, now);
     return now !== before;
   }
-  return hooks.pipe(filter((agents) => agents.filter(hasChanged).length > 0));
+  return shared('changes', () => hooks.pipe(filter((agents) => agents.filter(hasChanged).length > 0)));
 }
 
 /**
