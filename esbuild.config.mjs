@@ -1,7 +1,18 @@
 // Builds the command: a tiny CommonJS entry, every command as an ES module chunk that loads only when it runs, and
 // the quick bundles that src/cli/quick.ts describes. Also builds the library, whose types tsc then adds.
-import { chmodSync, copyFileSync, mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
-import { basename } from 'node:path';
+import { spawnSync } from 'node:child_process';
+import {
+  chmodSync,
+  copyFileSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from 'node:fs';
+import { tmpdir } from 'node:os';
+import { basename, join, resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
 import { build } from 'esbuild';
@@ -76,7 +87,7 @@ async function buildQuick(bundle) {
     );
     onLoad({ filter: /./, namespace: 'left-out' }, () => ({ contents: 'module.exports = {}' }));
   };
-  const result = await build({
+  return build({
     ...commonJs,
     entryPoints: { [`quick/${bundle}`]: 'src/cli/program.ts' },
     alias: { ...alias, '@photostructure/sqlite': './node_modules/@photostructure/sqlite/dist/index.cjs' },
@@ -84,15 +95,17 @@ async function buildQuick(bundle) {
     footer: { js: '})' },
     plugins: [{ name: 'leave-out', setup: leaveOut }],
   });
-  const file = `${outdir}/quick/${bundle}.cjs`;
+}
+const quick = await Promise.all([...ALONE, 'agent'].map(buildQuick));
+
+const COMPILED = `.${process.version}-${process.platform}-${process.arch}`;
+for (const file of ALONE.map((bundle) => `${outdir}/quick/${bundle}.cjs`)) {
   // Every function is compiled, and the flag is put back because V8 refuses code that was saved under other flags.
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(file, 'utf8'));
   setFlagsFromString('--lazy');
-  writeFileSync(`${file}.${process.version}-${process.platform}-${process.arch}`, script.createCachedData());
-  return result;
+  writeFileSync(file + COMPILED, script.createCachedData());
 }
-const quick = await Promise.all([...ALONE, 'agent'].map(buildQuick));
 
 // Node would take longer to find and load the library's modules one by one than to run them.
 await build({
@@ -123,6 +136,28 @@ for (const file of readdirSync('src/clients', { recursive: true }).filter((name)
 }
 // A watcher gives way to a build that sorts after its own.
 writeFileSync(`${outdir}/build-id`, `${JSON.parse(readFileSync('package.json', 'utf8')).version}+${Date.now()}`);
+
+// A command uses a third of the shared bundle, and loading the rest as compiled code costs it a twentieth of its time.
+// So the commonest commands are run once in an empty home, and only what they have compiled is kept.
+const SAVE_COMPILED = `const vm = require('node:vm');
+vm.Script = class extends vm.Script {
+  constructor(source, options) {
+    super(source, options);
+    process.on('exit', () => require('node:fs').writeFileSync(options.filename + '${COMPILED}', this.createCachedData()));
+  }
+};`;
+const home = mkdtempSync(join(tmpdir(), 'attend-build-'));
+writeFileSync(`${home}/save.cjs`, SAVE_COMPILED);
+for (const words of [
+  'attention --agent a',
+  'send --agent b --to a hi',
+  'attention --agent a --json',
+  'lock a -- true',
+]) {
+  const args = ['--require', './save.cjs', resolve(outdir, 'attend.cjs'), ...words.split(' ')];
+  spawnSync(process.execPath, args, { cwd: home, env: { HOME: home, PATH: '/usr/bin:/bin' } });
+}
+rmSync(home, { recursive: true });
 
 const inputs = [
   ...[chunks, entry, parser, ...quick].flatMap(({ metafile }) => Object.keys(metafile.inputs)),

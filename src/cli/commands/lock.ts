@@ -1,6 +1,7 @@
 import { join } from 'node:path';
 import { oneLine, shorten } from '../../../operators/text.js';
 import { messageOf, someOf } from '../../../streams/format.js';
+import { MINUTE } from '../../../streams/sensor.js';
 import { keepIgnoringSignals } from '../../host/inherited.js';
 import { updateHold } from '../../sharing/holds.js';
 import { runKept } from '../../sharing/locks/keeper.js';
@@ -12,6 +13,7 @@ import { InputError } from '../../system/errors.js';
 import { type Command, type Context, timeoutOf } from '../command.js';
 import { withAgent } from '../with-agent.js';
 
+const DEFAULT_WAIT = 10 * MINUTE;
 const SHOWN_OF_PROGRAM = 80;
 
 export const lock: Command<{ wait?: string; user?: boolean; slots?: string }> = {
@@ -35,7 +37,7 @@ export const lock: Command<{ wait?: string; user?: boolean; slots?: string }> = 
     if (!/^[^-]/.test(command[0] ?? ''))
       throw new InputError(`expected a command after --, got ${JSON.stringify(command[0]?.slice(0, 80))}`);
     const name = lockName(given);
-    const timeout = timeoutOf(options.wait ?? '10m');
+    const timeout = options.wait === undefined ? DEFAULT_WAIT : timeoutOf(options.wait);
     const slots = slotsGiven(options.slots ?? '1');
     const place = here();
 
