@@ -5,7 +5,7 @@ import type { Store } from '../store/store.js';
 import { isSameProject } from './marks.js';
 
 /** Another machine, as this one last heard of it. */
-interface Machine {
+export interface Machine {
   readonly name: string;
   /** The time is by this machine's clock. It is null if the two were never connected at once. */
   readonly heardAt: number | null;

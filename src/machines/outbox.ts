@@ -15,11 +15,12 @@ export function enqueue<T extends Entry>(store: Store, machine: string, entry: T
   store.run(sql, machine, entry.id, entry.kind, messageId ?? null, JSON.stringify(entry), store.host.now());
 }
 
-export function machinesToPostTo(store: Store, { mailOnly = false } = {}): string[] {
+/** Those for which mail waits, or a read receipt that is at least so old. */
+export function machinesToPostTo(store: Store, age = 0): string[] {
   const sql = `SELECT name FROM machines WHERE NOT unlinked
     AND EXISTS (SELECT 1 FROM outbox INDEXED BY outbox_unposted WHERE machine = name AND posted_at IS NULL
-    AND (kind != 'read' OR NOT ?))`;
-  return store.all<{ name: string }>(sql, Number(mailOnly)).map(({ name }) => name);
+    AND (kind != 'read' OR queued_at <= ?))`;
+  return store.all<{ name: string }>(sql, store.host.now() - age).map(({ name }) => name);
 }
 
 /** From the oldest entry that the server does not have, with no gap. */

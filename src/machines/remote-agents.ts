@@ -86,6 +86,8 @@ export function remoteClones(store: Store): RemoteClone[] {
 
 export const allRemoteAgents = (store: Store): RemoteAgent[] => select(store, 'TRUE');
 
+export const remoteAgentsOn = (store: Store, machine: string): RemoteAgent[] => select(store, 'machine = ?', machine);
+
 /** Those that were live when their machine was last heard. */
 export const liveRemoteAgents = (store: Store): RemoteAgent[] => select(store, 'state IS NOT NULL');
 

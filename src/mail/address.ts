@@ -8,7 +8,7 @@ import { expandPath } from '../host/paths.js';
 import { marksOf } from '../machines/machines.js';
 import { isSameProject } from '../machines/marks.js';
 import { relayState } from '../machines/relay-state.js';
-import { allRemoteAgents, type RemoteAgent, standInFor } from '../machines/remote-agents.js';
+import { allRemoteAgents, type RemoteAgent, remoteAgentsOn, standInFor } from '../machines/remote-agents.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
@@ -78,9 +78,9 @@ const AT_MACHINE = /^(.+)@([^@]+)$/;
 /** A machine lists an agent by its name, or by its address if it has a namesake there. Either finds it. */
 export function remoteAgentsMeant(store: Store, text: string): RemoteAgent[] {
   const [, bare = '', machine] = AT_MACHINE.exec(keyOf(text)) ?? [];
-  const all = allRemoteAgents(store);
-  const onMachine = all.filter((one) => one.machine === machine && (bare === USER ? one.isPerson : isNamed(one, bare)));
-  return onMachine.length > 0 ? onMachine : all.filter((one) => isNamed(one, keyOf(text)));
+  const there = machine ? remoteAgentsOn(store, machine) : [];
+  const onMachine = there.filter((one) => (bare === USER ? one.isPerson : isNamed(one, bare)));
+  return onMachine.length > 0 ? onMachine : allRemoteAgents(store).filter((one) => isNamed(one, keyOf(text)));
 }
 
 function isNamed({ bareName, state }: RemoteAgent, key: string): boolean {

@@ -25,7 +25,7 @@ type Uncollected = { id: number } & Record<'origin' | 'project' | 'scope' | 'sen
 // A batch is small enough that no sender or hook waits long for the lock.
 const BATCH = 100;
 
-export async function collectMail(context: Context): Promise<void> {
+export async function collectMail(context: Context, onCollected?: () => void): Promise<void> {
   const { store, projectMarks } = context;
   for (;;) {
     const position = relayState(store)?.position ?? 0;
@@ -43,6 +43,8 @@ export async function collectMail(context: Context): Promise<void> {
       for (const { id } of own) collect(context, id);
       updateRelay(store, { position: last.id });
     });
+    onCollected?.();
+    if (batch.length < BATCH) return;
   }
 }
 

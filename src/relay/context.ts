@@ -46,7 +46,7 @@ export function contextOf(store: Store, { machine, machineId }: Pick<Link, 'mach
     machine,
     storeId: relayState(store)?.storeId ?? '',
     projectMarks: new ProjectMarks(store),
-    receipts: new Receipts(),
+    receipts: new Receipts(host),
     surveysAsked: new Map(),
     knownClones: new Set(),
     log,
@@ -59,22 +59,29 @@ export const refOf = ({ storeId }: Context, agentId: number): string => `${store
 /** The receipts that this machine owes. One that is lost with the process costs a resend, which is answered anew. */
 export class Receipts {
   readonly added = new Subject<void>();
-  readonly #owed = new Map<string, string[]>();
+  readonly #owed = new Map<string, { readonly since: number; readonly ids: string[] }>();
+
+  constructor(readonly host: Host) {}
 
   add(machine: string, ids: readonly string[]): void {
     if (ids.length === 0) return;
-    this.#owed.set(machine, [...(this.#owed.get(machine) ?? []), ...ids]);
+    const debt = this.#owed.get(machine) ?? { since: this.host.monotonic(), ids: [] };
+    debt.ids.push(...ids);
+    this.#owed.set(machine, debt);
     this.added.next();
   }
 
-  /** The machines that are owed at least so many. */
-  creditors(least: number): string[] {
-    return [...this.#owed].filter(([, ids]) => ids.length >= least).map(([machine]) => machine);
+  /** The machines that are owed a whole packet of them, or one that is at least so old. */
+  creditors(age: number): string[] {
+    const dueSince = this.host.monotonic() - age;
+    return [...this.#owed].flatMap(([name, { since, ids }]) =>
+      since <= dueSince || ids.length >= MAX_ENTRIES ? name : [],
+    );
   }
 
   /** Takes as many receipts as a packet holds. */
   take(machine: string): string[] {
-    const owed = this.#owed.get(machine) ?? [];
+    const owed = this.#owed.get(machine)?.ids ?? [];
     const taken = owed.splice(0, MAX_ENTRIES);
     if (owed.length === 0) this.#owed.delete(machine);
     return taken;

@@ -1,15 +1,17 @@
-import { audit, defer, interval, map, merge, type Observable, share, startWith, tap, timer } from 'rxjs';
+import { audit, defer, interval, map, merge, type Observable, startWith, tap, timer } from 'rxjs';
 import { HOUR, SECOND } from '../../streams/sensor.js';
-import { isReachable, linkedMachines } from '../machines/machines.js';
-import { MAX_ENTRIES, machinesToPostTo, nextEntries, notePosted, oldestPosted, postAgain } from '../machines/outbox.js';
+import { isReachable, linkedMachines, type Machine } from '../machines/machines.js';
+import { machinesToPostTo, nextEntries, notePosted, oldestPosted, postAgain } from '../machines/outbox.js';
 import { relayState, updateRelay } from '../machines/relay-state.js';
 import type { Store } from '../store/store.js';
 import type { Context } from './context.js';
 import type { Server } from './nats/server.js';
 import { inTurn } from './nats/streams.js';
 
-const LULL_A_MACHINE = 200;
-const LONGEST_LULL = 2 * SECOND;
+// Nobody waits for receipts of either kind, so they wait for mail to ride with. That spares a large fleet half of its
+// packets. The longest wait stays well short of the first resend.
+const WAIT_A_MACHINE = 200;
+const LONGEST_WAIT = 2 * SECOND;
 const FIRST_RESEND = 4 * SECOND;
 const LONGEST_RESEND = 30 * SECOND;
 // This serves two machines that are never on at once. More often would fill the stream with copies.
@@ -18,7 +20,7 @@ const RESEND_TO_ABSENT = 6 * HOUR;
 /** Posts the outbox and the receipts, and again what gets no receipt. `filled` emits when the outbox may have grown. */
 export function posting(context: Context, server: Server, filled: Observable<unknown>): Observable<unknown> {
   const { host, store, receipts, machine: from } = context;
-  let isAllDue = true;
+  let patience = 0;
 
   async function post(machine: string, hasEntries: boolean): Promise<void> {
     const { after = null, entries = [] } = hasEntries ? nextEntries(store, machine) : {};
@@ -30,38 +32,36 @@ export function posting(context: Context, server: Server, filled: Observable<unk
   // Each machine gets a packet by turns, so that one's backlog holds up no other.
   async function postDue(): Promise<void> {
     for (;;) {
-      const all = isAllDue;
-      isAllDue = false;
-      const queues = machinesToPostTo(store, { mailOnly: !all });
-      const due = new Set([...queues, ...receipts.creditors(all ? 1 : MAX_ENTRIES)]);
+      const queues = machinesToPostTo(store, patience);
+      const due = new Set([...queues, ...receipts.creditors(patience)]);
       if (due.size === 0) return;
       await Promise.all([...due].map((machine) => post(machine, queues.includes(machine))));
     }
   }
-
-  // Nobody waits for receipts of either kind. Most ride with mail, which spares a large fleet half of its packets.
-  const lull = (): Observable<unknown> =>
-    timer(Math.min(LONGEST_LULL, LULL_A_MACHINE * linkedMachines(store).length), host.scheduler);
 
   return defer(() => {
     if (relayState(store)?.stream !== server.created) {
       postAgain(store, null);
       updateRelay(store, { stream: server.created });
     }
-    const looks = merge(filled, interval(SECOND, host.scheduler).pipe(map(resender(store)))).pipe(share());
-    const rest = merge(looks, receipts.added).pipe(
-      audit(lull),
-      tap(() => (isAllDue = true)),
+    const resend = resender(store);
+    const ticks = interval(SECOND, host.scheduler).pipe(
+      map(() => linkedMachines(store)),
+      tap((machines) => {
+        patience = Math.min(LONGEST_WAIT, WAIT_A_MACHINE * Math.max(0, machines.length - 1));
+        resend(machines);
+      }),
     );
-    return merge(looks, rest).pipe(startWith(0), inTurn(postDue));
+    const owed = receipts.added.pipe(audit(() => timer(patience + WAIT_A_MACHINE, host.scheduler)));
+    return merge(filled, ticks, owed).pipe(startWith(0), inTurn(postDue));
   });
 }
 
 /** A queue is posted again once its oldest entry has stayed the same for a while, and then at longer intervals. */
-function resender(store: Store): () => void {
+function resender(store: Store): (machines: readonly Machine[]) => void {
   const stalls = new Map<string, { id: number; since: number; limit: number }>();
-  return () => {
-    for (const machine of linkedMachines(store)) {
+  return (machines) => {
+    for (const machine of machines) {
       const { name } = machine;
       const oldest = oldestPosted(store, name);
       if (!oldest) continue;

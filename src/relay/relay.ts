@@ -56,7 +56,7 @@ export async function runRelay(store: Store): Promise<void> {
   const collecting = merge(bell('mail'), ticks.pipe(tap(() => collectReads(context)))).pipe(
     startWith(0),
     filter(hasConnected),
-    inTurn(() => collectMail(context).then(() => filled.next())),
+    inTurn(() => collectMail(context, () => filled.next())),
     retrying(host, logProblem),
   );
   const exchange = (server: Server): Observable<unknown> =>

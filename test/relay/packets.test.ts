@@ -172,17 +172,19 @@ it('mail from another machine wakes within the budget, which its sender then hea
 });
 
 it('gives each machine its own receipts once, within what a packet holds', () => {
-  const receipts = new Receipts();
+  let now = 0;
+  const receipts = new Receipts({ monotonic: () => now });
   const many = Array.from({ length: 250 }, (_, i) => `${i}`);
   receipts.add('laptop', ['a']);
   receipts.add('build', many);
+  now = 1500;
   receipts.add('laptop', ['b']);
   receipts.add('cloud', []);
-  expect(receipts.creditors(1)).toEqual(['laptop', 'build']);
-  expect(receipts.creditors(200)).toEqual(['build']);
+  expect(receipts.creditors(1500)).toEqual(['laptop', 'build']);
+  expect(receipts.creditors(2000)).toEqual(['build']);
   expect(receipts.take('laptop')).toEqual(['a', 'b']);
   expect([receipts.take('build'), receipts.take('build')]).toEqual([many.slice(0, 200), many.slice(200)]);
-  expect(receipts.creditors(1)).toEqual([]);
+  expect(receipts.creditors(0)).toEqual([]);
 });
 
 describe('inTurn', () => {

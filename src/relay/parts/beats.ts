@@ -13,8 +13,10 @@ import {
   Subject,
   startWith,
   tap,
+  throttleTime,
 } from 'rxjs';
 import * as z from 'zod';
+import { SECOND } from '../../../streams/sensor.js';
 import { machineName, time, token } from '../../machines/fields.js';
 import { MACHINE_NAME } from '../../machines/link-file.js';
 import { BEAT_EVERY, noteHeard, noteLinked, noteUnlinked, partStamp } from '../../machines/machines.js';
@@ -115,6 +117,7 @@ export function beats(context: Context, server: Server, changes: Observable<unkn
   const answered = messagesOn(connection, answers).pipe(filter(({ data }) => data.length > 0));
   const heard = merge(messagesOn(connection, BEATS), answered);
   const newClones = rosters.pipe(
+    throttleTime(SECOND, host.scheduler, { leading: true, trailing: true }),
     map(() => stampOf(remoteClones(store))),
     distinctUntilChanged(),
   );
