@@ -6,9 +6,8 @@ import type { Host } from '../host/host.js';
 import { doorbellFolder } from '../store/doorbell.js';
 import { listFolder, removeFile } from '../system/files.js';
 
-/** The launcher adds its pid to this, to name its pipe. */
-export const waiterPipesStart = (host: Host, project: string, agentId: number): string =>
-  join(doorbellFolder(host, project), `waiter-${agentId}`);
+/** `folder` holds the project's bells. The launcher adds its pid to this, to name its pipe. */
+export const waiterPipesStart = (folder: string, agentId: number): string => `${folder}/waiter-${agentId}`;
 
 export function waiterPipes(host: Host, project: string): { readonly agentId: number; readonly path: string }[] {
   const folder = doorbellFolder(host, project);

@@ -2,7 +2,7 @@
 
 import { createHash } from 'node:crypto';
 import { mkdirSync, renameSync, writeFileSync } from 'node:fs';
-import { basename, dirname, join } from 'node:path';
+import { basename, join } from 'node:path';
 import { quote } from 'shell-quote';
 import { messageOf } from '../../streams/format.js';
 import { SECOND } from '../../streams/sensor.js';
@@ -14,6 +14,7 @@ import type { Session } from '../clients/session.js';
 import { dataPath, statePath } from '../host/paths.js';
 import type { Listener } from '../host/pipes.js';
 import { isLocal, namespaceOf, pidOf } from '../host/stamps.js';
+import { doorbellFolder } from '../store/doorbell.js';
 import { listFolder, modifiedAt, readText, removeFile, statOf } from '../system/files.js';
 import { HookCalls } from './hook-calls.js';
 import type { ProjectContext } from './workspace.js';
@@ -89,11 +90,14 @@ export class Launchers {
   }
 
   #issuePasses(): void {
-    const passes = new Map(this.#sessions.flatMap((session) => this.#passOf(session)));
-    const present = new Set(listFolder(dataPath(this.#context.host, 'run', 'passes')));
+    const { host } = this.#context;
+    const folder = dataPath(host, 'run', 'passes');
+    const bells = doorbellFolder(host, this.#project);
+    const passes = new Map(this.#sessions.flatMap((session) => this.#passOf(session, folder, bells)));
+    const present = new Set(listFolder(folder));
     for (const [path, text] of passes) {
       if (this.#passes.get(path) === text && present.has(basename(path))) continue;
-      mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
+      mkdirSync(folder, { recursive: true, mode: 0o700 });
       writeFileSync(`${path}.new`, text, { mode: 0o600 });
       renameSync(`${path}.new`, path);
     }
@@ -102,7 +106,11 @@ export class Launchers {
     this.#passes = passes;
   }
 
-  #passOf({ agentId, harness, sessionId, process }: Session): [path: string, text: string][] {
+  #passOf(
+    { agentId, harness, sessionId, process }: Session,
+    folder: string,
+    bells: string,
+  ): [path: string, text: string][] {
     const { host } = this.#context;
     const client = clientNamed(harness);
     if (!client || !this.#listener || !/^[\w-]{1,200}$/.test(sessionId)) return [];
@@ -112,12 +120,12 @@ export class Launchers {
       descriptor: this.#listener.descriptor,
       queue: this.#queue,
       client_pid: pidOf(process),
-      pipes: waiterPipesStart(host, this.#project, agentId),
+      pipes: waiterPipesStart(bells, agentId),
       project: this.#project,
       variables: variables.join(' '),
     };
     const lines = Object.entries(values).map(([name, value]) => `${name}=${quote([`${value}`])}`);
-    return [[dataPath(host, 'run', 'passes', `${harness}-${sessionId}`), `${lines.join('\n')}\n`]];
+    return [[`${folder}/${harness}-${sessionId}`, `${lines.join('\n')}\n`]];
   }
 
   /** Holds the pipe of each live agent's newest waiter, which so learns of this watcher's death, and dismisses the rest. */

@@ -1,4 +1,4 @@
-import { auditTime, BehaviorSubject, defer, filter, mergeMap, type Observable, repeat, timer } from 'rxjs';
+import { audit, BehaviorSubject, defer, filter, mergeMap, type Observable, repeat, timer } from 'rxjs';
 import { type SharedByKey, sharedByKey } from '../../operators/shared-by-key.js';
 import { messageOf, onceEach } from '../../streams/format.js';
 import type { Sensor, SensorDeclaration } from '../../streams/sensor.js';
@@ -53,6 +53,8 @@ export const STORE_TIMEOUT = 3000;
 const MAX_REMEMBERED_WARNINGS = 100;
 export const TICK = 2000;
 const HOOKS_GATHER_FOR = 50;
+// Passing hooks on costs a look at every session, so a large fleet gathers more of them first.
+const GATHER_A_SESSION = 2;
 
 export function openWorkspace(
   host: Host,
@@ -93,7 +95,7 @@ export function projectContextOf(
   const hooks = shared('hooks', () => {
     let before = new Map<number, number>();
     return bell('hook').pipe(
-      auditTime(HOOKS_GATHER_FOR, host.scheduler),
+      audit(() => timer(Math.max(HOOKS_GATHER_FOR, before.size * GATHER_A_SESSION), host.scheduler)),
       mergeMap(() => {
         const now = attempt(() => hookTimes(store, project)) ?? [];
         const news = now.filter(({ agentId, hookAt }) => before.get(agentId) !== hookAt);

@@ -29,7 +29,7 @@ export function arm(openStore: () => Store, host: Host, client: Client, payload:
   if (session.hookAt === null) updateSession(store, agent.id, { hookAt: host.now() });
   mkdirSync(doorbellFolder(host, agent.project), { recursive: true, mode: 0o700 });
   ensureWatcher(store, agent.project);
-  return waiterPipesStart(host, agent.project, agent.id);
+  return waiterPipesStart(doorbellFolder(host, agent.project), agent.id);
 }
 
 /** `attend hook --wait` with no launcher before it. The waiting is the launcher's job, and its exit code is returned. */

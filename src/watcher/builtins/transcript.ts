@@ -13,11 +13,9 @@ import {
   switchMap,
   tap,
 } from 'rxjs';
-import type { Step } from '../../../streams/polling.js';
 import { CONTEXT, contextSensor } from '../../../streams/sensors/context.js';
 import { DISCLOSURE, disclosureSensor } from '../../../streams/sensors/disclosure.js';
 import { KEEPWARM, keepwarmSensor } from '../../../streams/sensors/keepwarm.js';
-import type { KeepwarmState } from '../../../streams/sensors/keepwarm-state.js';
 import type { ContextReading, Usage } from '../../../streams/usage.js';
 import { agentById } from '../../agents/agents.js';
 import { openSessionOf, sessionOf, updateSession } from '../../agents/sessions.js';
@@ -128,12 +126,12 @@ export const keepwarm: Builtin = {
       {
         history: () => of(history()),
         update(change) {
-          const step = (): Step<KeepwarmState> => change(keepwarmOf(sessionOf(store, agentId)));
+          const session = sessionOf(store, agentId);
           // Nearly every poll changes nothing, and must not take the lock for that.
-          const rehearsed = step();
-          if (JSON.stringify(rehearsed.state) === sessionOf(store, agentId)?.keepwarm) return rehearsed;
+          const rehearsed = change(keepwarmOf(session));
+          if (JSON.stringify(rehearsed.state) === session?.keepwarm) return rehearsed;
           return store.write(() => {
-            const taken = step();
+            const taken = change(keepwarmOf(sessionOf(store, agentId)));
             updateSession(store, agentId, { keepwarm: JSON.stringify(taken.state) });
             return taken;
           });
