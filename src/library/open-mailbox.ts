@@ -1,4 +1,4 @@
-import { AsyncSubject, interval, merge, mergeMap, Observable, startWith, takeUntil } from 'rxjs';
+import { AsyncSubject, interval, merge, type Observable, startWith, tap } from 'rxjs';
 import { PEERS } from '../../streams/sensors/peers.js';
 import { type Agent, agentById, markSeen } from '../agents/agents.js';
 import { openStore } from '../delivery/open-store.js';
@@ -7,8 +7,7 @@ import { type AddressOptions, resolveAddress } from '../mail/address.js';
 import type { AttentionItem, AttentionResult } from '../mail/attention-schema.js';
 import { channelName, join, leave, subscriptionsOf } from '../mail/channels.js';
 import { type Draft, draftOf } from '../mail/draft.js';
-import { claimMail } from '../mail/mailbox.js';
-import { DEFAULT_LIMIT, gather, itemOf, MAX_LIMIT } from '../sending/attention.js';
+import { DEFAULT_LIMIT, gather, MAX_LIMIT } from '../sending/attention.js';
 import { reply } from '../sending/reply.js';
 import { type Receipt, send } from '../sending/send.js';
 import { arrive, belongsElsewhere } from '../sessions/arrival.js';
@@ -17,6 +16,7 @@ import { InputError } from '../system/errors.js';
 import { newMail } from '../watcher/builtins/peers.js';
 import { openWorkspace } from '../watcher/workspace.js';
 import { libraryHost } from './library-host.js';
+import { MailStream } from './mail-stream.js';
 
 export interface MailboxOptions {
   /** Whose mailbox. By default, whoever a command run here would speak as. */
@@ -43,7 +43,7 @@ export interface Mailbox {
   subscribe(channel: string): void;
   unsubscribe(channel: string): void;
   subscriptions(): string[];
-  /** What is unread, and then each message as it arrives. One is marked read just after its observer has returned. */
+  /** What is unread, and then each message as it arrives. One is marked read once its observer has finished. */
   readonly mail: Observable<AttentionItem>;
   /** Completes `mail` and closes the store. */
   close(): void;
@@ -63,25 +63,13 @@ export function openMailbox(options: MailboxOptions = {}, /** @internal */ host 
 
   const sending = () => ({ byProgram: true, project: projectOf(store, me(), workspace.cwd) });
 
-  const unread = new Observable<AttentionItem>((subscriber) => {
-    function offerNext(): void {
-      const { messages, confirm } = claimMail(store, agentId, { limit: 1 });
-      const [message] = messages;
-      if (message) subscriber.next(itemOf(message));
-      else subscriber.complete();
-      // RxJS rethrows an observer's error from a timer. This one is later, so that the crash leaves the mail unread.
-      host.scheduler.schedule(() => {
-        try {
-          confirm();
-          if (!subscriber.closed) offerNext();
-        } catch (error) {
-          subscriber.error(error);
-        }
-      });
-    }
-    if (!belongsElsewhere(me(), place.project)) arrive(store, me(), place);
-    offerNext();
-  });
+  const looks = merge(newMail(workspace), interval(PEERS.interval, host.scheduler)).pipe(
+    startWith(0),
+    tap(() => {
+      if (!belongsElsewhere(me(), place.project)) arrive(store, me(), place);
+    }),
+  );
+  const mail = new MailStream(store, agentId, looks, closed);
 
   return {
     agentId: me().name,
@@ -110,16 +98,12 @@ export function openMailbox(options: MailboxOptions = {}, /** @internal */ host 
       leave(store, agentId, channelName(channel));
     },
     subscriptions: () => subscriptionsOf(store, agentId),
-    mail: merge(newMail(workspace), interval(PEERS.interval, host.scheduler)).pipe(
-      startWith(0),
-      mergeMap(() => unread),
-      takeUntil(closed),
-    ),
+    mail,
     close() {
       closed.next(null);
       closed.complete();
       // Called from an observer of `mail`, this leaves time to mark that message read.
-      queueMicrotask(() => host.scheduler.schedule(() => workspace.unsubscribe()));
+      queueMicrotask(() => void mail.finished().finally(() => host.scheduler.schedule(() => workspace.unsubscribe())));
     },
   };
 }

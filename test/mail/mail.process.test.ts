@@ -19,11 +19,13 @@ it('a full disk, a closed pipe and an observer that throws each leave the mail u
   reader.child.stdout.destroy();
   expect(await reader.exited).toBe(1);
 
-  const program = box.write(
-    'crash.mjs',
-    `import { openMailbox } from '${ROOT}/dist/lib/src/index.js';
-    openMailbox({ agent: 'bo' }).mail.subscribe(() => { throw new Error('broken'); });`,
-  );
-  expect(box.sh(`node ${program} 2>&1 || true`)).toContain('Error: broken');
+  for (const observer of ['() => {', 'async () => { await new Promise((later) => setTimeout(later, 20));']) {
+    const program = box.write(
+      'crash.mjs',
+      `import { openMailbox } from '${ROOT}/dist/lib/src/index.js';
+      openMailbox({ agent: 'bo' }).mail.subscribe(${observer} throw new Error('broken'); });`,
+    );
+    expect(box.sh(`node ${program} 2>&1 || true`)).toContain('Error: broken');
+  }
   expect(unread(box)).toEqual(['kept']);
 });

@@ -107,4 +107,23 @@ describe('openMailbox', () => {
     bo.reply(id, { ok: true });
     expect(al.attention().items).toMatchObject([{ content: { ok: true }, contentType: 'json', replyTo: id }]);
   });
+
+  it('marks mail read only once an async observer has finished, however long that takes', async () => {
+    const { box, al, bo, store } = setUp();
+    const unread = () => store.count('SELECT count(*) FROM deliveries WHERE read_at IS NULL');
+    const finishers = [];
+    bo.mail.subscribe({ next: ({ content }) => new Promise((finish) => finishers.push([content, finish])) });
+    for (const text of ['one', 'two']) al.send(text, { to: 'bo' });
+    await box.advance(100_000);
+    expect([finishers.map(([content]) => content), unread()]).toEqual([['one', 'two'], 2]);
+
+    finishers[1][1]();
+    await box.settle();
+    expect(unread()).toBe(1);
+    bo.close();
+    await box.settle();
+    finishers[0][1]();
+    await box.settle();
+    expect(unread()).toBe(0);
+  });
 });
