@@ -179,6 +179,12 @@ describe('two worktrees', () => {
       `touch x; ${COMMIT}; ${onMain(`${edit(40, 'b')}; ${COMMIT}`)}; git merge -q --no-commit main`,
       ['main: conflict db.ts changed/changed 40,40'],
     ],
+    [
+      "a peer's work on a trunk whose name ends in that of the peer's branch",
+      edit(40, 'a'),
+      `${edit(40, 'b')}; ${COMMIT}; ${onMain('git merge -q api; git branch -m release/api')}`,
+      ['release/api from api: conflict db.ts changed/changed 40,40'],
+    ],
     ...Object.entries({
       merged: 'git merge -q api',
       squashed: `git merge -q --squash api; ${COMMIT}`,

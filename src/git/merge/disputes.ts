@@ -1,5 +1,6 @@
 // Whose change is on each side of a conflict or a break, and which came later.
 import type { Break } from '../../../streams/sensors/breaks.js';
+import { TRUNK_REMOTES } from '../work-branch.js';
 import { type Spot, whenChanged } from './change-time.js';
 import { MAX_COMMITS } from './history.js';
 import type { Pair } from './pairs.js';
@@ -72,7 +73,8 @@ async function originsOf(scratch: Scratch, pair: Pair, files: string[], sides: W
   const commits = await scratch.lines(['rev-list', `-${MAX_COMMITS}`, theirs.head, '--not', ours.head, '--', ...files]);
   const origins: string[] = [];
   for (const { worktree, branch, head, history } of sides) {
-    if (worktree === ours.worktree || `/${theirs.branch}`.endsWith(`/${branch}`)) continue;
+    const isOnTrunk = [branch, ...TRUNK_REMOTES.map((remote) => `${remote}/${branch}`)].includes(theirs.branch);
+    if (worktree === ours.worktree || isOnTrunk) continue;
     const made = await commitsMadeIn(scratch, worktree, head);
     if (commits.some((commit) => made.has(commit) || commit === history.landedAs)) origins.push(worktree);
   }
