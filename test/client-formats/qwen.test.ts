@@ -197,6 +197,7 @@ it.each([
     { background: true, folder: '/a' },
   ],
   ['run_shell_command', { command: 'make' }, { execution_status: 'not_started' }, { kind: 'other' }],
+  ['monitor', { command: 'rm a.ts' }, {}, { kind: 'command', command: 'rm a.ts', background: true }],
   ['read_file', { file_path: 'a.ts' }, {}, { kind: 'read', path: 'a.ts' }],
   ['notebook_edit', { notebook_path: 'a.ipynb' }, {}, { kind: 'edit', path: 'a.ipynb' }],
 ])('tells what %s did with %j', (tool_name, tool_input, tool_response, use) => {

@@ -70,6 +70,7 @@ function toolUse(call: Json): ToolUse {
   if (name === 'Bash' && REFUSED_BY_HOOK.test(response)) return { kind: 'other' };
   if (name === 'Bash') return { kind: 'command', command: textOf(input.command) ?? '', ...outcomeOf(call) };
   if (response.startsWith('<tool_use_error>') || REFUSED.test(response)) return { kind: 'other' };
+  if (name === 'Monitor') return { kind: 'command', command: textOf(input.command) ?? '', background: true };
   if (name === 'TaskStop' || name === 'KillShell') return STOP_COMMAND;
   if (name === 'Read') return fileUse('read', input.file_path);
   const edits = EDIT_TOOLS.includes(textOf(name) ?? '');

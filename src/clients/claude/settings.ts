@@ -21,7 +21,7 @@ export const setup: Setup = {
     ...EVENTS.map((event) => commandHook(event, hook, event === 'Notification' ? 'permission_prompt' : undefined)),
     ...WAITER_EVENTS.map((event) => commandHook(event, waiter, undefined, WAITER)),
     commandHook('PreToolUse', guard, EDIT_TOOLS.join('|')),
-    commandHook('PreToolUse', guard, 'Bash'),
+    commandHook('PreToolUse', guard, 'Bash|Monitor'),
   ],
   permissions: (approved) => approved.map((command) => `Bash(attend ${command}:*)`),
   writableFolders: ['sandbox', 'filesystem', 'allowWrite'],

@@ -21,6 +21,7 @@ export const EVENT_KINDS: EventKinds = {
 };
 
 export const SHELL_TOOL = 'run_shell_command';
+export const MONITOR_TOOL = 'monitor';
 export const EDIT_TOOLS = ['edit', 'write_file', 'notebook_edit'];
 
 export function read(host: Host, payload: Json): HookEvent | undefined {
@@ -73,8 +74,8 @@ function toolUse({ tool_name: name, tool_input, tool_response, status = 'success
   const input = objectOf(tool_input);
   const response = objectOf(tool_response);
   if (response.execution_status === 'not_started') return { kind: 'other' };
-  if (name === SHELL_TOOL) {
-    const outcome = input.is_background ? { background: true } : { code: exitCode(response) };
+  if (name === SHELL_TOOL || name === MONITOR_TOOL) {
+    const outcome = input.is_background || name === MONITOR_TOOL ? { background: true } : { code: exitCode(response) };
     return { kind: 'command', command: textOf(input.command) ?? '', folder: textOf(input.directory), ...outcome };
   }
   if (status !== 'success') return { kind: 'other' };

@@ -3,7 +3,7 @@ import { join } from 'node:path';
 import { clientTemplate } from '../../host/installation.js';
 import { statOf } from '../../system/files.js';
 import { commandHook, type Finding, type Installed, type Setup } from '../setup.js';
-import { EDIT_TOOLS, SHELL_TOOL } from './payload.js';
+import { EDIT_TOOLS, MONITOR_TOOL, SHELL_TOOL } from './payload.js';
 import { qwenFolder } from './transcript.js';
 
 const EVENTS = 'SessionStart UserPromptSubmit PostToolBatch Stop SessionEnd PermissionRequest'.split(' ');
@@ -34,7 +34,7 @@ export const setup: Setup = {
     ...EVENTS.map((event) => commandHook(event, hook)),
     commandHook('Notification', hook, 'idle_prompt'),
     ...waiterHooks(hook),
-    commandHook('PreToolUse', guard, `^(${[...EDIT_TOOLS, SHELL_TOOL].join('|')})$`),
+    commandHook('PreToolUse', guard, `^(${[...EDIT_TOOLS, SHELL_TOOL, MONITOR_TOOL].join('|')})$`),
   ],
   ownFiles: [
     {
