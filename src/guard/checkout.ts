@@ -18,6 +18,7 @@ import type { ThreatenedFile } from './threat.js';
 export interface ChangedFile {
   readonly file: string;
   readonly inHead?: string;
+  readonly isInDoubt?: boolean;
   /** What the index has, if that is neither in HEAD nor on the disk. */
   onlyInIndex?: string;
   isTracked: boolean;
@@ -133,6 +134,7 @@ function threatened(one: ChangedFile, authors: readonly Author[]): ThreatenedFil
   return {
     file: one.file,
     authors,
+    isInDoubt: one.isInDoubt,
     isTracked: one.isTracked || isInHead(one),
     isStaged: isStaged(one),
     base: one.inHead,
@@ -152,6 +154,7 @@ function changedFileOf(file: string, entries: readonly Uncommitted[], versions: 
   return {
     file,
     inHead,
+    isInDoubt: versions.some(({ basis }) => basis === 'doubt'),
     onlyInIndex: hasStaged && hasUnstaged && inIndex !== ABSENT ? inIndex : undefined,
     isTracked: !isUntracked && !codes.startsWith('D'),
     isOnDisk: isUntracked || !codes.includes('D'),

@@ -1,8 +1,10 @@
 // The guard before a shell command: it refuses, once, what would take the work of others, and keeps a copy of what goes.
 import { realpathSync } from 'node:fs';
+import { Subject } from 'rxjs';
 import { grouped } from '../../streams/format.js';
 import { agentById, findAgent, nameFrom } from '../agents/agents.js';
 import { logFailure } from '../host/failure-log.js';
+import { perHost } from '../host/host.js';
 import type { CallKey } from '../ownership/calls.js';
 import { within } from '../ownership/look.js';
 import { newDraft, publish, removeFolder } from '../rescue/copies.js';
@@ -20,6 +22,13 @@ import { type FileThreat, type Foreseen, type StashThreat, type Threat, victimsO
 
 type WithFiles = (FileThreat | StashThreat) & Pick<Foreseen, 'step'>;
 
+export interface LetThrough extends CallKey {
+  readonly steps: readonly Step[];
+}
+
+/** A command's words are never stored, so only the process that has guarded it can look at it again. */
+export const commandsLetThrough = perHost(() => new Subject<LetThrough>());
+
 // The launcher gives up after 2 s, and the command then runs.
 const TIME_FOR_VERDICT = 1400;
 const TIME_FOR_ALL = 1700;
@@ -33,10 +42,9 @@ export async function guardCommand(store: Store, call: CallKey, steps: readonly 
   const deadline = host.monotonic() + TIME_FOR_ALL;
   const threats = await within(host, TIME_FOR_VERDICT, (ask) => foresee(new Foresight(store, agentId, ask), steps));
   const toOthers = threats.filter((threat) => victimsOf(threat, agentId).length > 0);
-  const toCopy = [...grouped(threats.filter(losesFiles), copyKeyOf).values()];
 
   if (toOthers.length > 0 && !passIfRefused(store, call, cwd)) {
-    const outlook = await tryCopies(store, toCopy, Math.min(deadline, host.monotonic() + TIME_TO_PROMISE));
+    const outlook = await tryCopies(store, byCopy(threats), Math.min(deadline, host.monotonic() + TIME_TO_PROMISE));
     noteRefusal(store, call, cwd);
     const folder = realpathSync.native(nearestFolder(cwd));
     const { project } = agentById(store, agentId);
@@ -48,13 +56,22 @@ export async function guardCommand(store: Store, call: CallKey, steps: readonly 
   }
 
   if (threats.length > 0) forgetAnnounced(store, call);
-  for (const group of toCopy) {
-    const copy = await keepCopy(store, agentId, group, deadline);
-    for (const threat of group) noteLoss(store, call, threat, copy);
-  }
+  await keepCopies(store, call, threats, deadline);
   for (const threat of threats) if (threat.kind === 'delete branch') noteLoss(store, call, threat);
+  commandsLetThrough(host).next({ ...call, steps });
   return undefined;
 }
+
+export async function keepCopies(store: Store, call: CallKey, threats: readonly Foreseen[], deadline: number) {
+  for (const group of byCopy(threats)) {
+    const copy = await keepCopy(store, call.agentId, group, deadline);
+    for (const threat of group) noteLoss(store, call, threat, copy);
+  }
+}
+
+const byCopy = (threats: readonly Foreseen[]): [WithFiles, ...WithFiles[]][] => [
+  ...grouped(threats.filter(losesFiles), copyKeyOf).values(),
+];
 
 function losesFiles(threat: Foreseen): threat is WithFiles {
   return 'files' in threat && threat.kind !== 'commit' && threat.kind !== 'apply';

@@ -37,11 +37,28 @@ export function lossText({ actor, owner, whose, threat, copy }: LossFact): strin
     return `${actor} deleted ${whose} branch ${threat.name}: ${remedy} brings it back`;
   }
   const files = filesLostBy(threat, owner);
-  const which = files.length > MAX_NAMED ? plural(files.length, 'file') : listOf(files);
+  const which = whichOf(files);
   const lost = owner === null ? `changes to ${which} that no agent was seen to make` : `${whose} changes to ${which}`;
   const whatHappened = `${actor} ${VERBS[threat.kind]} ${lost}`;
   if (threat.stashedAs) return `${whatHappened} (${threat.stashedAs})`;
-  if (!copy) return `${whatHappened}, and attend has no copy`;
+  return whatHappened + remedyFor(files, copy);
+}
+
+/** For the person, of discarded changes that count as an agent's only because its script was running. */
+export function doubtText(actor: string, threat: LossThreat, copy?: NumberedCopy): string[] {
+  if (threat.kind !== 'discard' && threat.kind !== 'remove worktree') return [];
+  const files = threat.files.flatMap(({ file, authors, isInDoubt }) =>
+    isInDoubt && !authors.includes(null) ? file : [],
+  );
+  const lost = `changes to ${whichOf(files)} that may be yours, made while an agent's script ran`;
+  return files.length > 0 ? [`${actor} ${VERBS[threat.kind]} ${lost}${remedyFor(files, copy)}`] : [];
+}
+
+const whichOf = (files: readonly string[]): string =>
+  files.length > MAX_NAMED ? plural(files.length, 'file') : listOf(files);
+
+function remedyFor(files: readonly string[], copy?: NumberedCopy): string {
+  if (!copy) return ', and attend has no copy';
   const isPartial = copy.missing.some((missing) => files.some((file) => `${missing}/`.startsWith(`${file}/`)));
-  return `${whatHappened}: attend rescue ${copy.id} brings ${isPartial ? 'some of them' : 'them'} back`;
+  return `: attend rescue ${copy.id} brings ${isPartial ? 'some of them' : 'them'} back`;
 }

@@ -16,7 +16,7 @@ import { keepFiles } from '../rescue/keep.js';
 import type { Store } from '../store/store.js';
 import { CLOCK_SLACK, removeFile, statOf } from '../system/files.js';
 import { locate } from '../system/place.js';
-import { filesLostBy, lossText } from './loss-text.js';
+import { doubtText, filesLostBy, lossText } from './loss-text.js';
 import {
   isCopyInUse,
   type Loss,
@@ -132,7 +132,7 @@ function endOwnership(store: Store, { agentId, worktree, at }: Loss, files: File
 }
 
 /** The owner may have gone on working since the copy was made, while the command waits for an approval. */
-async function renewCopy(store: Store, loss: Loss, ask: Ask): Promise<void> {
+export async function renewCopy(store: Store, loss: Loss, ask: Ask): Promise<void> {
   const { host } = store;
   const { threat, worktree } = loss;
   const copy = loss.copy && readCopy(host, loss.copy);
@@ -165,7 +165,7 @@ function settle(store: Store, loss: Loss, threat: LossThreat): string[] {
   const victims = victimsOf(threat, loss.agentId);
   return store.write(() => {
     if (!actor || !updateLoss(store, loss, { ...threat, before: undefined }, { isSettled: true })) return [];
-    return victims.flatMap((owner) => {
+    const lines = victims.flatMap((owner) => {
       const agent = findAgent(store, owner);
       const text = lossText({
         actor: nameFrom(store, actor, agent?.project ?? actor.project),
@@ -178,6 +178,7 @@ function settle(store: Store, loss: Loss, threat: LossThreat): string[] {
         tell(store, { agentId: agent.id, worktree }, text, 'commit' in threat ? [] : filesLostBy(threat, owner));
       return owner === null ? text : [];
     });
+    return [...lines, ...doubtText(actor.name, threat, copy)];
   });
 }
 

@@ -70,7 +70,7 @@ function findingOf(store: Store, seen: SeenFile): Finding {
     lines: linesBefore && linesNow && changedLines(linesBefore, linesNow),
     isRemoved: state.content === ABSENT,
     peer: peer && nameFrom(store, peer, agent.project),
-    isInDoubt: isOwn && !earlier,
+    isInDoubt: (isOwn && earlier ? earlier : attribution)?.basis === 'doubt',
     use,
     usedAt: at,
   };
@@ -153,7 +153,9 @@ export async function refuseStaleEdit(
   });
   const facts = staleFacts(findings.flatMap(({ stale }) => stale ?? []));
   const texts = facts.map(
-    (fact) => staleText(fact, store.host.now()) + (fact.files[0].peer ? '. Read it again, and keep that change' : ''),
+    (fact) =>
+      staleText(fact, store.host.now()) +
+      (fact.files[0].peer && !fact.files[0].isInDoubt ? '. Read it again, and keep that change' : ''),
   );
   return `${REFUSED_ONCE}${oneLine(texts.join('. '))}.`;
 }

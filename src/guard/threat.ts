@@ -5,6 +5,8 @@ export interface ThreatenedFile {
   readonly file: string;
   /** Those of the part that it would take. */
   readonly authors: readonly Author[];
+  /** The person may have saved it while an agent's script ran. */
+  readonly isInDoubt?: boolean;
   /** Whether the index has the file, and a change of it. */
   readonly isTracked: boolean;
   readonly isStaged: boolean;

@@ -64,6 +64,10 @@ export function endCall(store: Store, { agentId, key }: CallKey, reaches: Reache
   });
 }
 
+export function isCallOpen(store: Store, { agentId, key }: CallKey): boolean {
+  return !!store.get('SELECT 1 FROM tool_calls WHERE agent_id = ? AND ended_at IS NULL AND key = ?', agentId, key);
+}
+
 /** For those that were denied or interrupted, and so never report back. */
 export function dropOpenCalls(store: Store, agentId: number, isOver: (reach: Reach) => boolean): void {
   for (const { id, reach } of store.all<Row>(

@@ -23,6 +23,7 @@ import { isRunning, isSessionLive, openSessionsIn, type Presence } from '../agen
 import { hasWaiter } from '../agents/waiters.js';
 import { allWatchers } from '../agents/watchers.js';
 import { ensureWatcher } from '../delivery/hooks/launch.js';
+import { keepAwaitedCopies } from '../guard/awaited.js';
 import { logFailure } from '../host/failure-log.js';
 import { installedBuild } from '../host/installation.js';
 import { isAlive, isLocal } from '../host/stamps.js';
@@ -130,6 +131,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
     connect((rounds) =>
       merge(
         keepOwnership(context),
+        keepAwaitedCopies(store),
         views(
           context,
           rounds.pipe(

@@ -9,7 +9,7 @@ export interface StaleFile {
   readonly isRemoved?: boolean;
   /** The name of the peer that changed it. */
   readonly peer?: string;
-  /** A command of the agent's own was running, and may or may not have changed it. */
+  /** A command of that peer's, or else of the agent's own, was running, and may or may not have changed it. */
   readonly isInDoubt?: boolean;
   readonly use: 'read' | 'edited';
   readonly usedAt: number;
@@ -30,13 +30,13 @@ export function staleText({ files }: StaleFilesFact, now: number): string {
   const { peer, isRemoved, isInDoubt, use, usedAt } = files[0];
   const isOne = files.length === 1;
   const used = files.every((one) => one.use === use) ? use : 'read or edited';
-  if (peer) {
+  if (peer && !isInDoubt) {
     const names = someOf(files.map(({ file }) => file));
     return `${peer} ${isRemoved ? 'removed' : 'edited'} ${names}, which you ${used}${isOne ? ` ${age(now - usedAt)} ago` : ''}`;
   }
   const places = someOf(files.map(({ file, lines }) => (lines ? `${file}:${lines}` : file)));
   const it = isOne ? 'it' : 'them';
-  const cause = isInDoubt ? 'while your command ran' : 'not by an agent';
+  const cause = isInDoubt ? `while ${peer ? `${peer}'s` : 'your'} command ran` : 'not by an agent';
   if (isRemoved) return `${places} ${isOne ? 'was' : 'were'} removed since you ${used} ${it} (${cause})`;
   const advice = `Read ${it} again, and keep ${isOne ? 'that change' : 'those changes'}`;
   return `${places} changed since you ${used} ${it} (${cause}). ${advice}`;

@@ -126,6 +126,51 @@ describe('rescue', () => {
     expect(contentOf('a.txt')).toBe(`${LINES}one\ntwo\n`);
   });
 
+  it.each(['git reset --hard', 'rm -r src'])(
+    'copies what first changes while %s waits for approval',
+    async (command) => {
+      const { box, api, web, contentOf } = await oneCheckout({ sensors: true });
+      expect(await web.ask(command)).toBe('');
+      await web.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command } });
+      await api.append('src/db.ts', 'api\n');
+      box.sh('echo saved >> src/cart.ts');
+      await box.advance(2000);
+      box.sh('echo again >> src/cart.ts');
+      await box.advance(2000);
+
+      const { json } = await web.shell(command);
+      expect(json.systemMessage).toContain('changes to src/cart.ts that no agent was seen to make: attend rescue 1');
+      expect(await api.hears()).toContain('web discarded your changes to src/db.ts: attend rescue 1');
+      await box.attend('rescue 1');
+      expect([contentOf('src/db.ts'), contentOf('src/cart.ts')]).toEqual([`${LINES}api\n`, `${LINES}saved\nagain\n`]);
+    },
+  );
+
+  it('tells the person of a discarded change that they may have saved while a script ran', async () => {
+    const { box, api, web, contentOf } = await oneCheckout({ sensors: true });
+    box.program('tool', 'true');
+    await web.read('a.txt');
+    await api.append('b.txt', 'api\n');
+    await api.ask('tool');
+    await box.advance(1000);
+    box.sh('echo saved >> a.txt');
+    await box.advance(2000);
+    await api.shell('tool');
+    expect(await web.hears()).toContain("a.txt:21 changed since you read it (while api's command ran)");
+
+    expect((await api.run('git restore .')).json.systemMessage).toBe(
+      "attend: api discarded changes to a.txt that may be yours, made while an agent's script ran: attend rescue 1 brings them back",
+    );
+    await box.attend('rescue 1');
+    expect(contentOf('a.txt')).toBe(`${LINES}saved\n`);
+  });
+
+  it("guards a command that Claude Code's Monitor tool would run", async () => {
+    const { api, web } = await oneCheckout();
+    await api.append('a.txt', 'api\n');
+    expect(await web.ask('git restore .', { tool_name: 'Monitor' })).toContain("api's uncommitted changes to a.txt");
+  });
+
   it('promises no copy that it cannot make, and keeps what it can', async () => {
     const { box, api, web } = await oneCheckout();
     await api.write('small.txt', 'small');
