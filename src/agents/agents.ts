@@ -1,4 +1,4 @@
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import { isReplaced } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';

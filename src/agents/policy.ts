@@ -52,7 +52,7 @@ export function decide(
   missedPrompt = false,
 ): Decision {
   const author = event.kind === 'prompt' ? event.author : undefined;
-  const wasRung = author === 'doorbell' && before.rungAt !== null;
+  const wasRung = author === 'wake' && before.rungAt !== null;
   const isMuted = mutedUntil(session, now) !== null;
   if (!listens(event, session) && !(wasRung && event.unheard)) return { action: 'nothing' };
   if (wasRung && (isMuted || !wake)) return { action: 'cancel', changes: { status: 'idle' } };
@@ -71,8 +71,8 @@ export function decide(
     if (!mayWake || session.headless || before.continued >= MAX_CONTINUED) return { action: 'nothing' };
     return { action: 'deliver', changes: { status: 'working', continued: before.continued + 1, ...cost } };
   }
-  // A wake counts once its hook has come. Its doorbell may share the prompt with the client's other notifications.
-  if (wake && (author === 'doorbell' || (author === 'machine' && before.rings)))
+  // A wake counts once its hook has come. Its text may share the prompt with the client's other notifications.
+  if (wake && (author === 'wake' || (author === 'machine' && before.rings)))
     return { action: 'deliver', changes: woken };
   if (!(wake || isHeld) || !onlyTalked(event)) return { action: 'deliver' };
   // Two agents that answer quickly enough would never end their turns, and never need a wake.

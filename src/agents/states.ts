@@ -41,7 +41,7 @@ function isRewound(event: HookEvent, { transcript }: Session): boolean {
 
 /** A wake may yet be cancelled, and then the last turn is still the last. */
 function isPastEnding({ kind, cause, author }: HookEvent): boolean {
-  return cause !== 'compact' && kind !== 'permission' && !(kind === 'prompt' && author === 'doorbell');
+  return cause !== 'compact' && kind !== 'permission' && !(kind === 'prompt' && author === 'wake');
 }
 
 /** A subagent's prompts for permission are put to the user too. A headless run has nobody to ask. */
@@ -77,7 +77,7 @@ function afterOwnHook(event: HookEvent, { rings }: Session, now: number): Partia
         turnAt: now,
         continued: 0,
         rings: 0,
-        // After repeated rings more doorbells may follow this one, and they must be known as stale.
+        // After repeated rings more wakes may follow this one, and they must be known as stale.
         ...((author === 'human' || rings === 1) && { rungAt: null }),
         ...(author === 'human' && { wakes: '[]', redRuns: 0 }),
       };

@@ -5,7 +5,7 @@ import type { UsageWindow } from '../../streams/usage.js';
 import { clientNamed, type SessionState, stateOf } from '../clients/index.js';
 import type { Session } from '../clients/session.js';
 import type { Host } from '../host/host.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { openSessionsIn } from './presence.js';
 

@@ -3,14 +3,14 @@
 import { join } from 'node:path';
 import type { Session } from '../clients/session.js';
 import type { Host } from '../host/host.js';
-import { doorbellFolder } from '../store/doorbell.js';
+import { bellFolder } from '../store/bells.js';
 import { listFolder, removeFile } from '../system/files.js';
 
 /** `folder` holds the project's bells. The launcher adds its pid to this, to name its pipe. */
 export const waiterPipesStart = (folder: string, agentId: number): string => `${folder}/waiter-${agentId}`;
 
 export function waiterPipes(host: Host, project: string): { readonly agentId: number; readonly path: string }[] {
-  const folder = doorbellFolder(host, project);
+  const folder = bellFolder(host, project);
   return listFolder(folder).flatMap((name) => {
     const [, agentId] = /^waiter-(\d+)-/.exec(name) ?? [];
     return agentId ? { agentId: Number(agentId), path: join(folder, name) } : [];

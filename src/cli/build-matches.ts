@@ -6,7 +6,7 @@ import { concatMap, lastValueFrom, Subject } from 'rxjs';
 import { messageOf, onceEach } from '../../streams/format.js';
 import { foldedMatches } from '../../streams/sensors/matches.js';
 import { addMatches } from '../lines/builds.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import { InputError } from '../system/errors.js';
 import type { CommonOptions, Context } from './command.js';
 import { withAgent } from './with-agent.js';

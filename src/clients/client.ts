@@ -73,7 +73,7 @@ export interface Client {
   accessFix?(host: Host, folder: string): string | undefined;
   /** The `NAME=value` by which a process that the client starts is known as a command of this session. */
   commandMark?(session: Session): string;
-  readonly doorbell?: Doorbell;
+  readonly waking?: Waking;
   /** Where it passes an answer's `terminalSequence` on. */
   readonly terminalEvents?: readonly HookKind[];
   usage?(transcript: string): Usage | undefined;
@@ -114,7 +114,7 @@ export interface Sighted {
 }
 
 /** How an idle session is woken: by a command, or else by a hook that waits in the background. */
-interface Doorbell {
+interface Waking {
   command?(session: Session): readonly [file: string, ...args: string[]];
   /** Whether a hook may wait without holding the client up. */
   mayWait?(host: Host): boolean;

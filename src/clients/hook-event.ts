@@ -29,7 +29,7 @@ export interface HookEvent {
   /** The client will not show the model what this hook answers. */
   readonly unheard?: boolean;
   /** Who wrote the prompt. */
-  readonly author?: 'human' | 'doorbell' | 'machine';
+  readonly author?: 'human' | 'wake' | 'machine';
   /** The client's process, where the event is applied by another process than its hook. */
   readonly clientProcess?: string;
   readonly modelWindow?: number;
@@ -58,7 +58,7 @@ export function isOldNews({ idleAt }: HookEvent, { status, turnAt }: Session): b
 export interface Answer {
   /** For the model. At the end of a turn, it continues the turn. */
   readonly context?: string;
-  /** The prompt is a doorbell with nothing behind it. */
+  /** The prompt is a wake with nothing behind it. */
   readonly cancel?: boolean;
   /** Stops the tool call, and tells the model why. */
   readonly refusal?: string;
@@ -69,9 +69,9 @@ export interface Answer {
 }
 
 /** A wake has no content: it may carry the user's authority, so the prompt hook that follows delivers instead. */
-export const DOORBELL_TEXT = 'attend: news has arrived';
+export const WAKE_TEXT = 'attend: news has arrived';
 
-/** Follows the doorbell where the prompt hook cannot deliver. */
+/** Follows the wake where the prompt hook cannot deliver. */
 export const NEWS_FOLLOWS = '[attend] The news is shown once you end this turn. End it now, with one word.';
 
 /** The fields that Claude Code, Codex and Gemini share. */
@@ -102,7 +102,7 @@ export function required(payload: Json, key: string): string {
 }
 
 export function authorOf(prompt: string): HookEvent['author'] {
-  if (prompt.trim() === DOORBELL_TEXT) return 'doorbell';
+  if (prompt.trim() === WAKE_TEXT) return 'wake';
   // Gemini hands the text that continued a turn back as a prompt.
   return prompt.startsWith('[attend') ? 'machine' : 'human';
 }

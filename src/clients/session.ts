@@ -57,9 +57,9 @@ export interface Session {
   readonly wokenByMail: number;
   /** How many runs of CI in a row have failed on its branches since a person last spoke to it. */
   readonly redRuns: number;
-  /** Set while a doorbell may still be on its way. */
+  /** Set while a wake may still be on its way. */
   readonly rungAt: number | null;
-  /** How many rings in a row no prompt has followed. */
+  /** A ring is one try to wake the session. This counts those in a row that no prompt has followed. */
   readonly rings: number;
   /** JSON: the times of the last few rings. */
   readonly ringTimes: string;

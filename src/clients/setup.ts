@@ -71,7 +71,7 @@ export interface HookCommands {
   readonly guard: string;
   /** Runs before a command, and may approve it. */
   readonly approver: string;
-  /** Waits for the doorbell, then exits 2. */
+  /** Waits for the wake, then exits 2. */
   readonly waiter: string;
 }
 

@@ -1,7 +1,7 @@
 // Keeps the store's list of branches in step with the local repository.
 import { DAY, MINUTE } from '../../streams/sensor.js';
 import { afterPush } from '../../streams/sensors/forge-events.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { type BranchRow, branchesWhere, branchRows, putBranch, saveKnown } from './branches.js';
 import { dropOutdatedNews } from './news.js';

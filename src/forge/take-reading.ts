@@ -4,7 +4,7 @@ import { SECOND } from '../../streams/sensor.js';
 import { compare, haveChecksChanged } from '../../streams/sensors/forge-events.js';
 import { failingPart } from '../../streams/sensors/forge-log.js';
 import type { BranchReading, Check, Remark } from '../../streams/sensors/forge-model.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { type Adapter, type BranchQuery, oneByOne } from './adapters/adapter.js';
 import { gitea } from './adapters/gitea.js';

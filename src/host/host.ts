@@ -199,3 +199,8 @@ export function perHost<T>(create: () => T): (host: Host) => T {
     return value;
   };
 }
+
+/** Waits until the condition holds, and gives up silently after `limit` milliseconds. */
+export async function eventually(host: Host, condition: () => boolean, limit: number): Promise<void> {
+  for (const end = host.monotonic() + limit; !condition() && host.monotonic() < end; ) await sleep(host, 20);
+}

@@ -40,7 +40,7 @@ export function whyExpired({ at, rules }: Notice, resetAt: number, now: number):
 /** A wake's prompt is no occasion, since the lines that caused it are still to be delivered. */
 export function occasionOf({ kind, author }: Pick<HookEvent, 'kind' | 'author'>): Occasion | undefined {
   if (kind === 'start') return 'start';
-  return kind === 'stop' || (kind === 'prompt' && author !== 'doorbell') ? 'turn' : undefined;
+  return kind === 'stop' || (kind === 'prompt' && author !== 'wake') ? 'turn' : undefined;
 }
 
 /** Returns the loud lines in the order in which they get room. */

@@ -1,6 +1,6 @@
 import { MINUTE } from '../../streams/sensor.js';
 import type { Outline } from '../git/merge/own-work.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { clonesOf, graceStart, marksOf } from './machines.js';
 import { isSameProject } from './marks.js';

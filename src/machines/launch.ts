@@ -3,9 +3,9 @@ import { SECOND } from '../../streams/sensor.js';
 import { mayBeSandboxed } from '../agents/user-terminal.js';
 import { isSandboxed, sessionlessEnvironment } from '../clients/index.js';
 import { logFailure } from '../host/failure-log.js';
-import { type Host, sleep } from '../host/host.js';
+import { eventually } from '../host/host.js';
 import { isAlive } from '../host/stamps.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import { ensureDaemon, heldLease, RELAY } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { BusyStoreError } from '../store/store-error.js';
@@ -45,9 +45,4 @@ export async function dismissRelay(store: Store): Promise<void> {
   const stamp = heldLease(store, RELAY)?.process ?? '';
   ring(store.host, 'presence');
   await eventually(store.host, () => !isAlive(store.host, stamp), 5 * SECOND);
-}
-
-/** Gives up silently: whoever looks next sees how things stand. */
-async function eventually(host: Host, condition: () => boolean, limit: number): Promise<void> {
-  for (const end = host.monotonic() + limit; !condition() && host.monotonic() < end; ) await sleep(host, 20);
 }

@@ -1,6 +1,6 @@
 import { MINUTE, SECOND } from '../../streams/sensor.js';
 import type { Host } from '../host/host.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { isSameProject } from './marks.js';
 

@@ -2,7 +2,7 @@
 import { join } from 'node:path';
 import type { Seen } from '../git/merge/capture.js';
 import { shortHash } from '../host/paths.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { fingerprint } from '../system/files.js';
 

@@ -9,6 +9,8 @@ const STATE_KINDS = ['approval', 'stall', 'ci'] as const;
 
 const listed = (kinds: readonly string[]): string => `(${kinds.map((kind) => `'${kind}'`).join()})`;
 
+export const IS_OF_STATE = `kind IN ${listed(STATE_KINDS)}`;
+
 /** One reason to notify the person. */
 export interface Notification {
   readonly agentId: number;
@@ -83,7 +85,7 @@ export interface NotedState extends NamedNotification {
 export function notedStates(store: Store): NotedState[] {
   return store.all(
     `SELECT ${COLUMNS}, at, passed, program_at AS toldAt FROM notifications INDEXED BY notifications_of_states
-     CROSS JOIN agents ON agents.id = agent_id WHERE kind != 'mail' AND kind IN ${listed(STATE_KINDS)}`,
+     CROSS JOIN agents ON agents.id = agent_id WHERE kind != 'mail' AND ${IS_OF_STATE}`,
   );
 }
 

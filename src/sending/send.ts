@@ -26,7 +26,7 @@ import { type NewMessage, storeMessage } from '../mail/messages.js';
 import { noteNotification } from '../notify/notifications.js';
 import { cannotWake } from '../sessions/out-of-reach.js';
 import { isTalkHeld, wakeIfDue } from '../sessions/wakes.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import { heldLease, watcherOf } from '../store/leases.js';
 import type { Store } from '../store/store.js';
 import { InputError } from '../system/errors.js';
@@ -164,7 +164,7 @@ function wake(store: Store, { agent, project, session }: Presence): void {
   const { host } = store;
   try {
     // A client's own command is slow, and a sandbox may refuse it, so that is left to a watcher if there is one.
-    const needsCommand = clientNamed(session.harness)?.doorbell?.command;
+    const needsCommand = clientNamed(session.harness)?.waking?.command;
     if (needsCommand && heldLease(store, watcherOf(host, project, session.process))) ring(host, 'wake', project);
     else wakeIfDue(store, agent.id);
   } catch (error) {

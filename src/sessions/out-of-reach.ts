@@ -16,11 +16,11 @@ const awaitsUser = (host: Host, session: Session): boolean =>
 
 /** Whether the session is idle, and nothing could wake it. */
 export function cannotWake(host: Host, session: Session, project: string | null): boolean {
-  const doorbell = clientNamed(session.harness)?.doorbell;
-  const mayLackWaiter = !!doorbell?.optional || !!doorbell?.mayLackWaiter?.(session, host);
+  const waking = clientNamed(session.harness)?.waking;
+  const mayLackWaiter = !!waking?.optional || !!waking?.mayLackWaiter?.(session, host);
   // A ring uses its waiter up.
   const isDeaf =
-    !doorbell || dropsWakes(session) || (mayLackWaiter && session.rings === 0 && !hasWaiter(host, session, project));
+    !waking || dropsWakes(session) || (mayLackWaiter && session.rings === 0 && !hasWaiter(host, session, project));
   return isDeaf && awaitsUser(host, session);
 }
 

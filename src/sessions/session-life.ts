@@ -7,7 +7,7 @@ import type { Host } from '../host/host.js';
 import { isLocal } from '../host/stamps.js';
 import { pauseOpen, resumeOpen } from '../mail/channels.js';
 import { dropNotifications, STOP_KINDS } from '../notify/notifications.js';
-import { ringPresence } from '../store/doorbell.js';
+import { ringPresence } from '../store/bells.js';
 import { followRename } from '../store/projects.js';
 import type { Store } from '../store/store.js';
 import type { Place } from '../system/place.js';

@@ -54,20 +54,20 @@ export function isStalled(store: Store, session: Session, now = store.host.now()
   return isHeld && !holdingLimit(store, session);
 }
 
-/** Rings the session's doorbell, if it is idle and something waits that is worth a turn. */
+/** Wakes the session, if it is idle and something waits that is worth a turn. */
 export function wakeIfDue(store: Store, agentId: number): void {
   const { name, project } = agentById(store, agentId);
   function due(): Session | undefined {
     const session = openSessionOf(store, agentId);
-    const { doorbell } = clientNamed(session?.harness) ?? {};
-    if (!session || !doorbell || dropsWakes(session)) return undefined;
+    const { waking } = clientNamed(session?.harness) ?? {};
+    if (!session || !waking || dropsWakes(session)) return undefined;
     if (!shouldWake(session, waitingFor(store, agentId), () => lastUsageOf(session), store.host.now()))
       return undefined;
     const state = stateOf(store.host, session);
     if (state.status !== 'idle' || holdingLimit(store, session, state)) return undefined;
-    if (isTooSoon(session, doorbell.pace, store.host.now())) return undefined;
+    if (isTooSoon(session, waking.pace, store.host.now())) return undefined;
     // A ring uses its waiter up, so one that failed leaves none. The failure must be noted all the same.
-    return doorbell.command || session.rings === 1 || hasWaiter(store.host, session, project) ? session : undefined;
+    return waking.command || session.rings === 1 || hasWaiter(store.host, session, project) ? session : undefined;
   }
   const rung =
     due() &&
@@ -77,17 +77,17 @@ export function wakeIfDue(store: Store, agentId: number): void {
       return session;
     });
   if (!rung) return;
-  const command = clientNamed(rung.harness)?.doorbell?.command?.(rung);
+  const command = clientNamed(rung.harness)?.waking?.command?.(rung);
   // A command that fails has a cause of its own to tell, which is logged after this.
   if (rung.rings === 1) logFailure(store.host, 'wake', `${name} did not wake, so its mail waits`);
   // The id comes from the store, and must not be taken for an option.
   if (command && !/^\w[\w.:-]*$/.test(rung.sessionId))
     logFailure(store.host, 'wake', `cannot wake the session of ${name}: its id is not valid`);
-  else if (command) runDoorbell(store.host, rung, name, command);
+  else if (command) runWakeCommand(store.host, rung, name, command);
   else tellWaiter(store.host, rung, project, 'wake');
 }
 
-function runDoorbell(
+function runWakeCommand(
   host: Host,
   session: Session,
   name: string,

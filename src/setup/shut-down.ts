@@ -3,7 +3,7 @@ import { SECOND } from '../../streams/sensor.js';
 import { openSessionsIn } from '../agents/presence.js';
 import { tellWaiter } from '../agents/waiters.js';
 import { openStore } from '../delivery/open-store.js';
-import { type Host, sleep } from '../host/host.js';
+import { eventually, type Host } from '../host/host.js';
 import { dataPath, statePath } from '../host/paths.js';
 import { isAlive } from '../host/stamps.js';
 import { stopDaemon } from '../store/database.js';
@@ -23,8 +23,7 @@ export async function stopBackground(host: Host): Promise<number> {
     // A waiter that outlived its watcher would start another.
     dismissWaiters();
     const stopped = leaseHolders(store).filter((stamp) => stopDaemon(host, stamp));
-    const end = host.monotonic() + TIME_TO_END;
-    while (stopped.some((stamp) => isAlive(host, stamp)) && host.monotonic() < end) await sleep(host, 20);
+    await eventually(host, () => !stopped.some((stamp) => isAlive(host, stamp)), TIME_TO_END);
     for (const stamp of stopped) stopDaemon(host, stamp, 'SIGKILL');
     dismissWaiters();
     return stopped.length;

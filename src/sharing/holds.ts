@@ -2,7 +2,7 @@ import { agentById } from '../agents/agents.js';
 import { isSessionLive } from '../agents/presence.js';
 import { sessionOf } from '../agents/sessions.js';
 import { isAlive } from '../host/stamps.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import { isLifelineOpen } from '../store/liveness.js';
 import type { Store } from '../store/store.js';
 import { statOf } from '../system/files.js';

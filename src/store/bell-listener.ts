@@ -2,7 +2,7 @@ import { mkdirSync } from 'node:fs';
 import { defer, filter, merge, type Observable, share } from 'rxjs';
 import type { Host } from '../host/host.js';
 import { watchFolder } from '../host/watch-folder.js';
-import { type Bell, doorbellFolder } from './doorbell.js';
+import { type Bell, bellFolder } from './bells.js';
 
 /** Returns a function that gives the rings of one bell, in these projects or, for `undefined`, of the whole machine. */
 export function listenToBells(
@@ -12,7 +12,7 @@ export function listenToBells(
 ): (bell: Bell) => Observable<unknown> {
   const ringsIn = (project: string | undefined): Observable<string | undefined> =>
     defer(() => {
-      const folder = doorbellFolder(host, project);
+      const folder = bellFolder(host, project);
       mkdirSync(folder, { recursive: true, mode: 0o700 });
       return watchFolder(host, folder, warn);
     });

@@ -4,7 +4,7 @@ import { applyWhenFree, BLOCK_FOR, keepWatched, serve } from '../delivery/hooks/
 import { openStore } from '../delivery/open-store.js';
 import type { Host } from '../host/host.js';
 import type { LauncherCall } from '../host/pipes.js';
-import { ring } from '../store/doorbell.js';
+import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { whenMovesAreRead } from './unread-moves.js';
 import type { ProjectContext } from './workspace.js';

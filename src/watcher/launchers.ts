@@ -14,7 +14,7 @@ import type { Session } from '../clients/session.js';
 import { dataPath, statePath } from '../host/paths.js';
 import type { Listener } from '../host/pipes.js';
 import { isLocal, namespaceOf, pidOf } from '../host/stamps.js';
-import { doorbellFolder } from '../store/doorbell.js';
+import { bellFolder } from '../store/bells.js';
 import { listFolder, modifiedAt, readText, removeFile, statOf } from '../system/files.js';
 import { HookCalls } from './hook-calls.js';
 import type { ProjectContext } from './workspace.js';
@@ -92,7 +92,7 @@ export class Launchers {
   #issuePasses(): void {
     const { host } = this.#context;
     const folder = dataPath(host, 'run', 'passes');
-    const bells = doorbellFolder(host, this.#project);
+    const bells = bellFolder(host, this.#project);
     const passes = new Map(this.#sessions.flatMap((session) => this.#passOf(session, folder, bells)));
     const present = new Set(listFolder(folder));
     for (const [path, text] of passes) {

@@ -4,7 +4,7 @@ import { isPerson } from '../agents/person.js';
 import { registerWatcher, removeWatcher, watcherAt } from '../agents/watchers.js';
 import { resumeOpen } from '../mail/channels.js';
 import { arrive } from '../sessions/arrival.js';
-import { ringPresence } from '../store/doorbell.js';
+import { ringPresence } from '../store/bells.js';
 import type { Workspace } from './workspace.js';
 
 /** For a watcher that the user runs, one per agent and worktree. It ends when a newer one has taken its place. */

@@ -10,7 +10,7 @@ import type { Host } from '../host/host.js';
 import { diagnose } from '../host/stdio.js';
 import { type Asking, identify } from '../sessions/identify.js';
 import { listenToBells } from '../store/bell-listener.js';
-import type { Bell } from '../store/doorbell.js';
+import type { Bell } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { locate, type Place } from '../system/place.js';
 

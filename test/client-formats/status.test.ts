@@ -143,7 +143,7 @@ it.each(CLIENTS)('$name declares every variable that it reads in a hook', (clien
   });
   client.marks(host);
   client.isHeadless?.(host, host.parentPid);
-  client.doorbell?.mayWait?.(host);
+  client.waking?.mayWait?.(host);
   variablesToStore(host, client);
   expect(hookVariables(client)).toEqual(expect.arrayContaining([...used]));
 });

@@ -4,7 +4,7 @@ import { existsSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { afterAll, afterEach, beforeAll, describe, expect, it } from 'vitest';
-import { DOORBELL_TEXT } from '../../src/clients/hook-event.ts';
+import { WAKE_TEXT } from '../../src/clients/hook-event.ts';
 import { instructions } from '../../streams/instructions.ts';
 import { USER_MARK } from '../../streams/message.ts';
 import { NO_COOLDOWNS } from '../support/sandbox.ts';
@@ -162,7 +162,7 @@ describe.each(EVERY_CLIENT)('%s', (client) => {
         await rig.send(`--to ${name}`, text);
         const request = await agent.hears(text);
         await agent.idle();
-        expect(agent.requests.slice(before)).toEqual([agent.told(DOORBELL_TEXT).at(-1), request]);
+        expect(agent.requests.slice(before)).toEqual([agent.told(WAKE_TEXT).at(-1), request]);
         expect(occurrences(request.text, text)).toBe(1);
         expect(agent.terminal.screen()).not.toContain('woken by');
       }

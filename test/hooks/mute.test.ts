@@ -4,7 +4,7 @@ import { clientSession, NO_COOLDOWNS, query, sandbox } from '../support/simulate
 import { sandboxWithoutGit } from '../support/without-git.ts';
 
 const ATTENDED = { CLAUDE_CODE_SESSION_ATTENDED: '1' };
-const DOORBELL =
+const WAKE =
   '<task-notification>\n<summary>attend</summary>\n</task-notification>\n<system-reminder>\nFrom attend: news has arrived\n</system-reminder>';
 const SILENT = { code: 0, out: '', err: '' };
 
@@ -73,7 +73,7 @@ describe('a muted agent', () => {
     expect(waiter.code).toBeUndefined();
     expect((await box.attend('unmute --agent api')).out).toBe('api is no longer muted.\n');
     expect(waiter.code).toBe(2);
-    expect((await session.prompt(DOORBELL)).text).toMatch(/hello.*ready/s);
+    expect((await session.prompt(WAKE)).text).toMatch(/hello.*ready/s);
   });
 
   it('is woken when the time is up, and an asker who can wait that long is answered', async () => {
@@ -82,7 +82,7 @@ describe('a muted agent', () => {
     const asking = box.start('ask --to api ready? --wait 1m');
     expect((await box.resultOf(waiter)).code).toBe(2);
     expect(box.now()).toBeGreaterThanOrEqual(mutedUntil);
-    expect((await session.prompt(DOORBELL)).text).toContain('ready?');
+    expect((await session.prompt(WAKE)).text).toContain('ready?');
     await session.exec('attend reply yes');
     expect(asking.code).toBe(0);
   });
@@ -92,7 +92,7 @@ describe('a muted agent', () => {
     await box.attend('send --to api hello');
     expect(waiter.code).toBe(2);
     await box.attend('mute --agent api');
-    expect((await session.prompt(DOORBELL)).json.decision).toBe('block');
+    expect((await session.prompt(WAKE)).json.decision).toBe('block');
     await box.attend('unmute --agent api');
     expect((await session.prompt()).text).toContain('hello');
   });

@@ -8,7 +8,7 @@ import { NO_GIT_SENSORS } from '../support/without-git.ts';
 const MINUTE = 60_000;
 const HOUR = 60 * MINUTE;
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
-const DOORBELL = 'attend: news has arrived';
+const WAKE = 'attend: news has arrived';
 // A stop settles, a burst is gathered, and the gap since the last notification passes.
 const UNTIL_TOLD = 20_000;
 
@@ -101,7 +101,7 @@ it("notifies once when a project's last working agent has finished, and not for 
   const waiter = await api.waiter();
   await box.attend('send --agent bo --to api thanks');
   await box.resultOf(waiter);
-  await api.prompt(`<task-notification>\n</task-notification>\n<system-reminder>\n${DOORBELL}\n</system-reminder>`);
+  await api.prompt(`<task-notification>\n</task-notification>\n<system-reminder>\n${WAKE}\n</system-reminder>`);
   await api.says('Noted.');
   expect([(await api.row()).reason, await told()]).toEqual(['finished', []]);
 });
@@ -167,7 +167,7 @@ describe('a usage limit', () => {
     expect(waiter.isAlive).toBe(true);
     await box.advance(8000);
     expect(waiter.code).toBe(2);
-    const { text } = await api.prompt(DOORBELL);
+    const { text } = await api.prompt(WAKE);
     expect([text.includes('migrate'), text.includes('5-hour')]).toEqual([true, false]);
   });
 
@@ -184,7 +184,7 @@ describe('a usage limit', () => {
     expect(waiter.isAlive).toBe(true);
     await box.advance(2 * MINUTE);
     expect(waiter.isAlive).toBe(!resumes);
-    expect((await api.prompt(DOORBELL)).text.includes('Go on where you stopped')).toBe(resumes);
+    expect((await api.prompt(WAKE)).text.includes('Go on where you stopped')).toBe(resumes);
   });
 });
 

@@ -6,7 +6,7 @@ import { clientSession, NO_COOLDOWNS, openStore, query, sandbox } from '../suppo
 import { NO_GIT_SENSORS, sandboxWithoutGit } from '../support/without-git.ts';
 
 const ATTENDED = { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } };
-const DOORBELL =
+const WAKE =
   '<task-notification>\n<summary>attend</summary>\n</task-notification>\n<system-reminder>\nFrom attend: news has arrived\n</system-reminder>';
 
 async function armWaiter(box, session) {
@@ -24,7 +24,7 @@ describe('an idle Claude Code session', () => {
     expect(older.code).toBe(0);
     await box.attend('send --to api hello');
     expect(await box.resultOf(newer)).toMatchObject({ code: 2, out: '', err: 'attend: news has arrived' });
-    const { text, json } = await session.prompt(DOORBELL);
+    const { text, json } = await session.prompt(WAKE);
     expect(text).toContain('hello');
     expect(json.systemMessage).toMatch(/^attend: woken by \S+: hello$/);
   });
@@ -36,8 +36,8 @@ describe('an idle Claude Code session', () => {
     await box.attend('send --to api hello');
     await box.resultOf(waiter);
     await box.attend('attention --agent api');
-    expect((await session.prompt(DOORBELL)).json.decision).toBe('block');
-    for (const typed of [DOORBELL, `why ${DOORBELL}`, 'attend: news has arrived']) {
+    expect((await session.prompt(WAKE)).json.decision).toBe('block');
+    for (const typed of [WAKE, `why ${WAKE}`, 'attend: news has arrived']) {
       expect((await session.prompt(typed)).out).toBe('');
     }
   });
@@ -52,7 +52,7 @@ describe('an idle Claude Code session', () => {
     await box.advance(1000);
     box.write('~/ci', '5|CI is red');
     expect((await box.resultOf(waiter)).code).toBe(2);
-    expect(await session.prompt(DOORBELL)).toMatchObject({
+    expect(await session.prompt(WAKE)).toMatchObject({
       text: '[attend sensor=ci priority=high] CI is red',
       json: { systemMessage: 'attend: woken by the ci sensor: CI is red' },
     });

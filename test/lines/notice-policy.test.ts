@@ -64,7 +64,7 @@ it.each([
   ['start', undefined, ['disclosure', 'keepwarm']],
   ['stop', undefined, ['keepwarm']],
   ['prompt', 'human', ['keepwarm']],
-  ['prompt', 'doorbell', []],
+  ['prompt', 'wake', []],
   ['tools', undefined, []],
 ])('%s by %s outdates the lines of %j', (kind, author, sensors) => {
   const isOutdated = (sensor) => lineOf(sensor, 0).rules.outdatedBy?.includes(occasionOf({ kind, author }));

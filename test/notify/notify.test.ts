@@ -2,7 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { notificationOf } from '../../src/notify/wording.js';
-import { ringPresence } from '../../src/store/doorbell.js';
+import { ringPresence } from '../../src/store/bells.js';
 import { clientSession, query, sandbox, watcherPids } from '../support/simulated/index.js';
 import { ANOTHER_USERS } from '../support/simulated/process-table.js';
 import { NO_GIT_SENSORS, sandboxWithoutGit } from '../support/without-git.ts';

@@ -14,7 +14,7 @@ const CHANNEL = { ...ALARM, channel: true };
 
 const ran = (...commands) => ({ kind: 'tools', tools: commands.map((command) => ({ kind: 'command', command })) });
 const stop = { kind: 'stop' };
-const rung = { kind: 'prompt', author: 'doorbell' };
+const rung = { kind: 'prompt', author: 'wake' };
 const CONTINUES = { status: 'working', ...ONE_WAKE };
 
 describe('decide', () => {
@@ -41,7 +41,7 @@ describe('decide', () => {
     ['tools as a mute ends', ran('ls'), { muteEndsAt: NOW }, MAIL, 'deliver'],
     ['a wake that the model cannot hear', { ...rung, unheard: true }, { rungAt: 1 }, MAIL, 'announce', ONE_WAKE],
     ['such a wake, stale', { ...rung, unheard: true }, { rungAt: 1 }, NOTHING, 'cancel', { status: 'idle' }],
-    ["the doorbell's words, when it never rang", rung, {}, NOTHING, 'deliver'],
+    ['the words of a wake, when it never rang', rung, {}, NOTHING, 'deliver'],
     ['a human prompt after a ring', { kind: 'prompt', author: 'human' }, { rungAt: 1 }, NOTHING, 'deliver'],
     ['only talk', ran('attend send hi', ' attend reply ok'), {}, MAIL, 'deliver', ONE_WAKE],
     ['only talk, with the budget spent', ran('attend ask why'), SPENT, MAIL, 'nothing'],

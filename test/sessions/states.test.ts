@@ -14,7 +14,7 @@ describe('afterHook', () => {
     ['start', { cause: 'resume' }, { owesBriefing: 1, status: 'idle', rungAt: null, rings: 0 }],
     ['start', { cause: 'compact' }, { owesBriefing: 1, resetAt: NOW }],
     ['prompt', { author: 'human' }, { ...NEW_TURN, wakes: '[]', redRuns: 0 }],
-    ['prompt', { author: 'doorbell' }, NEW_TURN],
+    ['prompt', { author: 'wake' }, NEW_TURN],
     ['prompt', { author: 'machine' }, { status: 'working', rings: 0 }],
     ['tools', {}, { status: 'working' }],
     ['tools', { transcript: '/t', modelWindow: 9 }, { status: 'working', transcript: '/t', modelWindow: 9 }],

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { copyFileSync, mkdirSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { DOORBELL_TEXT } from '../../src/clients/hook-event.ts';
+import { WAKE_TEXT } from '../../src/clients/hook-event.ts';
 import { parseObject } from '../../src/system/json.ts';
 import { claudeCall } from '../support/session.ts';
 import type { SimulatedProcess } from '../support/simulated/process.ts';
@@ -17,7 +17,7 @@ const EDITS = {
   gemini: (file: string) => ({ tool_name: 'write_file', tool_input: { file_path: file }, tool_response: {} }),
 };
 
-const CLAUDE_WAKE = `<task-notification>\n<system-reminder>${DOORBELL_TEXT}</system-reminder>`;
+const CLAUDE_WAKE = `<task-notification>\n<system-reminder>${WAKE_TEXT}</system-reminder>`;
 
 function hook(
   world: World,
@@ -51,7 +51,7 @@ const toModel = (output: string): string => JSON.stringify({ ...parseObject(outp
 const blocks = (output: string): boolean => ['block', 'deny'].includes(`${parseObject(output).decision}`);
 
 export function prompt(world: World, player: Player, { isWake = false } = {}): ReturnType<Action> {
-  const wake = player.session.kind === 'claude' ? CLAUDE_WAKE : DOORBELL_TEXT;
+  const wake = player.session.kind === 'claude' ? CLAUDE_WAKE : WAKE_TEXT;
   world.note(`${player.name} ${isWake ? 'wakes' : 'is prompted'}`);
   player.isRung = false;
   return hook(world, player, 'prompt', { prompt: isWake ? wake : 'go on' }, (output, isSure) => {

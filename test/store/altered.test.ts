@@ -1,6 +1,6 @@
 import { existsSync, mkdirSync, readdirSync, readFileSync, rmSync, symlinkSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { doorbellFolder } from '../../src/store/doorbell.ts';
+import { bellFolder } from '../../src/store/bells.ts';
 import { clientSession, openStore, sandbox } from '../support/simulated/index.ts';
 import { sandboxWithoutGit } from '../support/without-git.ts';
 
@@ -114,7 +114,7 @@ describe('a link in the state folder', () => {
 
   it.each(['doorbells', 'projects', 'lifelines', 'a project'])('at %s leads no write to a folder', async (name) => {
     const box = sandbox();
-    const link = name === 'a project' ? doorbellFolder(box.host(), box.repo) : `${box.state}/${name}`;
+    const link = name === 'a project' ? bellFolder(box.host(), box.repo) : `${box.state}/${name}`;
     mkdirSync(link, { recursive: true });
     rmSync(link, { recursive: true });
     mkdirSync(`${box.home}/precious`);

@@ -1,7 +1,7 @@
 import { existsSync, readdirSync, readFileSync, statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
-import { doorbellFolder } from '../../src/store/doorbell.js';
+import { bellFolder } from '../../src/store/bells.js';
 import { clientSession, NO_COOLDOWNS, sandbox } from '../support/simulated/index.ts';
 import { SOON } from './support.ts';
 
@@ -60,9 +60,9 @@ it('neither a hook in one project nor trusting it stirs the watcher of another',
   await box.attend('config trust', { cwd: other });
   const [here] = await started(box, box.repo, other);
   const bells = () =>
-    readdirSync(doorbellFolder(box.host(), other)).map((name) => [
+    readdirSync(bellFolder(box.host(), other)).map((name) => [
       name,
-      statSync(join(doorbellFolder(box.host(), other), name)).mtimeMs,
+      statSync(join(bellFolder(box.host(), other), name)).mtimeMs,
     ]);
   const before = bells();
 

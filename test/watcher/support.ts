@@ -2,7 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { ensureAgent } from '../../src/agents/agents.js';
 import { putSession, sessionOf, updateSession } from '../../src/agents/sessions.js';
 import { stampOf } from '../../src/host/stamps.js';
-import { ring } from '../../src/store/doorbell.js';
+import { ring } from '../../src/store/bells.js';
 import { openStore, type Sandbox } from '../support/simulated/index.ts';
 
 /** Long enough for a trigger to be acted on, and shorter than any sensor's time between polls. */

@@ -6,7 +6,7 @@ import { sessionOf, updateSession } from '../../agents/sessions.js';
 import { cacheHistory, clientNamed, keepwarmOf, tellsCache } from '../../clients/index.js';
 import type { Session } from '../../clients/session.js';
 import { loadConfig } from '../../config/load.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import { asNumber, asSeconds } from '../../system/duration.js';
 import { InputError } from '../../system/errors.js';

@@ -8,7 +8,7 @@ import { runKept } from '../../sharing/locks/keeper.js';
 import { lockName, placeOfLocks, takeLock } from '../../sharing/locks/locks.js';
 import { environmentInside } from '../../sharing/locks/nesting.js';
 import { checkedSlots } from '../../sharing/locks/slots.js';
-import { doorbellFolder } from '../../store/doorbell.js';
+import { bellFolder } from '../../store/bells.js';
 import { InputError } from '../../system/errors.js';
 import { type Command, type Context, timeoutOf } from '../command.js';
 import { withAgent } from '../with-agent.js';
@@ -57,7 +57,7 @@ export const lock: Command<{ wait?: string; user?: boolean; slots?: string }> = 
           command,
           env: environmentInside(host, held.id),
           lifeline: held.lifeline,
-          bell: join(doorbellFolder(host), 'sharing'),
+          bell: join(bellFolder(host), 'sharing'),
           onProcesses: (stamps) => record(diagnose, () => updateHold(store, held.id, { process: stamps.join('\n') })),
           onLingering: (pids) =>
             diagnose(`lock ${name} is held until the rest of the command has ended: pid ${someOf(pids.map(String))}`),

@@ -6,7 +6,7 @@ import { refuseRemote } from '../../machines/remote-agents.js';
 import { suggestNames } from '../../mail/address.js';
 import { unreadCounts } from '../../mail/mailbox.js';
 import { identify } from '../../sessions/identify.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import { InputError } from '../../system/errors.js';
 import { locate } from '../../system/place.js';

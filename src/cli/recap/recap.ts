@@ -1,25 +1,18 @@
 import { firstValueFrom, switchMap } from 'rxjs';
-import { head } from '../../../operators/text.js';
 import { messageOf } from '../../../streams/format.js';
-import { bodyOf, publicId } from '../../../streams/message.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { programOf } from '../../../streams/sensors/build-names.js';
 import { DEFAULT_WATCH } from '../../../streams/sensors/tools.js';
 import { type Command, commandsSince } from '../../agents/activity.js';
-import { type Agent, agentById, agentsSeenSince, uniqueName } from '../../agents/agents.js';
-import { isPerson } from '../../agents/person.js';
+import { type Agent, agentsSeenSince, uniqueName } from '../../agents/agents.js';
 import { presences } from '../../agents/presence.js';
-import { isHeldUp } from '../../agents/reasons.js';
 import { sessionOf } from '../../agents/sessions.js';
 import { loadConfig } from '../../config/load.js';
 import { countLeftovers } from '../../leftovers/leftovers.js';
 import { type Build, buildsSince } from '../../lines/builds.js';
-import { failingStreaks } from '../../lines/failing.js';
 import { linkState } from '../../machines/machine-status.js';
 import { remoteAgentOf, remotePeers } from '../../machines/remote-agents.js';
-import { receivedCounts, sentSince } from '../../mail/history.js';
-import { backlogs, unansweredQuestions } from '../../mail/outstanding.js';
-import { mayShowMailTo } from '../../mail/private-mail.js';
+import { receivedCounts } from '../../mail/history.js';
 import { ledger } from '../../sharing/ledger.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
@@ -29,10 +22,12 @@ import { Surveyor } from '../../watcher/overlap/survey.js';
 import { gapLines } from '../output/overlap-text.js';
 import { byProject, projectNames, type Selection } from '../projects.js';
 import { reviewWorkOfTheDead } from '../top/dead-work.js';
-import { ledgerIn, overview } from '../top/overview.js';
+import { ledgerIn } from '../top/overview.js';
 import { branchesOf } from './branches.js';
 import { type SignedCommit, signedCommits } from './commits.js';
 import { lossesOfOthers } from './losses.js';
+import { mailSent } from './mail-sent.js';
+import { failingIn, waitingOnSomebody } from './outstanding.js';
 
 export type Recap = Awaited<ReturnType<typeof recapSince>>;
 
@@ -156,82 +151,8 @@ async function lookAt(store: Store, project: string, since: number, recorded: re
   found.problems.push(...gapLines(project, survey));
 }
 
-function waitingOnSomebody(store: Store, live: ReadonlySet<number>, shown: Selection) {
-  const addressOf = (id: number): string => uniqueName(store, agentById(store, id));
-  const visible = unansweredQuestions(store).filter(({ askee }) => mayShowMailTo(store, askee));
-  const questions = visible.map(({ id, askedAt, askerId, askeeId, text }) => ({
-    id: publicId({ id, channel: null }),
-    at: askedAt,
-    from: addressOf(askerId),
-    to: addressOf(askeeId),
-    text: head(text, MAX_TEXT),
-  }));
-  const isForPerson = ({ to }: { to: string }): number => Number(isPerson(store.host, { name: to }));
-  const { agents, ended } = overview(store, shown);
-  return {
-    stopped: agents
-      .filter(({ reason }) => isHeldUp(reason))
-      .map(({ name, address, machine, statusSince, reason, lastWords, limitUntil, unfinished }) => {
-        return { name, address, machine, since: statusSince, reason, lastWords, limitUntil, unfinished };
-      }),
-    died: ended
-      .filter(({ died, uncommitted, questions }) => died && uncommitted + questions > 0)
-      .map(({ name, address, endedAt, uncommitted, questions }) => ({
-        name,
-        address,
-        endedAt,
-        uncommitted,
-        questions,
-      })),
-    approvals: agents
-      .filter(({ status, reason }) => status === 'permission' && !reason)
-      .map(({ name, address, machine, statusSince, awaiting }) => ({
-        name,
-        address,
-        machine,
-        since: statusSince,
-        awaiting,
-      })),
-    questions: questions
-      .filter(({ from, to }) => [from, to].some(shown.hasAgentNamed))
-      .sort((a, b) => isForPerson(b) - isForPerson(a)),
-    unread: backlogs(store)
-      .filter(({ id }) => shown.hasAgentNamed(addressOf(id)))
-      .map((agent) => {
-        const { id, name, machine = null, unread, since } = agent;
-        const remote = machine ? remoteAgentOf(store, agent) : undefined;
-        return {
-          name,
-          address: addressOf(id),
-          machine,
-          count: unread,
-          since,
-          live: live.has(id) || (!!remote?.isReachable && !!remote.state),
-        };
-      }),
-  };
-}
-
-function failingIn(store: Store, shown: Selection) {
-  return failingStreaks(store).flatMap(({ agentId, ...streak }) => {
-    const agent = agentById(store, agentId);
-    return shown.has(agent) ? { name: agent.name, address: uniqueName(store, agent), ...streak } : [];
-  });
-}
-
 /** The code is null where the client did not tell how it ended. */
 export type BuildRun = Pick<Command, 'at' | 'code'> & { readonly tool: string };
-
-const MAX_TEXT = 400;
-
-/** Oldest first. Each has exactly one of `to`, `project` and `channel`. */
-function mailSent(store: Store, agentId: number, since: number) {
-  const shown = sentSince(store, agentId, since).filter(({ to }) => mayShowMailTo(store, to));
-  return shown.map((message) => {
-    const { sentAt: at, to, project, channel, type } = message;
-    return { id: publicId(message), at, to, project, channel, type, text: head(bodyOf(message), MAX_TEXT) };
-  });
-}
 
 /** Agents of other machines. Of their work, only the mail that has come to or from this machine is known. */
 function remoteWorkers(store: Store, standIns: readonly Agent[], since: number, received: Map<number, number>) {

@@ -53,7 +53,7 @@ export const claude: Client = {
   },
   isHeadless,
   succeeded,
-  doorbell: {
+  waking: {
     mayWait,
     mayLackWaiter: (session, host) => mayLackWaiter(variablesOf(host, session)),
     // After eight quick wakes it takes no more until the user speaks, and runs no hook that could arm a waiter.

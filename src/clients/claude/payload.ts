@@ -2,7 +2,7 @@ import type { Host } from '../../host/host.js';
 import { countOf, type Json, listOf, objectOf, textOf } from '../../system/json.js';
 import { planDialog, questionDialog } from '../dialogs.js';
 import { lastWordsOf } from '../ending.js';
-import { commonEvent, DOORBELL_TEXT, type EventKinds, type HookEvent } from '../hook-event.js';
+import { commonEvent, type EventKinds, type HookEvent, WAKE_TEXT } from '../hook-event.js';
 import type { Awaiting } from '../session.js';
 import { awaitingCall, fileUse, STOP_COMMAND, type ToolUse } from '../tools.js';
 import { ranToEnd } from './transcript.js';
@@ -60,7 +60,7 @@ function notifierOf(prompt: string): HookEvent['author'] {
   const [before, first = '', ...more] = prompt.split('<task-notification>');
   if (before !== '' || !first) return undefined;
   const [said = '', after] = first.split('</system-reminder>');
-  return more.length === 0 && said.trimEnd().endsWith(DOORBELL_TEXT) && !after?.trim() ? 'doorbell' : 'machine';
+  return more.length === 0 && said.trimEnd().endsWith(WAKE_TEXT) && !after?.trim() ? 'wake' : 'machine';
 }
 
 function toolUse(call: Json): ToolUse {

@@ -4,7 +4,7 @@ import { type Json, objectOf, textOf } from '../../system/json.js';
 import type { Client } from '../client.js';
 import { lastWordsOf } from '../ending.js';
 import { subcommandOf } from '../headless.js';
-import { commonAnswer, commonEvent, DOORBELL_TEXT, type EventKinds, type HookEvent } from '../hook-event.js';
+import { commonAnswer, commonEvent, type EventKinds, type HookEvent, WAKE_TEXT } from '../hook-event.js';
 import { variablesOf } from '../session.js';
 import { awaitingCall, mayPost, patchedFiles, type ToolUse } from '../tools.js';
 import { serverProgram } from './program.js';
@@ -77,8 +77,8 @@ export const codex: Client = {
     return `${alone}have the user run attend init codex and restart it: its sandbox needs ${folder} in writable_roots`;
   },
   commandMark: ({ sessionId }) => `CODEX_SESSION_ID=${sessionId}`,
-  doorbell: {
-    command: ({ sessionId }) => ['codex', 'queue', '--thread', sessionId, '--message', DOORBELL_TEXT],
+  waking: {
+    command: ({ sessionId }) => ['codex', 'queue', '--thread', sessionId, '--message', WAKE_TEXT],
     program: serverProgram,
   },
   usage,

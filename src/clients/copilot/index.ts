@@ -51,6 +51,6 @@ export const copilot: Client = {
   endingOf,
   outdatesUsage,
   commandMark: ({ sessionId }) => `COPILOT_AGENT_SESSION_ID=${sessionId}`,
-  doorbell: { optional: true, mayWait: (host) => !runsOnce(host, extensionHost(host) ?? 0) },
+  waking: { optional: true, mayWait: (host) => !runsOnce(host, extensionHost(host) ?? 0) },
   usage,
 };

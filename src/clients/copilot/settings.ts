@@ -1,6 +1,6 @@
 import { join } from 'node:path';
 import { statOf } from '../../system/files.js';
-import { DOORBELL_TEXT } from '../hook-event.js';
+import { WAKE_TEXT } from '../hook-event.js';
 import { type Finding, type HookCommands, type Installed, OWN_MARK, type Setup, TIMEOUT_SECONDS } from '../setup.js';
 import { EDIT_TOOLS } from './payload.js';
 import { copilotFolder } from './transcript.js';
@@ -23,7 +23,7 @@ function wait() {
   waiter.on('close', (code) => {
     waiter = undefined;
     if (code !== 2) return;
-    session.send({ prompt: ${JSON.stringify(DOORBELL_TEXT)} }).catch(() => {});
+    session.send({ prompt: ${JSON.stringify(WAKE_TEXT)} }).catch(() => {});
     wait();
   });
 }

@@ -91,5 +91,5 @@ export const generic: Client = {
   warnsOnStderr: true,
   marks: ({ env }) => (env.ATTEND_SESSION_ID ? { sessionId: env.ATTEND_SESSION_ID } : undefined),
   commandMark: ({ sessionId }) => `ATTEND_SESSION_ID=${sessionId}`,
-  doorbell: { mayWait: () => true },
+  waking: { mayWait: () => true },
 };

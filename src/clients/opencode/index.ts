@@ -26,7 +26,7 @@ const EVENT_KINDS: EventKinds = {
   SessionEnd: 'end',
 };
 
-// A turn that has ended cannot be continued, so the doorbell starts another.
+// A turn that has ended cannot be continued, so the wake starts another.
 const UNHEARD = ['Stop', 'PermissionReply', 'Retry'];
 
 export function read(host: Host, payload: Json): HookEvent | undefined {
@@ -108,5 +108,5 @@ export const opencode: Client = {
   idleLimit: 12 * HOUR,
   commandMark: ({ sessionId }) => `OPENCODE_SESSION_ID=${sessionId}`,
   resumesAfterLimit: true,
-  doorbell: { mayWait: () => true },
+  waking: { mayWait: () => true },
 };

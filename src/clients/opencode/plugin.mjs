@@ -2,7 +2,7 @@
 // It tells attend's launcher what each session does and passes the answer on. It does nothing where attend has gone.
 import { inTurn, launch, MAX_TEXT } from '../plugins/calls.mjs';
 
-const { commands, approved, doorbell, guardedTools, timeout } = ATTEND_SETTINGS;
+const { commands, approved, wakeText, guardedTools, timeout } = ATTEND_SETTINGS;
 const isServer = process.argv.some((word) => ['serve', 'web', 'acp'].includes(word));
 // OpenCode's own pauses between tries are shorter. A longer one is the provider's.
 const LONG_RETRY = 60_000;
@@ -79,17 +79,17 @@ export const attend = async ({ client, directory }) => {
     await tell(session, 'SessionEnd');
   }
 
-  async function awaitDoorbell(session) {
+  async function awaitWake(session) {
     if (session.waiter || sessions.get(session.id) !== session) return;
     session.waiter = launch(`${commands.waiter} 2>&1`, marksOf(session), payloadOf(session, 'Stop'));
     const out = await session.waiter.ended;
     session.waiter = undefined;
-    if (!out.endsWith(doorbell) || session.busy) return;
+    if (!out.endsWith(wakeText) || session.busy) return;
     // A prompt that names no agent would run a Plan session as Build.
     const { agent, model, system, variant = model?.variant } = session.lastPrompt;
-    const parts = [{ type: 'text', text: doorbell, synthetic: true }];
+    const parts = [{ type: 'text', text: wakeText, synthetic: true }];
     // The wake may be cancelled or fail, and then no turn ends.
-    quietly(awaitDoorbell)(session);
+    quietly(awaitWake)(session);
     await client.session.promptAsync({ path: { id: session.id }, body: { agent, model, variant, system, parts } });
   }
 
@@ -145,7 +145,7 @@ export const attend = async ({ client, directory }) => {
     async 'session.idle'(session) {
       session.asks.clear();
       await tell(session, 'Stop', { ending: endingOf(session) });
-      quietly(awaitDoorbell)(session);
+      quietly(awaitWake)(session);
     },
   };
 
@@ -181,10 +181,10 @@ export const attend = async ({ client, directory }) => {
       const session = sessions.get(sessionID);
       session.lastPrompt = message;
       const briefing = await starting;
-      const isWake = parts.some(({ text, synthetic }) => synthetic && text === doorbell);
+      const isWake = parts.some(({ text, synthetic }) => synthetic && text === wakeText);
       const outdated = session.isRewound || (!!session.usage && session.usage.model !== message.model?.modelID);
       if (outdated) Object.assign(session, { usage: undefined, isRewound: false });
-      const prompt = isWake ? doorbell : undefined;
+      const prompt = isWake ? wakeText : undefined;
       const { context, cancel } = await tell(session, 'UserPromptSubmit', { prompt, outdated });
       if (cancel && isWake) throw new Refusal('attend: nothing is new after all');
       Object.assign(session, { reply: undefined, error: undefined });

@@ -2,7 +2,7 @@
 // It tells attend's launcher what the session does and passes the answer on. It does nothing where attend has gone.
 import { inTurn, launch, MAX_TEXT } from '../plugins/calls.mjs';
 
-const { commands, doorbell, timeout } = ATTEND_SETTINGS;
+const { commands, wakeText, timeout } = ATTEND_SETTINGS;
 const GUARDED_TOOLS = ['bash', 'edit', 'write'];
 const CAUSES = { new: 'clear', reload: 'resume' };
 
@@ -45,24 +45,24 @@ export default function attend(pi) {
     return answer;
   }
 
-  const awaitDoorbell = quietly(async () => {
+  const awaitWake = quietly(async () => {
     const own = session;
     if (own.waiter || !own.ctx.hasUI) return;
     own.waiter = run(`${commands.waiter} 2>&1`, 'Stop')();
     const out = await own.waiter.ended;
     own.waiter = undefined;
-    if (session !== own || !out.endsWith(doorbell)) return;
+    if (session !== own || !out.endsWith(wakeText)) return;
     own.isRung = true;
-    await answerDoorbell();
+    await answerWake();
   });
 
   /** The prompt's hook runs first, since Pi cannot take back a turn that has begun. */
-  const answerDoorbell = quietly(async () => {
-    awaitDoorbell();
+  const answerWake = quietly(async () => {
+    awaitWake();
     if (!session.isRung || !session.ctx.isIdle()) return;
     session.isRung = false;
-    const { context, cancel } = await tell('UserPromptSubmit', { prompt: doorbell });
-    if (context) pi.sendMessage(messageOf(`${doorbell}\n${context}`), { triggerTurn: true });
+    const { context, cancel } = await tell('UserPromptSubmit', { prompt: wakeText });
+    if (context) pi.sendMessage(messageOf(`${wakeText}\n${context}`), { triggerTurn: true });
     else if (!cancel && session.ctx.isIdle()) await tell('Halt', { ending: session.ending });
   });
 
@@ -168,7 +168,7 @@ export default function attend(pi) {
       session.calls.clear();
       if (aborted) session.ending = undefined;
       if (!session.hasStopped) await tell('Halt', { ending: session.ending });
-      answerDoorbell();
+      answerWake();
     },
   };
 
@@ -181,7 +181,7 @@ export default function attend(pi) {
       session = { id, ctx, calls: new Map() };
       const { context } = await tell('SessionStart', { source: CAUSES[reason] ?? reason });
       if (context) pi.sendMessage(messageOf(context));
-      awaitDoorbell();
+      awaitWake();
     }),
   );
   for (const [name, handler] of Object.entries(handlers)) {

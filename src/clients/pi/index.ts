@@ -89,5 +89,5 @@ export const pi: Client = {
   // Pi overwrites its command line, so the extension tells.
   isHeadless: (host) => host.env.ATTEND_HEADLESS === '1',
   commandMark: ({ sessionId }) => `PI_SESSION_ID=${sessionId}`,
-  doorbell: { mayWait: () => true },
+  waking: { mayWait: () => true },
 };

@@ -19,7 +19,7 @@ export function isHeadless(words: Words, redirected: boolean): boolean {
 }
 
 function answer(given: Answer, event?: HookEvent): ReturnType<Client['answer']> {
-  // wake.sh sends a doorbell only if it is answered, so one with nothing behind it gets no answer.
+  // wake.sh sends a wake only if it is answered, so one with nothing behind it gets no answer.
   if (event?.name === 'Wake') return given.context ? { doorbell: given.context } : {};
   return commonAnswer(withEscapesNamed('Qwen Code', given, event), event);
 }
@@ -50,7 +50,7 @@ export const qwen: Client = {
   outdatesUsage,
   outcomeOf,
   commandMark: ({ sessionId }) => `QWEN_CODE_SESSION_ID=${sessionId}`,
-  doorbell: { optional: true, mayWait: (host) => !!host.env.QWEN_CODE_MESSAGING_SOCKET },
+  waking: { optional: true, mayWait: (host) => !!host.env.QWEN_CODE_MESSAGING_SOCKET },
   usage,
   compactionPoints,
 };

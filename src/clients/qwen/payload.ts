@@ -29,7 +29,7 @@ export function read(host: Host, payload: Json): HookEvent | undefined {
   if (!event) return undefined;
   // wake.sh repeats the payload that started it.
   if (host.env.ATTEND_HOOK_EVENT === 'Wake')
-    return { ...event, kind: 'prompt', name: 'Wake', cause: undefined, author: 'doorbell', unheard: true };
+    return { ...event, kind: 'prompt', name: 'Wake', cause: undefined, author: 'wake', unheard: true };
   switch (event.kind) {
     case 'start':
       // That context would join the system prompt, where mail has no place, and is gone after a resume.

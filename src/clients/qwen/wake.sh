@@ -1,8 +1,8 @@
 # Written by `attend init`, which overwrites it.
-# Qwen Code runs this in the background, with attend's hook as its arguments. It waits for attend's doorbell, and passes
+# Qwen Code runs this in the background, with attend's hook as its arguments. It waits for attend's wake, and passes
 # that on to the session's socket. The news itself comes through the hooks.
 [ -S "$QWEN_CODE_MESSAGING_SOCKET" ] && [ -x "$1" ] && command -v node >/dev/null || exit 0
-# Such a session would not take the doorbell. With no waiter, senders are told so.
+# Such a session would not take the wake. With no waiter, senders are told so.
 if grep -Eqs '"crossSessionInbound"[[:space:]]*:[[:space:]]*"(hold|refuse)"' \
   "${QWEN_HOME:-$HOME/.qwen}/settings.json" "$QWEN_PROJECT_DIR/.qwen/settings.json"; then exit 0; fi
 

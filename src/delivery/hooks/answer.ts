@@ -110,7 +110,7 @@ function heldPortsFor(store: Store, session: Session, event: HookEvent): Warning
 /** Where the client does not say who wrote a prompt, the first after a ring is the wake. */
 function withAuthor(call: HookCall, { rings }: Session): HookCall {
   const { event } = call;
-  return { ...call, event: { ...event, author: event.author ?? (rings > 0 ? 'doorbell' : 'human') } };
+  return { ...call, event: { ...event, author: event.author ?? (rings > 0 ? 'wake' : 'human') } };
 }
 
 /** Takes back what the model turns out not to have got, and returns the session as it then is. */

@@ -37,7 +37,7 @@ export async function hook(host: Host, client: Client, { waits = false } = {}): 
   try {
     // A client may take a payload that it could not write for a failed hook.
     if (isSwitchedOff(host)) await payload().catch(() => {});
-    else if (waits && !client.doorbell?.mayWait?.(host)) return 0;
+    else if (waits && !client.waking?.mayWait?.(host)) return 0;
     else if (waits && !reason) return await waitInLauncher(host, client);
     else if (waits) await writeOut(host, arm(store, host, client, await payload()) ?? '');
     else if (reason === 'check') {

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Written by `attend init`, and renewed by each upgrade. The hooks in your agents' settings run this.
-# It hands a hook to the project's watcher, or else to a new Node, and it is what waits for an idle session's doorbell.
+# It hands a hook to the project's watcher, or else to a new Node, and it is what waits for an idle session's wake.
 entry=$ATTEND_ENTRY
 node=$ATTEND_NODE
 
@@ -251,7 +251,7 @@ listen() {
 }
 
 # The pipe's end means that the watcher has died, or never came: a stand-in holds it for a while, until the watcher does.
-wait_for_doorbell() {
+wait_for_wake() {
   first_patience=5
   patience=$first_patience
   while :; do
@@ -313,4 +313,4 @@ if [ "$client" = claude ] && [ "${CLAUDE_CODE_ENTRYPOINT:-cli}" != cli ] && [ ! 
   trap 'exit 0' TERM
   (watch_editor) &
 fi
-wait_for_doorbell
+wait_for_wake

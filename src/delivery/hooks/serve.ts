@@ -7,7 +7,7 @@ import { isFirstFailure, logFailure, loggedFailures } from '../../host/failure-l
 import { type Host, sleep } from '../../host/host.js';
 import type { HookOutput } from '../../host/pipes.js';
 import { ensureRelay } from '../../machines/launch.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import { BusyStoreError } from '../../store/store-error.js';
 import { type Json, parseObject } from '../../system/json.js';

@@ -20,7 +20,7 @@ import { forgetTold } from '../../overlap/told.js';
 import { arrive } from '../../sessions/arrival.js';
 import { withdrawDeath } from '../../sessions/deaths.js';
 import { endSession, enterSession } from '../../sessions/session-life.js';
-import { ring, ringPresence } from '../../store/doorbell.js';
+import { ring, ringPresence } from '../../store/bells.js';
 import { followRename, isReplaced } from '../../store/projects.js';
 import type { Store } from '../../store/store.js';
 import { statOf } from '../../system/files.js';
@@ -104,7 +104,7 @@ export function track(store: Store, call: HookCall, session: Session): Session {
   const startsAnew = event.kind === 'start' || event.kind === 'prompt';
   witnessPlace(store.host, place, startsAnew);
   if (env) witnessVariables(store.host, session, env, startsAnew);
-  const program = startsAnew && client.doorbell?.program?.(caller);
+  const program = startsAnew && client.waking?.program?.(caller);
   if (program) witnessProgram(store.host, session, program);
   // The agent's words are kept only until it goes on.
   if (session.status !== 'working' && told.status === 'working') dropNotifications(store, agentId, ['question']);

@@ -6,7 +6,7 @@ import { waiterPipesStart } from '../../agents/waiters.js';
 import type { Client } from '../../clients/client.js';
 import type { Host } from '../../host/host.js';
 import { launcherTemplate } from '../../host/installation.js';
-import { doorbellFolder } from '../../store/doorbell.js';
+import { bellFolder } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import { parseObject } from '../../system/json.js';
 import { clientProcessOf, eventOf, isFromGuest, newCallId } from './call.js';
@@ -27,9 +27,9 @@ export function arm(openStore: () => Store, host: Host, client: Client, payload:
   const agent = agentById(store, session.agentId);
   if (event.subagent || !agent.project || !isSessionLive(host, session, agent)) return undefined;
   if (session.hookAt === null) updateSession(store, agent.id, { hookAt: host.now() });
-  mkdirSync(doorbellFolder(host, agent.project), { recursive: true, mode: 0o700 });
+  mkdirSync(bellFolder(host, agent.project), { recursive: true, mode: 0o700 });
   ensureWatcher(store, agent.project);
-  return waiterPipesStart(doorbellFolder(host, agent.project), agent.id);
+  return waiterPipesStart(bellFolder(host, agent.project), agent.id);
 }
 
 /** `attend hook --wait` with no launcher before it. The waiting is the launcher's job, and its exit code is returned. */

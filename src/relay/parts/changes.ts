@@ -4,7 +4,7 @@ import { withTilde } from '../../host/paths.js';
 import { FRESH_FOR, MAX_FILES, putRemoteChanges, recordedChanges } from '../../machines/changed-paths.js';
 import { isProjectPath, line, marks, name, projectPath } from '../../machines/fields.js';
 import { marksOf } from '../../machines/machines.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Context } from '../context.js';
 import { fitting, type Part } from './part.js';
 

@@ -13,7 +13,7 @@ import { ATTEND, send } from '../../sending/send.js';
 import { covers, sharedPaths } from '../../sharing/claims/globs.js';
 import { type Claim, type OwnClaim, ownClaimsIn, shown } from '../../sharing/claims/standing.js';
 import { recordedHolds } from '../../sharing/holds.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import type { Context } from '../context.js';
 import { fitting, type Part } from './part.js';

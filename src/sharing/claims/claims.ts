@@ -5,7 +5,7 @@ import type { Agent } from '../../agents/agents.js';
 import { liveSessionOf } from '../../agents/presence.js';
 import { agentOfWait } from '../../agents/waits.js';
 import { isInside } from '../../host/paths.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import { trackPlace } from '../../store/worktrees.js';
 import { InputError } from '../../system/errors.js';

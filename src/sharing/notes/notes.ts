@@ -4,7 +4,7 @@ import type { Agent } from '../../agents/agents.js';
 import type { Host } from '../../host/host.js';
 import { isAlive, stampOf } from '../../host/stamps.js';
 import type { Draft } from '../../mail/draft.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import { isRecentBeat } from '../../store/liveness.js';
 import type { Store } from '../../store/store.js';
 import { InputError } from '../../system/errors.js';

@@ -4,7 +4,7 @@ import { DAY } from '../../../streams/sensor.js';
 import type { Agent } from '../../agents/agents.js';
 import { addWait, dropWait, renewWait, WAIT_HEARTBEAT, type Waiting } from '../../agents/waits.js';
 import type { Host } from '../../host/host.js';
-import { type Bell, doorbellFolder, ring } from '../../store/doorbell.js';
+import { type Bell, bellFolder, ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 import { locksAroundUs } from '../locks/nesting.js';
 import { declareDeadlock } from './deadlocks.js';
@@ -116,8 +116,8 @@ function listen(host: Host, bells: readonly Bell[], signal?: AbortSignal) {
     wake?.();
   }
   try {
-    mkdirSync(doorbellFolder(host), { recursive: true, mode: 0o700 });
-    stopWatching = host.watch(doorbellFolder(host), (name) => bells.includes(name as Bell) && rouse(), rouse);
+    mkdirSync(bellFolder(host), { recursive: true, mode: 0o700 });
+    stopWatching = host.watch(bellFolder(host), (name) => bells.includes(name as Bell) && rouse(), rouse);
   } catch {
     // Where file watching is unavailable, the regular checks still find the news.
   }

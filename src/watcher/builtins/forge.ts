@@ -26,7 +26,7 @@ import { newsFor } from '../../forge/news.js';
 import { mayHaveRemote } from '../../forge/pushed-branches.js';
 import type { ForgeReader } from '../../forge/reader.js';
 import { fetchTrunk, removeFetchedTrunk } from '../../git/fetched-trunk.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import { type Builtin, hooksOf, type Workspace } from '../workspace.js';
 import { refChanges, workingSessions } from './git.js';
 

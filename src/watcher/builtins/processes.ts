@@ -5,13 +5,8 @@ import { messageOf } from '../../../streams/format.js';
 import { SECOND } from '../../../streams/sensor.js';
 import { buildName, couldBeSameBuild, programOf } from '../../../streams/sensors/build-names.js';
 import { matchLine } from '../../../streams/sensors/matches.js';
-import {
-  type Launch,
-  OUTCOME_LIFETIME,
-  type Outcome,
-  PROCESSES,
-  processesSensor,
-} from '../../../streams/sensors/processes.js';
+import { OUTCOME_LIFETIME, type Outcome } from '../../../streams/sensors/process-changes.js';
+import { type Launch, PROCESSES, processesSensor } from '../../../streams/sensors/processes.js';
 import type { Owner, ProcessInfo, Run } from '../../../streams/sensors/runs.js';
 import { DEFAULT_WATCH, invocationOf } from '../../../streams/sensors/tools.js';
 import { BACKGROUND } from '../../../streams/shell.js';

@@ -15,7 +15,7 @@ import {
   STOP_KINDS,
 } from '../../notify/notifications.js';
 import { isAboutToWake } from '../../sessions/out-of-reach.js';
-import { ring } from '../../store/doorbell.js';
+import { ring } from '../../store/bells.js';
 import type { Store } from '../../store/store.js';
 
 // A client writes its files a moment after its last hook, and another hook may still continue the turn.

@@ -93,7 +93,7 @@ describe('peers sensor', () => {
     expect(lines.map(([, text]) => /far|api|late/.exec(text)[0])).toEqual(['far', 'api', 'late']);
   });
 
-  it('weighs mail by its address, in the order sent, on the doorbell, once', () => {
+  it('weighs mail by its address, in the order sent, at the bell, once', () => {
     const unread = [mail(3), mail(4, { project: '/p' }), mail(1, { channel: 'open' }), mail(2, { channel: 'x' })];
     expect(messages([[5000, unread]])).toEqual([
       [5000, 4, 'message from s1 (on #open, channel:open:1)', 'message'],

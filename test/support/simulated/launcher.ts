@@ -5,7 +5,7 @@ import { dirname, join } from 'node:path';
 import { text } from 'node:stream/consumers';
 import { parse } from 'shell-quote';
 import { main } from '../../../src/cli/program.ts';
-import { DOORBELL_TEXT } from '../../../src/clients/hook-event.ts';
+import { WAKE_TEXT } from '../../../src/clients/hook-event.ts';
 import { newCallId } from '../../../src/delivery/hooks/call.ts';
 import { sleep } from '../../../src/host/host.ts';
 import { isSwitchedOff } from '../../../src/host/installation.ts';
@@ -25,7 +25,7 @@ export const launcher: Program = async (host, self) => {
   host.setTitle('attend');
   const payload = await text(host.stdin);
   if (isSwitchedOff(host)) return 0;
-  return host.args[2] === '--wait' ? waitForDoorbell(self, payload) : handOver(self, payload);
+  return host.args[2] === '--wait' ? waitForWake(self, payload) : handOver(self, payload);
 };
 
 /** Nothing unless a watcher in this pid namespace serves the payload's session. */
@@ -115,7 +115,7 @@ async function handOver(self: SimulatedProcess, payload: string): Promise<number
   return 0;
 }
 
-async function waitForDoorbell(self: SimulatedProcess, payload: string): Promise<number> {
+async function waitForWake(self: SimulatedProcess, payload: string): Promise<number> {
   const { host, env } = self;
   const isClaude = host.args[1] === 'claude';
   const told = `${env.CLAUDE_CODE_SESSION_ATTENDED ?? ''},${env.CLAUDE_CODE_ENTRYPOINT ?? ''}`;
@@ -133,7 +133,7 @@ async function waitForDoorbell(self: SimulatedProcess, payload: string): Promise
     if (!pipes || !self.isAlive) return 0;
     const word = await listen(self, `${pipes}-${self.pid}-${attempt}`);
     if (word === 'leave') return 0;
-    if (word === 'wake') return writeErr(host, DOORBELL_TEXT).then(() => 2);
+    if (word === 'wake') return writeErr(host, WAKE_TEXT).then(() => 2);
   }
 }
 

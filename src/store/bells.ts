@@ -10,14 +10,14 @@ export type Bell =
   'mail' | 'presence' | 'keepwarm' | 'hook' | 'wake' | 'sharing' | 'remote' | 'forge' | 'matches' | 'tests' | 'limits';
 
 /** A project has bells of its own, so that its hooks stir no other project's watcher. */
-export function doorbellFolder(host: Host, project?: string): string {
+export function bellFolder(host: Host, project?: string): string {
   return project === undefined ? ownStatePath(host, 'doorbells') : ownStatePath(host, 'projects', shortHash(project));
 }
 
 /** Call after the commit. Whoever listens makes the folder; if the ring fails, polling still finds the news. */
 export function ring(host: Host, bell: Bell, project?: string | null): void {
   try {
-    const path = join(doorbellFolder(host, project ?? undefined), bell);
+    const path = join(bellFolder(host, project ?? undefined), bell);
     const file = openSync(path, WRITE_IN_PLACE, 0o600);
     futimesSync(file, host.now() / 1000, host.now() / 1000);
     closeSync(file);
