@@ -55,7 +55,8 @@ export function decide(
   const wasRung = author === 'wake' && before.rungAt !== null;
   const isMuted = mutedUntil(session, now) !== null;
   if (!listens(event, session) && !(wasRung && event.unheard)) return { action: 'nothing' };
-  if (wasRung && (isMuted || !wake)) return { action: 'cancel', changes: { status: 'idle' } };
+  if (wasRung && (isMuted || !wake))
+    return { action: 'cancel', changes: { status: 'idle', statusSince: before.statusSince } };
   if (isMuted) return { action: 'nothing' };
   const woken = {
     ...spendWake(session, now),

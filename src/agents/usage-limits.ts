@@ -27,9 +27,12 @@ export function windowsOf(store: Store, session: Session, time = store.host.now(
 /** An idle session repeats figures that are old, so within a window only a higher one counts. */
 export function noteWindows(store: Store, session: Session, windows: readonly UsageWindow[]): void {
   function isNews({ minutes, usedPercent, resetsAt }: UsageWindow): boolean {
-    if (usedPercent < NEARLY_USED || resetsAt <= store.host.now()) return false;
+    if (resetsAt <= store.host.now()) return false;
     const known = windowsOf(store, session).find((window) => window.minutes === minutes);
-    if (!known || resetsAt > known.resetsAt + SAME_RESET_WITHIN) return true;
+    // A later window ends the known one, as after an early reset or a login to another account.
+    if (known && resetsAt > known.resetsAt + SAME_RESET_WITHIN) return true;
+    if (usedPercent < NEARLY_USED) return false;
+    if (!known) return true;
     return resetsAt > known.resetsAt - SAME_RESET_WITHIN && usedPercent > known.usedPercent;
   }
   if (!windows.some(isNews)) return;

@@ -1,12 +1,12 @@
 import { isUtf8 } from 'node:buffer';
-import { accessSync, constants, lstatSync, mkdirSync, readFileSync, rmdirSync, rmSync } from 'node:fs';
+import { accessSync, constants, mkdirSync, readFileSync, realpathSync, rmdirSync, rmSync } from 'node:fs';
 import { dirname } from 'node:path';
 import writeFileAtomic from 'write-file-atomic';
 import { digest } from '../host/digest.js';
 import type { Host } from '../host/host.js';
 import { dataPath, isInside } from '../host/paths.js';
 import { InputError } from '../system/errors.js';
-import { listFolder, readText, statOf } from '../system/files.js';
+import { linkStatOf, listFolder, readText, statOf } from '../system/files.js';
 import { parseObject, textOf } from '../system/json.js';
 
 export type Action = 'created' | 'updated' | 'removed' | 'unchanged';
@@ -39,7 +39,7 @@ export function removing(host: Host, edit: Edit): Change {
   return {
     action: actionOf(path, current, next),
     apply() {
-      if (next === undefined) removeFile(path, receiptFor(host, path)?.folder);
+      if (next === undefined) removeWithFolders(path, receiptFor(host, path)?.folder);
       else if (next !== current) writeFileAtomic.sync(path, next);
       rmSync(receiptPath(host, path), { force: true });
     },
@@ -50,7 +50,7 @@ export function removing(host: Host, edit: Edit): Change {
 export function readExactly(path: string): string | undefined {
   const text = readText(path);
   if (text === undefined) {
-    if (lstatSync(path, { throwIfNoEntry: false })) throw new InputError('it is a link to a missing file');
+    if (linkStatOf(path)) throw new InputError('it is a link to a missing file');
   } else if (!isUtf8(readFileSync(path))) throw new InputError('it is not UTF-8 text');
   return text;
 }
@@ -59,7 +59,8 @@ function withoutAttend(host: Host, edit: Edit, text: string | undefined): string
   if (text === undefined) return undefined;
   const receipt = receiptFor(host, edit.path);
   if (receipt?.written === digest(text)) return receipt.original;
-  return receipt || edit.isIn(text) ? edit.strip(text, receipt?.original) : text;
+  // A file that never names attend is not parsed, so that its faults hold up no removal.
+  return receipt || (text.includes('attend') && edit.isIn(text)) ? edit.strip(text, receipt?.original) : text;
 }
 
 function actionOf(path: string, current: string | undefined, next: string | undefined): Action {
@@ -70,7 +71,9 @@ function actionOf(path: string, current: string | undefined, next: string | unde
   return next === undefined ? 'removed' : 'updated';
 }
 
-function removeFile(path: string, madeFolder: string | undefined): void {
+function removeWithFolders(path: string, madeFolder: string | undefined): void {
+  // The user may have moved the file among their dotfiles, and linked it back.
+  if (statOf(path)) rmSync(realpathSync(path));
   rmSync(path, { force: true });
   for (let folder = dirname(path); madeFolder && isInside(folder, madeFolder); folder = dirname(folder)) {
     if (statOf(folder) && listFolder(folder).length === 0) rmdirSync(folder);
@@ -102,9 +105,11 @@ function saveReceipt(host: Host, file: string, receipt: Receipt): void {
   writeFileAtomic.sync(receiptPath(host, file), JSON.stringify({ file, ...receipt }), { mode: 0o600 });
 }
 
-export function hasReceiptsBesides(host: Host, files: readonly string[]): boolean {
-  const known = files.map((file) => receiptPath(host, file));
-  return listFolder(dataPath(host, 'receipts')).some((name) => !known.includes(dataPath(host, 'receipts', name)));
+/** The files that init has written to, and that are still there. */
+export function filesWithReceipts(host: Host): string[] {
+  return listFolder(dataPath(host, 'receipts'))
+    .flatMap((name) => textOf(parseObject(readText(dataPath(host, 'receipts', name), Infinity)).file) ?? [])
+    .filter(statOf);
 }
 
 /** What attend puts into one file. Pure: `undefined` stands for no file. */

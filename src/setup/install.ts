@@ -1,4 +1,4 @@
-import { join } from 'node:path';
+import { basename, join } from 'node:path';
 import type { Installable } from '../clients/client.js';
 import { installables } from '../clients/index.js';
 import { APPROVED } from '../clients/tools.js';
@@ -7,7 +7,7 @@ import { statePath, withTilde } from '../host/paths.js';
 import { InputError } from '../system/errors.js';
 import { statOf } from '../system/files.js';
 import type { Place } from '../system/place.js';
-import { type Action, type Edit, hasReceiptsBesides, installing, removing } from './changes.js';
+import { type Action, type Edit, filesWithReceipts, installing, removing } from './changes.js';
 import { type FoundVersions, whyTooOld } from './client-version.js';
 import { hookCommands, isLauncherCurrent, launcherPath, removeLauncher, writeLauncher } from './launcher.js';
 import { isOnPath } from './programs.js';
@@ -111,10 +111,16 @@ function renewLauncher(host: Host, { dryRun }: Mode): Action {
 
 /** It stays while another client or project may need it. */
 function retireLauncher(host: Host, cleared: readonly FileOutcome[], { dryRun }: Mode): Action {
-  const paths = cleared.map(({ path }) => path);
-  if (!statOf(launcherPath(host)) || hasReceiptsBesides(host, paths)) return 'unchanged';
+  if (!statOf(launcherPath(host)) || hookFilesBesides(host, cleared).length > 0) return 'unchanged';
   if (!dryRun) removeLauncher(host);
   return 'removed';
+}
+
+/** The files that still hold attend's hooks once these have been cleared. AGENTS.md holds none. */
+export function hookFilesBesides(host: Host, cleared: readonly FileOutcome[]): string[] {
+  return filesWithReceipts(host).filter(
+    (file) => basename(file) !== 'AGENTS.md' && !cleared.some(({ path }) => path === file),
+  );
 }
 
 export function foundClients(host: Host): Installable[] {

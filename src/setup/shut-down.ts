@@ -1,11 +1,11 @@
 import { rmSync } from 'node:fs';
 import { SECOND } from '../../streams/sensor.js';
-import { openSessionsIn } from '../agents/presence.js';
+import { openSessionsIn, presences } from '../agents/presence.js';
 import { tellWaiter } from '../agents/waiters.js';
 import { openStore } from '../delivery/open-store.js';
 import { eventually, type Host } from '../host/host.js';
 import { dataPath, statePath } from '../host/paths.js';
-import { isAlive } from '../host/stamps.js';
+import { isAlive, isLocal } from '../host/stamps.js';
 import { stopDaemon } from '../store/database.js';
 import { leaseHolders } from '../store/leases.js';
 import { statOf } from '../system/files.js';
@@ -17,7 +17,8 @@ export async function stopBackground(host: Host): Promise<number> {
   if (!statOf(statePath(host, 'attend.db'))) return 0;
   const store = openStore(host);
   function dismissWaiters(): void {
-    for (const { session, project } of openSessionsIn(store)) tellWaiter(host, session, project, 'leave');
+    for (const { session, project } of openSessionsIn(store))
+      if (isLocal(host, session.process)) tellWaiter(host, session, project, 'leave');
   }
   try {
     // A waiter that outlived its watcher would start another.
@@ -29,6 +30,19 @@ export async function stopBackground(host: Host): Promise<number> {
     return stopped.length;
   } finally {
     store.close();
+  }
+}
+
+/** A container shares the store with its host, and has hooks of its own. A store that cannot be read is of use to nobody. */
+export function isUsedElsewhere(host: Host): boolean {
+  if (!statOf(statePath(host, 'attend.db'))) return false;
+  try {
+    const store = openStore(host);
+    const isUsed = presences(store).some(({ session }) => session && !isLocal(host, session.process));
+    store.close();
+    return isUsed;
+  } catch {
+    return false;
   }
 }
 

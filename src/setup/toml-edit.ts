@@ -8,7 +8,8 @@ import { type Json, listOf, objectOf } from '../system/json.js';
 import type { Edit } from './changes.js';
 
 const MARK = '# Added by `attend init`.';
-const OUR_LINE = new RegExp(`(\\r?\\n)?[ \\t]*"(?:[^"\\\\\\n]|\\\\.)*",? ${MARK}\\r?\\n`, 'g');
+// The line break before it is ours only right after the bracket. Any other may be what ends a comment of the user's.
+const OUR_LINE = new RegExp(`(?:(?<=^[^#\\n]*\\[)\\r?\\n|^)[ \\t]*"(?:[^"\\\\\\n]|\\\\.)*",? ${MARK}\\r?\\n`, 'gm');
 
 /** Puts one entry into a list, on a line of its own. */
 export function tomlListEdit(path: string, what: string, list: TomlList, entry: string): Edit {

@@ -70,6 +70,18 @@ describe("init and Codex's sandbox", () => {
     expect(text()).toBe(mine + trust);
   });
 
+  it.each([
+    ['a comment before it', (text) => text.replace('[\n', '[\n  "/cache", # npm\n'), ['/cache', '/a']],
+    ['its line commented out', (text) => text.replace('  "~', '  # "~'), ['/a']],
+  ])('leaves a valid list with %s', async (_, change, roots) => {
+    const box = sandbox();
+    const file = box.write('~/.codex/config.toml', `${TABLE}\nwritable_roots = ["/a"]\n`);
+    await box.attend('init codex');
+    box.write(file, change(readFileSync(file, 'utf8')));
+    expect(await box.attend('init --remove')).toMatchObject({ code: 0 });
+    expect(parse(readFileSync(file, 'utf8')).sandbox_workspace_write.writable_roots).toEqual(roots);
+  });
+
   it('keeps a folder that the user has put beside it, and follows the state folder', async () => {
     const box = sandbox();
     const file = join(box.home, '.codex/config.toml');

@@ -68,4 +68,34 @@ describe('after the last hook is removed', () => {
     await box.advance(60_000);
     expect(box.sh('cd ~; find .local .config -path "*attend*" -type f')).toBe('.config/attend/config.yaml\n');
   });
+
+  it('names the hooks that are left, and is not held up by files that hold none', async () => {
+    const box = sandbox();
+    box.write('~/.gemini/settings.json', '{ "theme": "dark", }');
+    box.sh('mkdir ~/gone');
+    await box.attend('init claude --project', { cwd: `${box.home}/gone` });
+    await box.attend('init pi agents-md');
+    expect((await box.attend('init --remove')).out).toContain('other hooks are left in ~/gone/.claude/settings');
+    box.sh('rm -r ~/gone');
+    expect(await box.json('init --remove --purge')).toMatchObject({ success: true, purged: true });
+  });
+
+  it('removes a file of its own that the user has moved and linked back', async () => {
+    const box = sandbox();
+    await box.attend('init codex');
+    box.sh('cd ~; mkdir dotfiles; mv .codex/hooks.json dotfiles; ln -s ../dotfiles/hooks.json .codex');
+    await box.attend('init --remove');
+    expect(box.sh('find ~ -name hooks.json')).toBe('');
+  });
+
+  it("spares the waiters and the store of a container's session", async () => {
+    const box = sandbox();
+    await box.attend('init claude');
+    await clientSession(box, 'claude', { namespace: 'pid:[7]' }).begin('api');
+    expect(await box.attend('init --remove --purge')).toMatchObject({
+      code: 2,
+      err: expect.stringContaining('container'),
+    });
+    expect((await box.json('peers')).peers).toMatchObject([{ name: 'api' }]);
+  });
 });

@@ -14,9 +14,10 @@ function expect(holds: unknown, failure: string): void {
   if (!holds) throw new Error(failure);
 }
 
-async function expectCode(home: TrialHome, code: number, command: string, folder = 'shop'): Promise<void> {
-  const result = await home.run(folder, 'sender', command);
-  expect(result.code === code, `\`${command}\` exited with ${result.code}, and not ${code}: ${result.output}`);
+/** `what` stands for a command that would show the user's PATH. */
+async function expectCode(home: TrialHome, code: number, command: string, what = `\`${command}\``): Promise<void> {
+  const result = await home.run('shop', 'sender', command);
+  expect(result.code === code, `${what} exited with ${result.code}, and not ${code}: ${result.output}`);
 }
 
 /** Plays a session of Claude Code, with this process as the client. */
@@ -44,7 +45,12 @@ export class TrialSession {
     const { env } = this.#host;
     const shell = env.SHELL || '/bin/sh';
     writeLauncher(this.#home.hostIn('.'));
-    await expectCode(this.#home, 0, `${this.#hook('SessionStart')} && attend send --to trial first-mail`);
+    await expectCode(
+      this.#home,
+      0,
+      `${this.#hook('SessionStart')} && attend send --to trial first-mail`,
+      'a hook and a send',
+    );
     this.#home.write('hook.sh', this.#hook('PostToolBatch'));
     // The shell has the user's own environment, since their profile is what may spoil an answer.
     const child = this.#home.spawn(shell, ['-c', quote(['/bin/sh', this.#home.path('hook.sh')])], '.', env);
@@ -59,7 +65,7 @@ export class TrialSession {
   }
 
   async wake(): Promise<string> {
-    await expectCode(this.#home, 0, this.#hook('Stop'));
+    await expectCode(this.#home, 0, this.#hook('Stop'), 'a hook');
     const waiter = this.#home.run(
       'shop',
       'trial',

@@ -14,7 +14,7 @@ import { forgetWitnessed, witnessPlace, witnessProgram, witnessVariables } from 
 import { pidOf } from '../../host/stamps.js';
 import { withdrawOutdated } from '../../lines/notices.js';
 import { sentSince } from '../../mail/history.js';
-import { dropNotifications } from '../../notify/notifications.js';
+import { dropNotifications, STOP_KINDS } from '../../notify/notifications.js';
 import { claimedChanges, reportEdits } from '../../overlap/claimed-edits.js';
 import { forgetTold } from '../../overlap/told.js';
 import { arrive } from '../../sessions/arrival.js';
@@ -107,7 +107,9 @@ export function track(store: Store, call: HookCall, session: Session): Session {
   const program = startsAnew && client.waking?.program?.(caller);
   if (program) witnessProgram(store.host, session, program);
   // The agent's words are kept only until it goes on.
-  if (session.status !== 'working' && told.status === 'working') dropNotifications(store, agentId, ['question']);
+  const isAnswered = session.status === 'permission' && told.status === 'working';
+  if (event.kind === 'prompt' && event.author === 'human' && told.turnAt) dropNotifications(store, agentId, STOP_KINDS);
+  else if (isAnswered || (session.ending && told.ending !== undefined)) dropNotifications(store, agentId, ['question']);
   if (changes.resetAt) forgetTold(store, agentId);
 
   if (event.kind === 'tools') {

@@ -26,24 +26,32 @@ export function stopNoter(store: Store): (sessions: readonly Session[]) => void 
   const { host } = store;
   // For each agent, the hook after which it was seen to have stopped. Until the next, its client's files are not read.
   const settled = new Map<number, number | null>();
+  // It waits for the others, whose turns may end in a way that is no news.
+  let finished: Note | undefined;
 
   return (all) => {
     const sessions = all.filter(({ headless }) => !headless);
-    let finished: Note | undefined;
-    for (const session of sessions) {
+    for (const session of sessions.toReversed()) {
       const { agentId, hookAt } = session;
       if (settled.get(agentId) === hookAt) continue;
       if (Math.abs(host.now() - (hookAt ?? 0)) < SETTLES_IN) continue;
       const state = stateOf(host, session);
       if (state.status === 'working') continue;
       const note = noteOf(store, session, state);
-      if (note?.kind === 'finished') finished ??= note;
-      else if (note) noteOnce(store, note);
+      if (note) finished = note.kind === 'finished' ? note : undefined;
+      if (note && !finished) noteOnce(store, note);
       settled.set(agentId, hookAt);
     }
     const isBusy = (session: Session): boolean =>
-      statusOf(host, session) === 'working' || isAboutToWake(store, session);
-    if (finished && !sessions.some(isBusy)) noteOnce(store, finished);
+      settled.get(session.agentId) !== session.hookAt ||
+      statusOf(host, session) === 'working' ||
+      isAboutToWake(store, session);
+    if (!finished || sessions.some(isBusy)) return;
+    const { agentId, turnAt } = finished.session;
+    const own = sessions.find((session) => session.agentId === agentId);
+    // Not if the person has prompted it since.
+    if (own && (own.turnAt === turnAt || own.wakes !== '[]')) noteOnce(store, finished);
+    finished = undefined;
   };
 }
 
