@@ -133,8 +133,10 @@ function environmentWithout(host: Host, isDropped: (name: string) => boolean): E
   return Object.fromEntries(Object.entries(host.env).filter(([name]) => !isDropped(name)));
 }
 
+// Qwen Code's variables hold a token that starts turns in its session.
 const isSessions = (name: string): boolean =>
-  /^ATTEND_(LAUNCHED|CALL|PARENT)$/.test(name) || CLIENTS.some(({ variables }) => variables.includes(name));
+  /^ATTEND_(LAUNCHED|CALL|PARENT|CLIENT_PID|HEADLESS)$|^QWEN_CODE_MESSAGING_/.test(name) ||
+  CLIENTS.some(({ variables }) => variables.includes(name));
 
 /** This process's environment without what ties it to one session. Where the clients keep their files stays. */
 export const sessionlessEnvironment = (host: Host): Environment =>

@@ -2,6 +2,7 @@ import { appendFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { contextOf } from '../../src/clients/context.js';
 import { NEWS_FOLLOWS } from '../../src/clients/hook-event.js';
+import { sessionlessEnvironment } from '../../src/clients/index.js';
 import { isHeadless } from '../../src/clients/qwen/index.js';
 import { read } from '../../src/clients/qwen/payload.js';
 import { host } from '../support/host.ts';
@@ -225,6 +226,9 @@ it.each([
   ['--yolo hello', true],
   ['', false],
   ['--model large', false],
+  ['-m large hello', true],
+  ['--approval-mode=yolo hello', true],
+  ['--model large --include-directories a b', false],
   ['-i hello', false],
   ['serve', false],
 ])('qwen %s is headless: %s', (args, expected) => {
@@ -243,4 +247,9 @@ it.each([
   await box.attend('init qwen');
   const { checks } = await box.json('doctor');
   expect(checks).toContainEqual(expect.objectContaining({ subject: 'qwen', detail: expect.stringContaining(detail) }));
+});
+
+it("keeps a session's token out of the watcher's environment", () => {
+  const env = { QWEN_CODE_MESSAGING_TOKEN: 'secret', QWEN_HOME: '/q' };
+  expect(sessionlessEnvironment({ env })).toEqual({ QWEN_HOME: '/q' });
 });

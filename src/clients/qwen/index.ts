@@ -8,12 +8,16 @@ import { compactionPoints, outcomeOf, outdatesUsage, status, usage } from './tra
 
 const PROGRAM = /(^|\/)qwen(-code\/.*)?$/;
 const SWITCH = /^(-[ycds]|--(yolo|continue|debug|sandbox))$/;
+const TAKES_ONE_VALUE = /^(-[mo]|--(model|approval-mode|auth-type|output-format|max-session-turns))$/;
 const runsOnceByFlags = headlessByFlags(PROGRAM, /^(--(experimental-)?acp|--input-format(=stream-json)?)$/);
 
-/** A prompt with no flag before it makes a run headless too. */
+/** A prompt that is no flag's value makes a run headless too. An unknown flag may take any number of words. */
 export function isHeadless(words: Words, redirected: boolean): boolean {
   const programAt = words.findIndex((word) => PROGRAM.test(word));
-  const first = programAt < 0 ? undefined : words.slice(programAt + 1).find((word) => !SWITCH.test(word));
+  const args = programAt < 0 ? [] : words.slice(programAt + 1);
+  const isOption = (word: string, i: number): boolean =>
+    SWITCH.test(word) || TAKES_ONE_VALUE.test(word.replace(/=.*/s, '')) || TAKES_ONE_VALUE.test(args[i - 1] ?? '');
+  const first = args.find((word, i) => !isOption(word, i));
   if (first === 'serve') return false;
   return (!!first && !first.startsWith('-')) || runsOnceByFlags(words, redirected);
 }
