@@ -3,7 +3,7 @@ import { lastSessions } from '../agents/last-sessions.js';
 import { type Host, type ProcessDetails, perHost } from '../host/host.js';
 import type { Store } from '../store/store.js';
 import { beganAfter, hasEnded, type Owner, type ProcessTree, processesIn, processTrees } from './owners.js';
-import { isInteractiveShell } from './programs.js';
+import { isDesktopProgram, isInteractiveShell } from './programs.js';
 
 /** A process that an ended session has left running. */
 export interface Leftover {
@@ -30,7 +30,7 @@ function leftoversIn(host: Host, tree: ProcessTree): Leftover[] {
 
 function showsUse(host: Host, { details, isClient, owner }: ProcessTree, ended: Owner): boolean {
   const isTyped = isInteractiveShell(details) || (details.isTerminalJob && beganAfter(details, ended));
-  return isClient || isTyped || owner?.hasEnded === false || details.pid === host.pid;
+  return isClient || isTyped || isDesktopProgram(details) || owner?.hasEnded === false || details.pid === host.pid;
 }
 
 /** The ports on which a leftover listens, each once and in order. */

@@ -34,3 +34,11 @@ const SHELL = /^-?(sh|bash|dash|zsh|ksh|fish|csh|tcsh|nu)$/;
 export function isInteractiveShell({ argv: [file = '', ...args], isTerminalJob }: ProcessDetails): boolean {
   return isTerminalJob && SHELL.test(file.replace(/.*\//, '')) && args.every((word) => word.startsWith('-'));
 }
+
+const DESKTOP_PROGRAM =
+  /^(code|codium|cursor|zed(-editor)?|sublime_text|idea|chrome|chromium|firefox(-bin|-esr)?|brave|msedge)$/;
+
+/** A browser or an editor with a window. An agent may have opened it, and the person have gone on using it. */
+export function isDesktopProgram({ argv, name }: Pick<ProcessDetails, 'argv' | 'name'>): boolean {
+  return DESKTOP_PROGRAM.test(name) && !/ -(-?headless|-type=|contentproc)/.test(argv.join(' '));
+}

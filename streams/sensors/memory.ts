@@ -76,7 +76,8 @@ export function memorySensor<P extends Pool>(port: MemoryPort<P>): Sensor {
     const own = largest.filter(({ pid, owner }) => owner?.agentId === port.agentId && port.isRunning(pid));
     if (own.length === 0) return undefined;
     const listed = own.map(({ program, pid, memory }) => `${program} (pid ${pid}, ${sizeText(memory)})`).join(', ');
-    return `${freeText(pool)}. Among the largest processes, you started ${listed}. Stop what you no longer need`;
+    // It may be a server that the client has started for its own tools.
+    return `${freeText(pool)}. Among the largest processes, your session runs ${listed}. Stop any that you started and no longer need`;
   }
 
   function step({ told }: State = { told: [] }, shortages: Reading): Step<State> {

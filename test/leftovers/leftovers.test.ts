@@ -128,12 +128,14 @@ describe('attend leftovers', () => {
     left('typed', { parent: box.process('zsh -l', { tty: true }), tty: true });
     const withLaterPane = left('zellij');
     left('node /lib/attend.cjs lock db -- postgres');
+    left('chrome --type=renderer', { parent: left('chrome http://localhost:5173') });
+    left('chrome --type=renderer', { parent: left('chrome --headless=new') });
 
     await api.end();
     await box.advance(3000);
     left('htop', { parent: withLaterPane, tty: true });
     left('started-later');
-    expect(await listed(box)).toEqual(['attend']);
+    expect(await listed(box)).toEqual(['attend', 'chrome', 'chrome']);
   });
 });
 

@@ -27,11 +27,12 @@ it('tells the person once for all projects, the owners once, and both again only
     box.machine.memory = [pool(free)];
     await box.advance(POLL_AT_REST);
     const heard = [];
-    for (const session of [api, blog, small]) heard.push((await session.tools()).text.match(/you started [^)]+/)?.[0]);
+    for (const session of [api, blog, small])
+      heard.push((await session.tools()).text.match(/your session runs [^)]+/)?.[0]);
     return heard.filter(Boolean);
   }
 
-  const owners = [`you started tsc (pid ${tsc.pid}, 5 GB`, expect.stringContaining('hugo')];
+  const owners = [`your session runs tsc (pid ${tsc.pid}, 5 GB`, expect.stringContaining('hugo')];
   expect(await heardAt(1)).toEqual(owners);
   expect(await heardAt(0.5)).toEqual([]);
   expect(notified()).toEqual([

@@ -11,7 +11,7 @@ const LARGEST = [
   { pid: 12, program: 'vite', memory: GB / 2, owner: { agentId: 2, name: 'web', hasEnded: true } },
 ];
 const told = (free) =>
-  `only ${free} of 10 GB of memory is free. Among the largest processes, you started tsc (pid 10, 5 GB). Stop what you no longer need`;
+  `only ${free} of 10 GB of memory is free. Among the largest processes, your session runs tsc (pid 10, 5 GB). Stop any that you started and no longer need`;
 
 /** `free` has [time, gigabytes of ten]. */
 function watch(free, port = {}, options = {}) {
