@@ -1,7 +1,9 @@
 import type { Activity } from '../../streams/activity.js';
 import { MINUTE } from '../../streams/sensor.js';
+import type { Session } from '../clients/session.js';
 import type { Store } from '../store/store.js';
 import type { AgentInWorktree } from './agents.js';
+import { isWakeTurn } from './policy.js';
 
 export interface StoredActivity extends Activity {
   readonly id: number;
@@ -86,6 +88,17 @@ export function settleCommand(store: Store, id: number, code: number | null): vo
 export function lastChangeBy(store: Store, agentId: number): number {
   const sql = "SELECT at FROM tool_activity WHERE agent_id = ? AND kind != 'read' ORDER BY id DESC LIMIT 1";
   return store.count(sql, agentId);
+}
+
+/** The last turn was a wake, and has neither edited a file nor run a command. */
+export const wasIdleWake = (store: Store, session: Session): boolean =>
+  isWakeTurn(session) && lastChangeBy(store, session.agentId) < (session.turnAt ?? 0);
+
+/** The agent that last ran a git command there which can stop at a conflict; 0 if none has. */
+export function lastIntegratorIn(store: Store, worktree: string): number {
+  const sql = `SELECT agent_id FROM tool_activity WHERE worktree = ? AND kind = 'command'
+    AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(subject || ' ', 'git ' || value || ' ')) ORDER BY at DESC LIMIT 1`;
+  return store.count(sql, worktree, JSON.stringify(['merge', 'rebase', 'pull', 'cherry-pick', 'revert', 'am']));
 }
 
 /** Who has edited files in which worktree, after the activity with that id. */

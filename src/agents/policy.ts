@@ -59,8 +59,8 @@ export function decide(
     return { action: 'cancel', changes: { status: 'idle', statusSince: before.statusSince } };
   if (isMuted) return { action: 'nothing' };
   const woken = {
-    ...spendWake(session, now),
-    ...(from && (from === 'user' ? { ...NO_TALK, redRuns: 0 } : { wokenByMail: 1 })),
+    ...spendWake(session, author === 'wake' ? (session.turnAt ?? now) : now),
+    ...(from && (from === 'user' ? { ...NO_TALK, redRuns: 0, ending: null } : { wokenByMail: 1 })),
   };
   if (event.unheard) return { action: 'announce', changes: woken };
   // A wake that was announced has been counted.
@@ -116,6 +116,9 @@ const recentWakes = ({ wakes }: Session, now: number): number[] =>
   (JSON.parse(wakes) as number[]).filter((at) => now - at < HOUR);
 
 export const lastWakeAt = ({ wakes }: Session): number => (JSON.parse(wakes) as number[]).at(-1) ?? 0;
+
+/** The turn began as a wake. One that mail has only continued is still the person's. */
+export const isWakeTurn = ({ wakes, turnAt }: Session): boolean => (JSON.parse(wakes) as unknown[]).includes(turnAt);
 
 /** The budget counts the turns that attend caused in the last hour with no human prompt between them. */
 export function isBudgetSpent(session: Session, now: number): boolean {

@@ -1,5 +1,8 @@
+import type { Ending } from '../clients/ending.js';
 import type { HookEvent } from '../clients/hook-event.js';
 import type { Session } from '../clients/session.js';
+import { questionIn } from './asking.js';
+import { isAttendsOwn } from './talk.js';
 
 // These functions say how a session moves between its states. Nothing here reads the store or the clock.
 
@@ -27,6 +30,7 @@ export function afterHook(session: Session, event: HookEvent, now: number, idleL
     ...(own && event.usage && { usage: JSON.stringify(event.usage) }),
     ...afterApproval(event, session),
   };
+  if (leavesQuestionOpen(event, session)) delete changes.ending;
   // A dialog's question is kept only until it has been answered.
   if (session.awaiting && changes.status && changes.status !== 'permission') changes.awaiting = null;
   // After Esc, a new turn or a new prompt for permission may find the status that the last one left.
@@ -42,6 +46,15 @@ function isRewound(event: HookEvent, { transcript }: Session): boolean {
 /** A wake may yet be cancelled, and then the last turn is still the last. */
 function isPastEnding({ kind, cause, author }: HookEvent): boolean {
   return cause !== 'compact' && kind !== 'permission' && !(kind === 'prompt' && author === 'wake');
+}
+
+const asks = (ending?: Ending | null): boolean => !ending?.failure && questionIn(ending?.lastWords ?? '') !== undefined;
+
+/** A peer's mail does not answer a question to the person. That stands until the agent works, fails or asks another. */
+function leavesQuestionOpen({ kind, tools = [], ending }: HookEvent, session: Session): boolean {
+  if (session.wakes === '[]' || !asks(JSON.parse(session.ending ?? 'null'))) return false;
+  if (kind === 'tools') return tools.length > 0 && tools.every((use) => use.kind === 'read' || isAttendsOwn(use));
+  return kind === 'stop' && !ending?.failure && !asks(ending);
 }
 
 /** A subagent's prompts for permission are put to the user too. A headless run has nobody to ask. */

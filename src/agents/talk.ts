@@ -9,7 +9,7 @@ const ATTEND = /(^|[\s;&|(/])attend\s/;
 const MESSAGING = /(^|[\s;&|(/])attend\s+(send|reply|ask)\b/;
 const WRAPPING = /(^|[;&|(\n])\s*attend\s+(lock|build)\b/;
 
-function isAttendsOwn(use: ToolUse): use is Extract<ToolUse, { kind: 'command' }> {
+export function isAttendsOwn(use: ToolUse): use is Extract<ToolUse, { kind: 'command' }> {
   if (use.kind !== 'command' || !ATTEND.test(use.command) || WRAPPING.test(use.command)) return false;
   const { steps, shown } = gistOf(use.command);
   return steps.length + shown.length === 0;

@@ -101,8 +101,11 @@ export function dropNotifications(store: Store, agentId: number, kinds: readonly
   store.run(`DELETE FROM notifications WHERE agent_id = ? AND kind != 'mail' AND kind IN ${listed(kinds)}`, agentId);
 }
 
+type NotedStop = Pick<NotedState, 'kind' | 'episode' | 'at'> & { readonly wasTold: number };
+
 /** What the person was last to be told of the end of an agent's turn. */
-export function notedStop(store: Store, agentId: number): Pick<NotedState, 'kind' | 'episode' | 'at'> | undefined {
-  const sql = `SELECT kind, episode, at FROM notifications WHERE agent_id = ? AND kind != 'mail' AND kind IN ${listed(STOP_KINDS)}`;
+export function notedStop(store: Store, agentId: number): NotedStop | undefined {
+  const sql = `SELECT kind, episode, at, program_at IS NOT NULL AS wasTold FROM notifications
+    WHERE agent_id = ? AND kind != 'mail' AND kind IN ${listed(STOP_KINDS)}`;
   return store.get(sql, agentId);
 }

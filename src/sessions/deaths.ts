@@ -79,6 +79,9 @@ export function deadAgents(store: Store): number[] {
   return [...agentsThatDied(store), ...unnoted.map(({ agent }) => agent.id)];
 }
 
+export const diedInTurn = (store: Store, agentId: number): boolean =>
+  deadAgents(store).includes(agentId) && sessionOf(store, agentId)?.status !== 'idle';
+
 /** The last to end comes first. */
 export function endedAgents(store: Store): EndedAgent[] {
   const live = new Set(presences(store).map(({ agent }) => agent.id));

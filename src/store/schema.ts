@@ -617,7 +617,7 @@ export const MIGRATIONS: readonly string[] = [
   );
   ALTER TABLE sessions ADD ending TEXT;       -- JSON; see Ending
   ALTER TABLE sessions ADD died INTEGER NOT NULL DEFAULT 0;
-  CREATE TABLE usage_windows (                -- see UsageWindow; only those that are nearly used up
+  CREATE TABLE usage_windows (                -- see UsageWindow; only those that are, or followed one that was, nearly used up
     account      TEXT NOT NULL,
     minutes      INTEGER NOT NULL,
     used_percent REAL NOT NULL,

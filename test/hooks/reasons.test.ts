@@ -217,3 +217,128 @@ describe('an agent that is killed', () => {
     expect((await box.json('top')).ended).toMatchObject([{ name: 'api', questions: 1, unread: 0 }]);
   });
 });
+
+describe('a turn that a peer has caused', () => {
+  const NOTICE = `<task-notification>\n</task-notification>\n<system-reminder>\n${WAKE}\n</system-reminder>`;
+
+  async function ring(box, session, send) {
+    const waiter = await session.waiter();
+    await send();
+    await box.resultOf(waiter);
+  }
+
+  async function wakeByMail(box, session, name = 'api') {
+    await ring(box, session, () => box.attend(`send --agent bo --to ${name} hello`));
+    await session.prompt(NOTICE);
+  }
+
+  it.each([true, false])('leaves a question open, which is told once (told before: %s)', async (wasTold) => {
+    const { box, api, told } = await project();
+    await api.says('Should VAT be rounded per line?');
+    const before = wasTold ? await told() : [];
+    for (const _ of [1, 2]) {
+      await wakeByMail(box, api);
+      await api.shell('attend reply thanks');
+      await api.says('Noted.');
+      before.push(...(await told()));
+    }
+    expect(await api.row()).toMatchObject({ reason: 'question', lastWords: 'Should VAT be rounded per line?' });
+    expect(before).toEqual([expect.stringContaining('per line?')]);
+
+    await wakeByMail(box, api);
+    await api.shell('touch vat.ts');
+    await api.says('I went with lines.');
+    expect(await api.row()).toMatchObject({ reason: 'finished' });
+  });
+
+  it("leaves a question open when mail continues the turn, until the person's own mail answers it", async () => {
+    const { box, api } = await project();
+    await box.attend('send --agent bo --to api hello');
+    await api.says('Tabs or spaces?');
+    await api.says('Noted.');
+    expect(await api.row()).toMatchObject({ reason: 'question', lastWords: 'Tabs or spaces?' });
+    await ring(box, api, () => box.attend('send --to api tabs', { tty: true }));
+    await api.prompt(NOTICE);
+    await api.says('Tabs it is.');
+    expect(await api.row()).toMatchObject({ reason: 'finished' });
+  });
+
+  it.each([
+    ['only reads its mail', (web) => web.says('Noted.')],
+    ['quits', (web) => web.end()],
+  ])('does not hide that the last agent has finished, if it %s', async (_, endWeb) => {
+    const { box, api, told, working } = await project();
+    const web = await working('web');
+    await web.says('Done.');
+    await told();
+    await wakeByMail(box, web, 'web');
+    await api.says('All tests pass.');
+    expect(await told()).toEqual([]);
+    await endWeb(web);
+    expect(await told()).toEqual([expect.stringContaining('api: has finished')]);
+  });
+
+  it("does not hide the end of the person's own turn by continuing it", async () => {
+    const { box, api, told } = await project();
+    await box.advance(1000);
+    await box.attend('send --agent bo --to api hello');
+    await api.says('The review found nothing.');
+    await api.says('Noted.');
+    expect(await told()).toEqual([expect.stringContaining('api: has finished')]);
+  });
+
+  it('is told if it fails anew after the person has mended an earlier failure', async () => {
+    const { box, api, told, working } = await project();
+    await working('web');
+    await api.fails('authentication_failed');
+    expect(await told()).toHaveLength(1);
+    await api.prompt('logged in, go on');
+    await api.says('Done.');
+    await told();
+    await wakeByMail(box, api);
+    await api.fails('server_error');
+    expect(await told()).toEqual([expect.stringContaining('server_error')]);
+  });
+
+  it.each(['Tabs?', 'Done.'])('repeats no notification if it is cancelled: %s', async (words) => {
+    const { box, api, told } = await project();
+    await api.says(words);
+    expect(await told()).toHaveLength(1);
+    await ring(box, api, () => box.attend('send --agent bo --to api hello'));
+    await box.attend('mute --agent api');
+    await api.prompt(NOTICE);
+    expect(await told()).toEqual([]);
+  });
+});
+
+it('forgets a used-up window once a later one shows, as after a login to another account', async () => {
+  const { box, api, working } = await project();
+  await api.statusLine(100, box.now() + 3 * HOUR);
+  await box.advance(5000);
+  await api.statusLine(2, box.now() + 5 * HOUR);
+  const web = await working('web');
+  await box.advance(5000);
+  await web.tools();
+  await web.fails('rate_limit');
+  expect([web.heard.includes('your account'), (await web.row()).limitUntil]).toEqual([false, null]);
+});
+
+it('fails a wait for an agent that is killed in the middle of its turn', async () => {
+  const { box, api } = await project();
+  const waiting = box.start('wait api --json');
+  await box.advance(500);
+  await box.kill(api.client.pid);
+  await box.advance(10_000);
+  const { code, out } = await box.resultOf(waiting);
+  expect([code, JSON.parse(out)]).toMatchObject([3, { status: 'ended', reason: 'error' }]);
+});
+
+it('takes a stopped merge in a shared worktree for the concern of the agent that began it', async () => {
+  const { box, api, working } = await project();
+  const web = await working('web');
+  box.sh('git checkout -qb side; echo a > README.md; git commit -qam a');
+  box.sh('git checkout -q -; echo b > README.md; git commit -qam b');
+  await api.shell('git merge side');
+  for (const agent of [api, web]) await agent.says('That is all.');
+  expect([(await api.row()).reason, (await web.row()).reason]).toEqual(['conflict', 'finished']);
+});

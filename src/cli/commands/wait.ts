@@ -2,6 +2,7 @@ import { oneLine } from '../../../operators/text.js';
 import { presences } from '../../agents/presence.js';
 import { isHeldUp, NO_STOP, stopOf } from '../../agents/reasons.js';
 import { stopText } from '../../agents/stop-text.js';
+import { diedInTurn } from '../../sessions/deaths.js';
 import { projectOf } from '../../sessions/identify.js';
 import { agentToAwait, awaitTurnEnd } from '../../sharing/waits/turn-end.js';
 import { type Command, durationOf, timeoutOf } from '../command.js';
@@ -30,6 +31,8 @@ export const wait: Command<{ wait?: string }> = {
       const [presence] = outcome.value === 'idle' ? presences(store, { agentId: other.id }) : [];
       const stop = presence ? stopOf(store, presence) : NO_STOP;
       const result = { name: other.name, status: outcome.value, ...stop };
+      if (outcome.value === 'ended' && diedInTurn(store, other.id))
+        return giveUp('error', `${other.name} died in the middle of a turn`, { ...result, reason: 'error' });
       const why = oneLine(stopText(stop, host.now()));
       if (stop.reason === 'limit' || stop.reason === 'error')
         return giveUp(stop.reason, `${other.name} ${why}`, result);

@@ -109,7 +109,7 @@ export function track(store: Store, call: HookCall, session: Session): Session {
   // The agent's words are kept only until it goes on.
   const isAnswered = session.status === 'permission' && told.status === 'working';
   if (event.kind === 'prompt' && event.author === 'human' && told.turnAt) dropNotifications(store, agentId, STOP_KINDS);
-  else if (isAnswered || (session.ending && told.ending !== undefined)) dropNotifications(store, agentId, ['question']);
+  else if (isAnswered || told.ending !== undefined) dropNotifications(store, agentId, ['question']);
   if (changes.resetAt) forgetTold(store, agentId);
 
   if (event.kind === 'tools') {

@@ -1,8 +1,7 @@
 import { auditTime, filter, merge, of } from 'rxjs';
 import { SECOND } from '../../../streams/sensor.js';
 import { LIMITS, type LimitsReading, limitsSensor } from '../../../streams/sensors/limits.js';
-import { lastChangeBy } from '../../agents/activity.js';
-import { lastWakeAt } from '../../agents/policy.js';
+import { wasIdleWake } from '../../agents/activity.js';
 import { openSessionOf } from '../../agents/sessions.js';
 import { limitOf, noteWindows, windowsOf } from '../../agents/usage-limits.js';
 import { clientNamed } from '../../clients/index.js';
@@ -18,14 +17,9 @@ export const limits: Builtin = {
     const { host, store, agentId } = workspace;
     const client = clientNamed(openSessionOf(store, agentId)?.harness);
 
-    /** The turn was a wake, and got nothing done. What it delivered would otherwise lie there unanswered. */
-    function wasWastedWake(session: Session): boolean {
-      const { turnAt } = session;
-      return turnAt !== null && lastWakeAt(session) >= turnAt && lastChangeBy(store, agentId) < turnAt;
-    }
-
     function resumeAt(session: Session): number | undefined {
-      const isWanted = wake?.after_limit || wasWastedWake(session);
+      // What a wake that was cut off has delivered would otherwise lie there unanswered.
+      const isWanted = wake?.after_limit || wasIdleWake(store, session);
       const limit = isWanted && !session.headless ? limitOf(store, session) : undefined;
       // A client that resumes by itself does so only where it knows when.
       return client?.resumesAfterLimit && limit?.resetsAt ? undefined : limit?.holdsUntil;

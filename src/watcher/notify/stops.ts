@@ -1,6 +1,6 @@
 // Notes, once for each turn, that an agent has stopped for a reason that the person should know.
 import { SECOND } from '../../../streams/sensor.js';
-import { lastChangeBy } from '../../agents/activity.js';
+import { wasIdleWake } from '../../agents/activity.js';
 import { agentById, projectName } from '../../agents/agents.js';
 import { type Stop, stopOf } from '../../agents/reasons.js';
 import { stopText } from '../../agents/stop-text.js';
@@ -58,7 +58,7 @@ export function stopNoter(store: Store): (sessions: readonly Session[]) => void 
 type Note = Notification & { readonly session: Session };
 
 function noteOf(store: Store, session: Session, state: SessionState): Note | undefined {
-  const { agentId, wakes, turnAt, hookAt } = session;
+  const { agentId, hookAt } = session;
   const now = store.host.now();
   const { worktree, project } = agentById(store, agentId);
   const stop: Stop = stopOf(store, { session, worktree: worktree ?? '' }, state);
@@ -68,18 +68,19 @@ function noteOf(store: Store, session: Session, state: SessionState): Note | und
   const note = { session, agentId, episode, kind: stop.reason };
   if (stop.reason !== 'finished' && stop.reason !== 'conflict') return { ...note, text: stopText(stop, now) };
   // A wake that only read its mail, or kept the cache warm, is no work that the person waits for.
-  if (wakes !== '[]' && lastChangeBy(store, agentId) < (turnAt ?? 0)) return undefined;
+  if (wasIdleWake(store, session)) return undefined;
   if (stop.reason === 'conflict') return { ...note, text: stopText(stop, now) };
   return { ...note, text: `has finished, and no agent in ${projectName(store, project ?? '')} is working` };
 }
 
-/** Wakes that keep failing in the same way are one failure, until the person prompts that agent. */
+/** Wakes that keep failing in the same way are one failure, and a question that outlasts a wake is one question. */
 function noteOnce(store: Store, { session, ...notification }: Note): void {
   const { agentId, kind, episode } = notification;
   const noted = notedStop(store, agentId);
-  const failsAgain = (kind === 'limit' || kind === 'error') && session.wakes !== '[]';
+  const recurs = kind === 'limit' || kind === 'error' || (kind === 'question' && !!noted?.wasTold);
+  const isRepeat = recurs && session.wakes !== '[]';
   const isSameTurn = !!noted && noted.at >= (session.ownHookAt ?? Infinity);
-  if (noted?.kind === kind && (noted.episode === episode || isSameTurn || failsAgain)) return;
+  if (noted?.kind === kind && (noted.episode === episode || isSameTurn || isRepeat)) return;
   store.write(() => {
     dropNotifications(store, agentId, STOP_KINDS);
     noteNotification(store, notification);
