@@ -63,7 +63,8 @@ export async function settleLosses(
       const done = await whatHappened(store, loss, hasEnded, ask);
       if (done) forUser.push(...settle(store, loss, done));
       else if (isOwn(loss)) removeLoss(store, loss);
-      else await renewCopy(store, loss, ask);
+      // A change that no call accounts for may be the command's own, and must not replace the copy.
+      else await renewCopy(store, loss, ask, (file) => authorOfChange(store, loss, file) !== undefined);
       // A command that never reported may be running in the background still.
       if (hasEnded && loss.copy && !isCopyInUse(store, loss.copy)) removeFolder(copyPath(store.host, loss.copy));
     }
@@ -106,15 +107,22 @@ async function whatHappened(store: Store, loss: Loss, hasEnded: boolean, ask: As
 }
 
 /** While the command waits for the user's approval, others may go on changing the file. */
-function isTaken(store: Store, { agentId, worktree, at, threat }: Loss, file: string, hasEnded: boolean): boolean {
+function isTaken(store: Store, loss: Loss, file: string, hasEnded: boolean): boolean {
+  const { agentId, worktree, threat } = loss;
   const [stampBefore, contentBefore] = threat.before?.[file] ?? [];
   if (stampOfFile(join(worktree, file)) === stampBefore) return false;
-  const { content, changedAt } = stateOfFile(join(worktree, file));
+  const { content } = stateOfFile(join(worktree, file));
   if (content === contentBefore) return false;
-  const change = { file, changedAt, presentAt: content === ABSENT ? at : undefined, mayBeOutput: false };
-  const author = attribute(change, callsSince(store, worktree, at))?.call.agentId;
+  const author = authorOfChange(store, loss, file);
   const base = 'files' in threat ? threat.files.find((one) => one.file === file)?.base : undefined;
   return author === undefined ? hasEnded || content === ABSENT || content === base : author === agentId || hasEnded;
+}
+
+/** The agent whose call has changed the file since the command was let through. */
+function authorOfChange(store: Store, { worktree, at }: Loss, file: string): number | undefined {
+  const { content, changedAt } = stateOfFile(join(worktree, file));
+  const change = { file, changedAt, presentAt: content === ABSENT ? at : undefined, mayBeOutput: false };
+  return attribute(change, callsSince(store, worktree, at))?.call.agentId;
 }
 
 /** Whatever the file holds after it was overwritten is the work of whoever did that. */
@@ -132,14 +140,19 @@ function endOwnership(store: Store, { agentId, worktree, at }: Loss, files: File
 }
 
 /** The owner may have gone on working since the copy was made, while the command waits for an approval. */
-export async function renewCopy(store: Store, loss: Loss, ask: Ask): Promise<void> {
+export async function renewCopy(
+  store: Store,
+  loss: Loss,
+  ask: Ask,
+  mayRenew: (file: string) => boolean,
+): Promise<void> {
   const { host } = store;
   const { threat, worktree } = loss;
   const copy = loss.copy && readCopy(host, loss.copy);
   const isOutdated = (file: string): boolean =>
     !!threat.before?.[file] && threat.before[file][0] !== stampOfFile(join(worktree, file));
   const outdated = copy ? copy.files.filter(({ file, isStaged }) => !isStaged && isOutdated(file)) : [];
-  if (!copy || outdated.length === 0) return;
+  if (!copy || outdated.length === 0 || !outdated.every(({ file }) => mayRenew(file))) return;
   const folder = copyPath(host, copy.id);
   const renewed = withStates(threat);
   const { files } = await keepFiles(

@@ -146,6 +146,29 @@ describe('rescue', () => {
     },
   );
 
+  it.each([
+    ['git restore .', 'npm publish'],
+    ['git reset --hard side', 'git reset --hard side'],
+    ['git checkout side -- a.txt', 'git checkout side -- b.txt'],
+    ['rm a.txt', 'rm b.txt'],
+  ])('keeps the copy of what %s has destroyed, while %s still awaits approval', async (command, awaited) => {
+    const { box, api, web, contentOf } = await oneCheckout({ sensors: true });
+    box.sh('git checkout -qb side && echo side > a.txt && git commit -qam side && git checkout -q -');
+    await api.append('a.txt', 'api\n');
+    for (const _ of [1, 2]) await web.ask(command);
+    box.sh(command);
+    if (awaited !== command) await web.ask(awaited);
+    await web.hook('PermissionRequest', { tool_name: 'Bash', tool_input: { command: awaited } });
+    await box.advance(5000);
+    await api.hears();
+    await web.tools(claudeCall('Bash', { command }));
+    await api.hears();
+
+    expect(api.heard).toContain('your changes to a.txt: attend rescue 1');
+    await box.attend('rescue 1');
+    expect(contentOf('a.txt')).toBe(`${LINES}api\n`);
+  });
+
   it('tells the person of a discarded change that they may have saved while a script ran', async () => {
     const { box, api, web, contentOf } = await oneCheckout({ sensors: true });
     box.program('tool', 'true');
