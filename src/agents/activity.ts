@@ -94,11 +94,11 @@ export function lastChangeBy(store: Store, agentId: number): number {
 export const wasIdleWake = (store: Store, session: Session): boolean =>
   isWakeTurn(session) && lastChangeBy(store, session.agentId) < (session.turnAt ?? 0);
 
-/** The agent that last ran a git command there which can stop at a conflict; 0 if none has. */
-export function lastIntegratorIn(store: Store, worktree: string): number {
-  const sql = `SELECT agent_id FROM tool_activity WHERE worktree = ? AND kind = 'command'
-    AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(subject || ' ', 'git ' || value || ' ')) ORDER BY at DESC LIMIT 1`;
-  return store.count(sql, worktree, JSON.stringify(['merge', 'rebase', 'pull', 'cherry-pick', 'revert', 'am']));
+/** The first agent since then to report a git command there that can stop at a conflict; 0 if none has. */
+export function firstIntegratorIn(store: Store, worktree: string, since: number): number {
+  const sql = `SELECT agent_id FROM tool_activity WHERE worktree = ? AND at >= ? AND kind = 'command'
+    AND EXISTS (SELECT 1 FROM json_each(?) WHERE instr(subject || ' ', 'git ' || value || ' ')) ORDER BY at LIMIT 1`;
+  return store.count(sql, worktree, since, JSON.stringify(['merge', 'rebase', 'pull', 'cherry-pick', 'revert', 'am']));
 }
 
 /** Who has edited files in which worktree, after the activity with that id. */

@@ -3,7 +3,7 @@ import type { Session } from '../clients/session.js';
 import { unfinishedOperation } from '../git/unfinished.js';
 import type { Store } from '../store/store.js';
 import { CLOCK_SLACK } from '../system/files.js';
-import { lastIntegratorIn } from './activity.js';
+import { firstIntegratorIn } from './activity.js';
 import { questionIn } from './asking.js';
 import { isLive } from './presence.js';
 import { limitOf } from './usage-limits.js';
@@ -39,14 +39,14 @@ export function stopOf(
   const lastWords = ending.lastWords ?? null;
   // An operation that began later is the user's, or a peer's.
   const operation = unfinishedOperation(worktree, (statusSince ?? Infinity) + CLOCK_SLACK);
-  const unfinished = operation && !isPeersOperation(store, session, worktree) ? operation : null;
+  const unfinished = operation && !isPeersOperation(store, session, worktree, operation.at) ? operation.name : null;
   const reason = ending.failure ?? reasonWithoutFailure(lastWords, unfinished);
   return { reason, lastWords, limitUntil: limitOf(store, session, state)?.resetsAt ?? null, unfinished };
 }
 
 /** In a shared worktree, it is for the live agent that began an operation to finish it. */
-function isPeersOperation(store: Store, { agentId }: Session, worktree: string): boolean {
-  const starter = lastIntegratorIn(store, worktree);
+function isPeersOperation(store: Store, { agentId }: Session, worktree: string, at: number): boolean {
+  const starter = firstIntegratorIn(store, worktree, at - CLOCK_SLACK);
   return starter !== 0 && starter !== agentId && isLive(store, starter);
 }
 

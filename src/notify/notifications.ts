@@ -105,7 +105,7 @@ type NotedStop = Pick<NotedState, 'kind' | 'episode' | 'at'> & { readonly wasTol
 
 /** What the person was last to be told of the end of an agent's turn. */
 export function notedStop(store: Store, agentId: number): NotedStop | undefined {
-  const sql = `SELECT kind, episode, at, program_at IS NOT NULL AS wasTold FROM notifications
+  const sql = `SELECT kind, episode, at, ifnull(program_at, terminal_at) IS NOT NULL AS wasTold FROM notifications
     WHERE agent_id = ? AND kind != 'mail' AND kind IN ${listed(STOP_KINDS)}`;
   return store.get(sql, agentId);
 }

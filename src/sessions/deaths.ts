@@ -79,8 +79,10 @@ export function deadAgents(store: Store): number[] {
   return [...agentsThatDied(store), ...unnoted.map(({ agent }) => agent.id)];
 }
 
-export const diedInTurn = (store: Store, agentId: number): boolean =>
-  deadAgents(store).includes(agentId) && sessionOf(store, agentId)?.status !== 'idle';
+export function diedInTurn(store: Store, agentId: number): boolean {
+  const session = sessionOf(store, agentId);
+  return !!session && deadAgents(store).includes(agentId) && statusOf(store.host, session) !== 'idle';
+}
 
 /** The last to end comes first. */
 export function endedAgents(store: Store): EndedAgent[] {

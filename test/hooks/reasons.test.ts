@@ -251,6 +251,18 @@ describe('a turn that a peer has caused', () => {
     expect(await api.row()).toMatchObject({ reason: 'finished' });
   });
 
+  it('is told if it opens a dialog with another question', async () => {
+    const { box, api, told } = await project();
+    await api.says('Tabs or spaces?');
+    expect(await told()).toHaveLength(1);
+    await ring(box, api, () => box.attend('send --to api tabs', { tty: true }));
+    await api.prompt(NOTICE);
+    await api.shell('touch vat.ts');
+    const tool_input = { questions: [{ question: 'Which database?' }] };
+    await api.hook('PermissionRequest', { tool_name: 'AskUserQuestion', tool_input });
+    expect(await told()).toEqual([expect.stringContaining('Which database?')]);
+  });
+
   it("leaves a question open when mail continues the turn, until the person's own mail answers it", async () => {
     const { box, api } = await project();
     await box.attend('send --agent bo --to api hello');
@@ -275,6 +287,18 @@ describe('a turn that a peer has caused', () => {
     await api.says('All tests pass.');
     expect(await told()).toEqual([]);
     await endWeb(web);
+    expect(await told()).toEqual([expect.stringContaining('api: has finished')]);
+  });
+
+  it('does not hide that the last agent has finished behind a question that was told before', async () => {
+    const { box, api, told, working } = await project();
+    const web = await working('web');
+    await web.says('Tabs or spaces?');
+    expect(await told()).toHaveLength(1);
+    await wakeByMail(box, web, 'web');
+    await api.says('All tests pass.');
+    expect(await told()).toEqual([]);
+    await web.says('Noted.');
     expect(await told()).toEqual([expect.stringContaining('api: has finished')]);
   });
 
@@ -339,6 +363,8 @@ it('takes a stopped merge in a shared worktree for the concern of the agent that
   box.sh('git checkout -qb side; echo a > README.md; git commit -qam a');
   box.sh('git checkout -q -; echo b > README.md; git commit -qam b');
   await api.shell('git merge side');
+  await box.advance(1000);
+  await web.shell('git pull');
   for (const agent of [api, web]) await agent.says('That is all.');
   expect([(await api.row()).reason, (await web.row()).reason]).toEqual(['conflict', 'finished']);
 });

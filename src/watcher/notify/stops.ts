@@ -38,8 +38,8 @@ export function stopNoter(store: Store): (sessions: readonly Session[]) => void 
       const state = stateOf(host, session);
       if (state.status === 'working') continue;
       const note = noteOf(store, session, state);
-      if (note) finished = note.kind === 'finished' ? note : undefined;
-      if (note && !finished) noteOnce(store, note);
+      if (note?.kind === 'finished') finished = note;
+      else if (note && noteOnce(store, note)) finished = undefined;
       settled.set(agentId, hookAt);
     }
     const isBusy = (session: Session): boolean =>
@@ -73,16 +73,22 @@ function noteOf(store: Store, session: Session, state: SessionState): Note | und
   return { ...note, text: `has finished, and no agent in ${projectName(store, project ?? '')} is working` };
 }
 
-/** Wakes that keep failing in the same way are one failure, and a question that outlasts a wake is one question. */
-function noteOnce(store: Store, { session, ...notification }: Note): void {
+/**
+ * Returns whether it was news.
+ * Wakes that keep failing in the same way are one failure, and a question that outlasts a wake is one question.
+ */
+function noteOnce(store: Store, { session, ...notification }: Note): boolean {
   const { agentId, kind, episode } = notification;
   const noted = notedStop(store, agentId);
-  const recurs = kind === 'limit' || kind === 'error' || (kind === 'question' && !!noted?.wasTold);
+  // A dialog opens in the middle of a turn, so its question is a new one.
+  const isOldQuestion = kind === 'question' && !!noted?.wasTold && session.status === 'idle';
+  const recurs = kind === 'limit' || kind === 'error' || isOldQuestion;
   const isRepeat = recurs && session.wakes !== '[]';
   const isSameTurn = !!noted && noted.at >= (session.ownHookAt ?? Infinity);
-  if (noted?.kind === kind && (noted.episode === episode || isSameTurn || isRepeat)) return;
+  if (noted?.kind === kind && (noted.episode === episode || isSameTurn || isRepeat)) return false;
   store.write(() => {
     dropNotifications(store, agentId, STOP_KINDS);
     noteNotification(store, notification);
   });
+  return true;
 }
