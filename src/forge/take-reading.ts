@@ -34,6 +34,8 @@ const LOGS_FOR_A_LINE = 3;
 const LOGS_IN_FULL = 10;
 // A forge may show the commit before for a moment after a push.
 const FORGE_LAG = 30 * SECOND;
+// `attend pr` may read twice within a second, which gives a slow check no time to appear.
+const STEADY_AFTER = 10 * SECOND;
 
 export async function takeReading(
   store: Store,
@@ -125,7 +127,8 @@ function keep(store: Store, id: number, reading: BranchReading, begunAt: number)
   const before = stored.known ?? undefined;
   const isUnrecordedPush = pushedAt !== null && pushedCommit === null;
   const isOthers = name === reading.trunk.name && !isPushed && !isUnrecordedPush;
-  const { known, events } = compare(before, reading, { since, isOthers, isHistory: isHistory(stored) });
+  const isTooSoon = Math.abs(begunAt - stored.changedAt) < STEADY_AFTER;
+  const { known, events } = compare(before, reading, { since, isOthers, isTooSoon, isHistory: isHistory(stored) });
   const hasChanged = haveChecksChanged(before, known);
   saveKnown(store, id, known, { readAt: begunAt, changedAt: hasChanged ? store.host.now() : stored.changedAt });
   const hasDropped = dropOutdatedNews(store, id, known);

@@ -46,7 +46,7 @@ export type ForgeEvent =
       readonly trunk: KnownBranch['trunk'];
       /** No other check of this run had failed before. */
       readonly isNewRun: boolean;
-      /** It had failed before attend first looked. */
+      /** It had failed before attend first looked, or a check of its name already fails on this commit. */
       readonly isOld: boolean;
     })
   | (OfCommit & { readonly type: 'passed'; readonly count: number })
@@ -62,6 +62,8 @@ interface Circumstances {
   readonly isHistory: boolean;
   /** The branch is the trunk, and its commit was not pushed from this clone. */
   readonly isOthers: boolean;
+  /** The checks changed only a moment ago, so the same checks again prove nothing. */
+  readonly isTooSoon?: boolean;
 }
 
 const CONFLICT_READINGS = 2;
@@ -89,7 +91,7 @@ export function compare(
     ...check,
     log: check.log ?? same?.checks.find(({ run }) => run === check.run)?.log,
   }));
-  const isSteady = !!same && signatureOf(same.checks) === signatureOf(checks);
+  const isSteady = !!same && signatureOf(same.checks) === signatureOf(checks) && (same.isSteady || !given.isTooSoon);
   const state = stateOfChecks(checks);
   const passes = state === 'passed' && (isSteady || given.isHistory);
   const hasToldPass = passes || (state !== 'failed' && !!same?.hasToldPass);
@@ -103,7 +105,10 @@ export function compare(
   const news = failed(checks).filter(({ run }) => !failedBefore.includes(run));
   if (news.length > 0) {
     const isNewRun = news.length === failed(checks).length;
-    events.push({ type: 'failed', ...ofCommit, checks: news, trunk: known.trunk, isNewRun, isOld: given.isHistory });
+    // A workflow often runs each job twice, for the push and for the pull request.
+    const earlier = failed(checks).filter((check) => !news.includes(check));
+    const isOld = given.isHistory || news.every(({ name }) => earlier.some((check) => check.name === name));
+    events.push({ type: 'failed', ...ofCommit, checks: news, trunk: known.trunk, isNewRun, isOld });
   }
   if (passes && !same?.hasToldPass && !given.isHistory)
     events.push({ type: 'passed', ...ofCommit, count: checks.filter((check) => check.state === 'passed').length });

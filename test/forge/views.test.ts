@@ -78,6 +78,18 @@ review by maintainer on #1 (changes requested), 1m ago
   });
 });
 
+it('attend branches holds back a branch whose conflict only the forge knows of', async () => {
+  const { box, forge, withPull } = projectOnForge();
+  await withPull();
+  forge.check('auth', 'unit', 'passed');
+  forge.conflict();
+  await box.advance(A_WHILE);
+  expect(await box.json('branches')).toMatchObject({
+    order: [],
+    blocked: [{ branch: 'auth', waitsFor: ['a fix for the conflict of #1 on the forge'] }],
+  });
+});
+
 it('top, the status line and doctor show the forge', async () => {
   const { box, auth } = await reviewedAndRed();
   expect((await box.attend('top', { env: { COLUMNS: '120' } })).out).toMatch(
@@ -87,4 +99,15 @@ it('top, the status line and doctor show the forge', async () => {
     'auth · CI failed · #1 changes requested\n',
   );
   expect((await box.attend('doctor')).out).toMatch(/ok +forge +https:\/\/git\.example\.com\/acme\/shop can be read/);
+});
+
+it('attend pr --wait does not take the first quick check for all of them', async () => {
+  const { box, forge } = projectOnForge();
+  box.sh('git switch -qc auth && git commit -qm work --allow-empty && git push -qu origin HEAD');
+  forge.openPull('auth');
+  forge.check('auth', 'licence', 'passed');
+  const waiting = box.start('pr --wait 5m --json');
+  await box.advance(5000);
+  forge.check('auth', 'unit', 'failed');
+  expect((await box.resultOf(waiting)).code).toBe(3);
 });

@@ -223,3 +223,15 @@ it('folds the lines that a build has matched: no repeat, ten a minute, and a cou
     [70_500, 1, 'vite printed: error 0'],
   ]);
 });
+
+it('takes a second failure of one job on one commit for old news', () => {
+  const given = { since: 0, isHistory: false, isOthers: false };
+  const reading = (second) => ({
+    commit: 'abc',
+    checks: [check('unit', 'failed', 'push'), check('unit', second, 'pull')],
+    trunk: { name: 'main', checks: [] },
+  });
+  const first = compare(undefined, reading('pending'), given);
+  expect(first.events).toMatchObject([{ type: 'failed', isOld: false }]);
+  expect(compare(first.known, reading('failed'), given).events).toMatchObject([{ type: 'failed', isOld: true }]);
+});
