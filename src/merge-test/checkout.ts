@@ -61,7 +61,7 @@ export class Checkout {
   }
 
   /** The lines that say why that tree fails, or nothing if it passes. */
-  async failureOf(scratch: Scratch, tree: string): Promise<string | undefined> {
+  async failureOf(scratch: Scratch, tree: string): Promise<{ why: string; isOfSetup: boolean } | undefined> {
     const options = { worktree: this.#files, env: { GIT_INDEX_FILE: join(this.#folder, 'index') } };
     const record = join(this.#folder, 'setup.json');
     const { setup = [], command } = this.test;
@@ -78,11 +78,12 @@ export class Checkout {
     if (setup.length > 0 && last.stamp !== stamp) {
       writeFileSync(record, JSON.stringify({ made: last.made }));
       const failure = await this.#run(setup);
-      if (failure !== undefined) return `${setup.join(' ')} fails: ${failure}`;
+      if (failure !== undefined) return { why: `${setup.join(' ')} fails: ${failure}`, isOfSetup: true };
       const made = (await scratch.git(['ls-files', '--others', '--directory', '-z'], options)).text.split('\0');
       writeFileSync(record, JSON.stringify({ stamp, made: made.filter(Boolean) }));
     }
-    return this.#run(command);
+    const why = await this.#run(command);
+    return why === undefined ? undefined : { why, isOfSetup: false };
   }
 
   async #run(words: readonly string[]): Promise<string | undefined> {

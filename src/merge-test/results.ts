@@ -6,7 +6,7 @@ import { ring } from '../store/bells.js';
 import type { Store } from '../store/store.js';
 import { fingerprint } from '../system/files.js';
 
-interface TreeVerdict {
+export interface TreeVerdict {
   /** How many runs in a row have failed. It is 0 for a tree that has passed. */
   readonly failures: number;
   readonly why: string;

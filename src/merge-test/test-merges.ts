@@ -16,7 +16,15 @@ import { changedAt } from '../system/files.js';
 import { locate, type Place } from '../system/place.js';
 import { Checkout } from './checkout.js';
 import { type Narrowed, narrow, type Trials } from './narrow.js';
-import { putTestBreaks, putVerdict, stampOfWork, type TestBreak, testBreaksIn, verdictOn } from './results.js';
+import {
+  putTestBreaks,
+  putVerdict,
+  stampOfWork,
+  type TestBreak,
+  type TreeVerdict,
+  testBreaksIn,
+  verdictOn,
+} from './results.js';
 import type { MergeTest } from './settings.js';
 
 /** A worktree's work, committed or not, as one commit. */
@@ -158,6 +166,9 @@ async function candidatesAmong(
 
 /** Merges sides into the trunk and tests the result. A tree is tested once, and a second time only to confirm a failure. */
 class MergeTrials implements Trials<Candidate> {
+  /** A setup may fail for want of a network, so its failure counts for this run only. */
+  readonly #failedSetups = new Map<string, TreeVerdict>();
+
   constructor(
     readonly store: Store,
     readonly scratch: Scratch,
@@ -185,7 +196,11 @@ class MergeTrials implements Trials<Candidate> {
   }
 
   async whyFails(sides: readonly Candidate[]): Promise<string> {
-    return verdictOn(this.store, this.#keyOf(`${await this.#treeOf(sides)}`))?.why ?? '';
+    return this.#verdictOn(this.#keyOf(`${await this.#treeOf(sides)}`))?.why ?? '';
+  }
+
+  #verdictOn(key: string): TreeVerdict | undefined {
+    return verdictOn(this.store, key) ?? this.#failedSetups.get(key);
   }
 
   /** Nothing if they conflict. */
@@ -213,11 +228,12 @@ class MergeTrials implements Trials<Candidate> {
   async #passes(tree: string | undefined, tries: number): Promise<boolean> {
     if (!tree) return true;
     const key = this.#keyOf(tree);
-    let verdict = verdictOn(this.store, key);
+    let verdict = this.#verdictOn(key);
     while (!verdict || (verdict.failures > 0 && verdict.failures < tries)) {
-      const why = await this.checkout.failureOf(this.scratch, tree);
-      verdict = why === undefined ? { failures: 0, why: '' } : { failures: (verdict?.failures ?? 0) + 1, why };
-      putVerdict(this.store, key, verdict);
+      const failure = await this.checkout.failureOf(this.scratch, tree);
+      verdict = failure ? { failures: (verdict?.failures ?? 0) + 1, why: failure.why } : { failures: 0, why: '' };
+      if (failure?.isOfSetup) this.#failedSetups.set(key, verdict);
+      else putVerdict(this.store, key, verdict);
     }
     return verdict.failures === 0;
   }

@@ -100,3 +100,13 @@ describe('the order of landing', () => {
     expect([order, blocked.at(-1)]).toEqual([[], { branch: 'b', waitsFor: ['a, which it is built on'] }]);
   });
 });
+
+it('lands a branch that clashes only with one whose parent is blocked', () => {
+  const clash = (other, adapts) => [{ other, what: 'conflict', adapts }];
+  const { order } = landingOf([
+    { name: 'a', obstacles: ['a commit'], parents: [], clashes: [] },
+    { name: 'b', obstacles: [], parents: ['a'], clashes: clash('c', false) },
+    { name: 'c', obstacles: [], parents: [], clashes: clash('b', true) },
+  ]);
+  expect(order).toEqual(['c']);
+});

@@ -84,3 +84,16 @@ describe("after an agent's own merge", () => {
     expect(session.heard).toContain('AGENTS.md changed: read it again');
   });
 });
+
+it('tells what a merge has made stale, though a new branch was begun straight after', async () => {
+  const { box, web } = project();
+  box.config(NO_COOLDOWNS);
+  box.write('AGENTS.md', 'Use tabs.');
+  box.sh('git add -A; git commit -qm rules');
+  const session = await clientSession(box, 'claude', { cwd: web }).begin('web');
+  await box.advance(3000);
+  await session.shell('git merge -q main && git switch -qc next');
+  await box.advance(3000);
+  await session.prompt();
+  expect(session.heard).toContain('AGENTS.md changed: read it again');
+});

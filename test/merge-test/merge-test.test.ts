@@ -48,6 +48,13 @@ it('leaves out a side that is red alone', async () => {
   });
 });
 
+it('tries a setup again that failed for a passing cause', async () => {
+  const { box } = shop(CONFIG.replace('[sh, setup.sh]', "[sh, -c, 'test -e ~/online && sh setup.sh']"));
+  expect((await box.attend('overlap --check --test')).code).toBe(1);
+  box.write('~/online', '');
+  expect((await box.attend('overlap --check --test')).code).toBe(3);
+});
+
 it('tells both agents once the work is still', async () => {
   const { box } = shop();
   const web = await clientSession(box, 'claude', { cwd: `${box.home}/web` }).begin('web');
@@ -81,4 +88,13 @@ it('names a command that is not installed', async () => {
     code: 1,
     err: expect.stringContaining('no-such-runner is not installed'),
   });
+});
+
+it('clears a mended break whose other side has no agent', async () => {
+  const { box } = shop();
+  expect((await box.attend('overlap --check --test')).code).toBe(3);
+  box.write('~/web/tests/cart', 'test -e unit\n');
+  await clientSession(box, 'claude', { cwd: `${box.home}/web` }).begin('web');
+  await box.advance(35_000);
+  expect((await box.json('branches')).branches.flatMap(({ breaks }) => breaks)).toEqual([]);
 });

@@ -34,17 +34,24 @@ function mostThatAgree(all: readonly Candidate[]): Candidate[] {
   return without.length > withFirst.length ? without : withFirst;
 }
 
+/** A branch whose parent stays behind cannot land, and so must not keep another from landing. */
+function mostThatLand(ready: readonly Candidate[]): Candidate[] {
+  const agreeing = mostThatAgree(ready);
+  const stranded = agreeing.filter(
+    ({ parents }) => !parents.every((parent) => agreeing.some(({ name }) => name === parent)),
+  );
+  return stranded.length === 0 ? agreeing : mostThatLand(ready.filter((one) => !stranded.includes(one)));
+}
+
 export function landingOf(all: readonly Candidate[]): Landing {
   const owed = ({ clashes }: Candidate): number => clashes.filter(({ adapts }) => adapts).length;
   // Those that need not adapt go first, so that this agrees with what the agents have been told.
   const ready = all
     .filter(({ obstacles }) => obstacles.length === 0)
     .sort((a, b) => owed(a) - owed(b) || a.clashes.length - b.clashes.length);
-  const agreeing = mostThatAgree(ready);
-  const landing = agreeing.filter(({ parents }) =>
-    parents.every((parent) => agreeing.some(({ name }) => name === parent)),
-  );
-  const order = landing.sort((a, b) => a.parents.length - b.parents.length).map(({ name }) => name);
+  const order = mostThatLand(ready)
+    .sort((a, b) => a.parents.length - b.parents.length)
+    .map(({ name }) => name);
   const blocked = all
     .filter(({ name }) => !order.includes(name))
     .map(({ name, obstacles, clashes, parents }) => {

@@ -107,6 +107,8 @@ export function candidateOf(row: BranchRow): Candidate {
     ...withTrunk('conflict'),
     ...withTrunk('break'),
     tests?.code && `a pass of ${tests.command}, which last failed`,
+    // The forge may know a newer trunk than this clone has fetched.
+    forge?.conflicts && withTrunk('conflict').length === 0 && `a fix for the conflict of ${forge.pull} on the forge`,
     forge?.checks === 'failed' && `a pass of ${someOf(forge.failed)}`,
     forge?.checks === 'pending' && 'the end of its checks',
     forge?.review === 'changes requested' && 'the changes that a review has asked for',

@@ -26,7 +26,7 @@ export function afterMerges(workspace: Workspace, changes: Observable<unknown>):
     const told = new Set<string>();
     let lastSeen = latestMove(worktree);
     const look = asking(async (ask) => {
-      const log = fieldsOf(await ask(git(host, worktree, REFLOG)), '\n');
+      const log = fieldsOf(await ask(git(host, worktree, REFLOG)), '\n').filter(isNoSwitchInPlace);
       const news = integrationsIn(log).filter(({ at, before, after }) => at >= since && !told.has(before + after));
       const last = news[0];
       const first = news.at(-1);
@@ -51,6 +51,12 @@ export function afterMerges(workspace: Workspace, changes: Observable<unknown>):
     );
   }
   return shared(`after merges ${worktree}`, () => defer(lines));
+}
+
+/** As in `git pull && git switch -c next`, a switch to the same commit leaves the files as the pull has made them. */
+function isNoSwitchInPlace(entry: string, i: number, log: readonly string[]): boolean {
+  const [commit, , , action = ''] = entry.split('\t');
+  return !action.startsWith('checkout: moving') || !log[i + 1]?.startsWith(`${commit}\t`);
 }
 
 /** It changes with each merge, pull or rebase. Reading the reflog's end spares a git for all other changes. */

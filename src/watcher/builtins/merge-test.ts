@@ -3,6 +3,7 @@ import { messageOf } from '../../../streams/format.js';
 import { MERGE_TEST, mergeTestSensor, testRuns } from '../../../streams/sensors/merge-test.js';
 import { sessionOf } from '../../agents/sessions.js';
 import { assertWitnessed } from '../../clients/witnessed.js';
+import { testBreaksIn } from '../../merge-test/results.js';
 import { type MergeTest, mergeTestIn } from '../../merge-test/settings.js';
 import { statOf } from '../../system/files.js';
 import { locate, worktreesOf } from '../../system/place.js';
@@ -38,7 +39,10 @@ function runsFor(workspace: Workspace, test: MergeTest): Observable<never> {
 
   function run(): Observable<unknown> {
     const occupied = new Occupancy(store).byWorktree();
-    const worktrees = worktreesOf(place).filter((folder) => occupied.has(folder) && statOf(folder));
+    // A break is cleared only by a run that has both of its sides, though one may have no agent by now.
+    const broken = testBreaksIn(store, place.project).flatMap(({ worktree, other }) => [worktree, other]);
+    const counts = (folder: string): boolean => occupied.has(folder) || broken.includes(folder);
+    const worktrees = worktreesOf(place).filter((folder) => counts(folder) && statOf(folder));
     const { git, ...here } = locate(worktrees[0] ?? place.project);
     // A watcher has its folders from the store.
     if (workspace.detached) assertWitnessed(host, here);
