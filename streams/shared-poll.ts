@@ -32,11 +32,12 @@ const SLOWER_AT_REST = 4;
 
 /** Reads once for all of its readers, for as long as it has any. Each value of `rechecks` asks for one more reading. */
 export function sharedPoll<Reading, Ask>(
-  { settings, scheduler, sharedPolls, resting }: SensorContext,
+  context: SensorContext,
   { triggers = EMPTY, shared, joins }: Source<Reading, Ask>,
   reader: Reader<Reading, Ask>,
   rechecks: Observable<unknown>,
 ): Observable<never> {
+  const { settings, scheduler, sharedPolls, resting } = context;
   const polls = ((shared !== undefined && sharedPolls) || new Map()) as Map<string, Poll<Reading, Ask>>;
   const key = JSON.stringify([shared, settings.name, settings.interval, settings.minInterval, settings.quietPolls]);
   const restChanges = resting?.pipe(skip(1)) ?? EMPTY;
