@@ -43,8 +43,8 @@ const chunks = await build({
 const declared = await (await import(`./${outdir}/declarations.js`)).declarations();
 writeFileSync(`${outdir}/declarations.js`, `export const declarations = async () => ${JSON.stringify(declared)};\n`);
 
-// Loading a bundle takes time in proportion to its size. These two would lose a seventh of their speed in a shared one.
-const ALONE = ['hook', 'statusline'];
+// Loading a bundle takes time in proportion to its size. These would be the slower for sharing one.
+const ALONE = ['hook', 'statusline', 'lock'];
 const quickCommands = declared.filter(({ quick }) => quick).map(({ usage }) => usage.split(' ')[0]);
 const bundleOf = (command) => (ALONE.includes(command) ? command : 'agent');
 
@@ -99,7 +99,7 @@ async function buildQuick(bundle) {
 const quick = await Promise.all([...ALONE, 'agent'].map(buildQuick));
 
 const COMPILED = `.${process.version}-${process.platform}-${process.arch}`;
-for (const file of ALONE.map((bundle) => `${outdir}/quick/${bundle}.cjs`)) {
+for (const file of ['hook', 'statusline'].map((bundle) => `${outdir}/quick/${bundle}.cjs`)) {
   // Every function is compiled, and the flag is put back because V8 refuses code that was saved under other flags.
   setFlagsFromString('--no-lazy');
   const script = new Script(readFileSync(file, 'utf8'));
@@ -137,7 +137,7 @@ for (const file of readdirSync('src/clients', { recursive: true }).filter((name)
 // A watcher gives way to a build that sorts after its own.
 writeFileSync(`${outdir}/build-id`, `${JSON.parse(readFileSync('package.json', 'utf8')).version}+${Date.now()}`);
 
-// A command uses a third of the shared bundle, and loading the rest as compiled code costs it a twentieth of its time.
+// Any other command uses a third of its bundle, and loading the rest as compiled code costs it a twentieth of its time.
 // So the commonest commands are run once in an empty home, and only what they have compiled is kept.
 const SAVE_COMPILED = `const vm = require('node:vm');
 vm.Script = class extends vm.Script {
@@ -148,14 +148,16 @@ vm.Script = class extends vm.Script {
 };`;
 const home = mkdtempSync(join(tmpdir(), 'attend-build-'));
 writeFileSync(`${home}/save.cjs`, SAVE_COMPILED);
+const inSession = { CLAUDECODE: '1', CLAUDE_CODE_SESSION_ID: 'build', CLAUDE_PID: `${process.pid}` };
 for (const words of [
   'attention --agent a',
-  'send --agent b --to a hi',
+  'send --to a hi',
+  'send --to a@elsewhere hi',
   'attention --agent a --json',
   'lock a -- true',
 ]) {
   const args = ['--require', './save.cjs', resolve(outdir, 'attend.cjs'), ...words.split(' ')];
-  spawnSync(process.execPath, args, { cwd: home, env: { HOME: home, PATH: '/usr/bin:/bin' } });
+  spawnSync(process.execPath, args, { cwd: home, env: { HOME: home, PATH: '/usr/bin:/bin', ...inSession } });
 }
 rmSync(home, { recursive: true });
 

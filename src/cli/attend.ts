@@ -9,6 +9,9 @@ const LONG_RUN_FLAGS = [
   '--sparkplug --always-sparkplug --no-lazy-feedback-allocation --no-opt',
 ];
 
+// Taking Node down in good order would be a tenth of the time of these, which have awaited their output.
+const EXIT_AT_ONCE = ['hook', 'lock', 'statusline', 'send', 'attention'];
+
 async function start(argv: string[]): Promise<void> {
   const [name = ''] = argv;
   if (['run', 'watcher', 'module', 'relay'].includes(name)) {
@@ -19,9 +22,8 @@ async function start(argv: string[]): Promise<void> {
   process.exitCode = code;
   // A connection that is still being made cannot be called off.
   if (name === 'relay') process.exit();
-  // Taking Node down in good order would be a tenth of the time of these. They have awaited their output, and only a
-  // complaint may still be on its way out.
-  if (code === 0 && ['hook', 'lock', 'statusline'].includes(name)) process.exit();
+  // Only a complaint may still be on its way out.
+  if (code === 0 && EXIT_AT_ONCE.includes(name)) process.exit();
 }
 
 void start(process.argv.slice(2));

@@ -96,7 +96,8 @@ export function send(store: Store, from: Sender, address: Address, draft: Draft,
   const { origin, replyTo } = options;
   const remote = origin ? [] : remoteRecipients(store, address);
   const among = { agentId: agent?.id, project: project ?? undefined };
-  const others = (): Presence[] => presences(store, among).filter((presence) => presence.agent.id !== from.id);
+  const others = (): Presence[] =>
+    agent?.machine ? [] : presences(store, among).filter((presence) => presence.agent.id !== from.id);
   // Every writer waits while the lock is held. Only for a project does it matter who is live at that very moment.
   const seen = project ? undefined : others();
   const fromUser = !options.byProgram && from.id !== null && isUserTerminal(store, from);

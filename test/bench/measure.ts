@@ -31,7 +31,7 @@ export function emptyNode(box) {
 }
 
 /** Runs the two by turns, so that whatever else the machine does weighs on both. */
-export function paired(subject, baseline, pairs = 60) {
+export function paired(subject, baseline, pairs = 120) {
   const WARM_UP = 3;
   const times = range(pairs + WARM_UP)
     .map((i) => (i % 2 ? [subject(), baseline()] : [baseline(), subject()].reverse()))

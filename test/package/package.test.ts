@@ -73,7 +73,7 @@ describe('the tarball', () => {
     const wanted = /^(dist\/cli\/([^/]+\.c?js|(quick|wasm)\/.+)|dist\/lib\/.+\.(js|d\.ts)|docs\/.+)$/;
     expect(paths().filter((path) => !wanted.test(path) && !papers.includes(path))).toEqual([]);
     expect(paths().filter((path) => /^dist\/lib\/(test|src\/(cli|setup))\//.test(path))).toEqual([]);
-    // Most of it is the three quick bundles with their compiled code, and the grammars.
+    // Most of it is the four quick bundles with their compiled code, and the grammars.
     expect(packed.size).toBeLessThan(3_700_000);
   });
 
