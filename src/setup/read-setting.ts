@@ -54,3 +54,9 @@ export function sandboxStep(host: Host, client: Installable, place: Place): stri
     return `Mend ${messageOf(error)}. Then run \`attend init ${client.name}\` again, to set up its sandbox.`;
   }
 }
+
+/** Why the client cannot read its file of hooks. init keeps a byte order mark, since the file is the user's. */
+export function whyUnreadable(host: Host, { title, setup }: Installable, path: string): string | undefined {
+  if (!setup.rejectsByteOrderMark || !readExactly(path)?.startsWith('\uFEFF')) return undefined;
+  return `${title} cannot read ${withTilde(host, path)}, which starts with a byte order mark`;
+}

@@ -118,6 +118,17 @@ describe('attend init', () => {
     expect(read(target)).not.toMatch(/[^\r]\n|\n\t* /);
   });
 
+  it('says which clients will run no hook for a byte order mark', async () => {
+    const box = sandbox();
+    for (const file of ['.codex/hooks.json', '.gemini/settings.json', '.claude/settings.json'])
+      box.write(`~/${file}`, '\uFEFF{}');
+    const { out } = await box.attend('init claude codex gemini');
+    expect(out.match(/\S+(?=, which starts with a byte order mark\. Save it)/g)).toEqual([
+      '~/.codex/hooks.json',
+      '~/.gemini/settings.json',
+    ]);
+  });
+
   it('writes nothing on a dry run', async () => {
     const box = sandbox();
     for (const [command, says] of [

@@ -6,7 +6,7 @@ import { withTilde } from '../../host/paths.js';
 import { checkVersion, clientVersions } from '../../setup/client-version.js';
 import { clientTarget, foundClients, type Outcome, setUp, type Target } from '../../setup/install.js';
 import { isOnPath } from '../../setup/programs.js';
-import { pluginEnabledIn, sandboxStep } from '../../setup/read-setting.js';
+import { pluginEnabledIn, sandboxStep, whyUnreadable } from '../../setup/read-setting.js';
 import { agentsMdEdit } from '../../setup/text-edits.js';
 import { InputError } from '../../system/errors.js';
 import type { Place } from '../../system/place.js';
@@ -62,6 +62,7 @@ For a client with no hooks, agents-md adds a short section to the project's AGEN
     const nextSteps = dryRun
       ? []
       : [
+          ...installed.flatMap((client) => unreadableStep(host, client, outcome) ?? []),
           ...(remove ? [] : stepsAfter(host, targets, outcome, options)),
           ...ages.flatMap(({ detail, fix }) => (fix ? `${detail}: ${fix}.` : [])),
           ...installed.flatMap((client) => sandboxStep(host, client, place) ?? []),
@@ -120,6 +121,12 @@ function stepsAfter(host: Host, targets: readonly Target[], { files }: Outcome, 
   if (changed.length > 0)
     steps.push('Restart the sessions that are open. `attend doctor` then checks that the hooks fire.');
   return steps;
+}
+
+function unreadableStep(host: Host, client: Installable, { files }: Outcome): string | undefined {
+  const hooks = files.find((file) => file.client === client.name);
+  const cause = hooks && whyUnreadable(host, client, hooks.path);
+  return cause && `${cause}. Save it as UTF-8 without one, or no hook will run.`;
 }
 
 function pluginSteps(host: Host, place: Place, targets: readonly Target[], { remove }: Options): string[] {

@@ -10,12 +10,12 @@ import { withTilde } from '../../host/paths.js';
 import { listFolder, modifiedAt, statOf } from '../../system/files.js';
 import { listOf } from '../../system/json.js';
 import type { Place } from '../../system/place.js';
-import { type Edit, readExactly } from '../changes.js';
+import type { Edit } from '../changes.js';
 import { checkVersion, type FoundVersions, whyTooOld } from '../client-version.js';
 import { editsFor } from '../install.js';
 import { JsonDocument } from '../json-document.js';
 import { hookCommands, isGuard, launcherPath } from '../launcher.js';
-import { pluginEnabledIn, reading, setting, settingsOf } from '../read-setting.js';
+import { pluginEnabledIn, reading, setting, settingsOf, whyUnreadable } from '../read-setting.js';
 import { ourHandlers } from '../settings-edit.js';
 import { type Check, ok, problem, warning } from './check.js';
 
@@ -88,11 +88,9 @@ function installationsOf(host: Host, client: Installable, place: Place): Install
 }
 
 function checkInstallation(host: Host, client: Installable, { path, isUsers, outdated }: Installation): Check {
-  const { name, title, setup } = client;
-  if (setup.rejectsByteOrderMark && readExactly(path)?.startsWith('\uFEFF')) {
-    const detail = `${title} cannot read ${withTilde(host, path)}, which starts with a byte order mark`;
-    return problem(name, detail, 'save it as UTF-8 without one');
-  }
+  const { name } = client;
+  const unreadable = whyUnreadable(host, client, path);
+  if (unreadable) return problem(name, unreadable, 'save it as UTF-8 without one');
   const fix = `attend init ${name}${isUsers ? '' : ' --project'}`;
   if (outdated.length > 0)
     return problem(name, `incomplete or out of date: ${outdated.map((path) => withTilde(host, path)).join(', ')}`, fix);
