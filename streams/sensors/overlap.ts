@@ -66,6 +66,8 @@ const MAX_NAMED = 5;
 // On a busy machine surveys slow down, and so become rarer. A quick one needs no rest: the next edit may be a conflict.
 const REST_PER_SURVEY = 5;
 const QUICK_SURVEY = 500;
+// This much rest may be owed before any is taken, so that a watcher's slow first surveys delay no warning.
+const REST_ON_CREDIT = 30 * SECOND;
 // In a large fleet somebody has always just edited, and a survey costs the square of the worktrees.
 const FEW_WORKTREES = 10;
 const REST_PER_WORKTREE = 250;
@@ -99,15 +101,19 @@ const KINDS = {
 export function overlapSensor<Survey extends { readonly partial: boolean }>(port: OverlapPort<Survey>): Sensor {
   return polledSensor<Survey, OverlapState, string>(OVERLAP, ({ scheduler, settings }) => {
     const restsUntil = new BehaviorSubject(0);
+    let owedUntil = 0;
     function read(worktrees: readonly string[]): Observable<Survey> {
       const startedAt = scheduler.now();
       restsUntil.next(Infinity);
       return defer(() => port.survey(worktrees)).pipe(
         finalize(() => {
-          const overrun = Math.max(0, scheduler.now() - startedAt - QUICK_SURVEY);
+          const now = scheduler.now();
+          const overrun = Math.max(0, now - startedAt - QUICK_SURVEY);
+          const owed = Math.max(0, owedUntil - startedAt) + REST_PER_SURVEY * overrun;
           const crowd = Math.max(0, new Set(worktrees).size - FEW_WORKTREES);
-          const rest = Math.max(REST_PER_SURVEY * overrun, REST_PER_WORKTREE * crowd);
-          restsUntil.next(scheduler.now() + Math.min(rest, settings.minInterval));
+          const rest = Math.min(Math.max(owed - REST_ON_CREDIT, REST_PER_WORKTREE * crowd), settings.minInterval);
+          owedUntil = now + Math.min(owed, REST_ON_CREDIT + rest);
+          restsUntil.next(now + rest);
         }),
       );
     }

@@ -135,11 +135,11 @@ describe('overlap sensor', () => {
     expect([1, 2].map(() => run([[0, [conflict]]], { checkpoint }).length)).toEqual([1, 0]);
   });
 
-  it('rests five times as long as its last survey ran over 500 ms, and then takes up a trigger that came meanwhile', () => {
+  it('takes no rest after its first slow surveys, then rests five times their overrun, and takes up a trigger afterwards', () => {
     const polls = [];
     const survey = () =>
-      timer(700).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
-    const changes = () => timeline([1000, 1600, 2200].map((time) => [time, null]));
+      timer(2000).pipe(map(() => polls.push(asyncScheduler.now()) && { overlaps: [], partial: false }));
+    const changes = () => timeline([1000, 3000, 5000, 7000, 9000, 18_000].map((time) => [time, null]));
     observe(() =>
       overlapSensor({
         survey,
@@ -151,7 +151,7 @@ describe('overlap sensor', () => {
         changes: changes(),
       }),
     );
-    expect(polls.slice(0, 4)).toEqual([700, 2400, 4100, 34_800]);
+    expect(polls.slice(0, 7)).toEqual([2000, 4000, 6000, 8000, 10_000, 19_500, 29_000]);
   });
 
   it('rests between surveys where there are many worktrees', () => {
