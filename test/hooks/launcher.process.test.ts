@@ -2,6 +2,7 @@ import { readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { waiterPipes } from '../../src/agents/waiters.js';
+import { listFolder } from '../../src/system/files.js';
 import { macosLane } from '../support/environment.ts';
 import { host } from '../support/host.ts';
 import {
@@ -137,6 +138,32 @@ it.each(['dash', ...MORE_SHELLS])(
     expect(waiterPipes(host, box.repo)).toEqual([]);
   },
 );
+
+it('waiters start one Node between them when their watcher dies', async () => {
+  const { box, session, starts } = await served('sh');
+  const sessions = [session];
+  for (const name of ['b', 'c', 'd', 'e']) {
+    const other = await clientSession(box, 'claude', { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } }).begin(name);
+    await hooksServed(box, other.id);
+    sessions.push(other);
+  }
+  // Each waiter stops at its first pause, and the Node before it starts, until the gate opens.
+  const atGate = 'until [ -f ~/gate ]; do sleep 0.05; done';
+  const change = (file, from, to) =>
+    box.write(`~/${file}`, readFileSync(join(box.home, file), 'utf8').replace(from, to), 0o755);
+  change('launcher.sh', 'ATTEND_LAUNCHED=timer sleep 1 4<&-', (pause) => `mkdir -p ~/paused/$$; ${atGate}; ${pause}`);
+  change('counting-node', 'exec', `${atGate}; exec`);
+  const waiters = [];
+  for (const each of sessions) waiters.push(await armWaiter(box, each));
+  const before = starts();
+  await killWatcher(box);
+  await until(() => listFolder(join(box.home, 'paused')).length === sessions.length && starts() > before);
+  expect(starts()).toBe(before + 1);
+  box.write('~/gate', '');
+  for (const { id } of sessions) await hooksServed(box, id);
+  for (const name of ['api', 'b', 'c', 'd', 'e']) box.attend(`send --to ${name} hello`);
+  for (const { result } of waiters) expect(await result).toMatchObject(WOKEN);
+});
 
 it('a waiter under bash makes the folder for its pipe again', async () => {
   const { box, session } = await served('bash');

@@ -135,7 +135,7 @@ hand_over() {
   rm -f "$call.in" "$call.out" "$call.stored" "$call"
 }
 
-# Of all the hooks that find a watcher late, one starts a Node that replaces it once its lease has run out.
+# Of all who find a watcher late or dead, one starts a Node that replaces it once its lease has run out.
 check_watcher() {
   exec </dev/null >/dev/null 2>&1
   if read -r checker <"$queue.checker" && ! kill -0 "$checker"; then rm -f "$queue.checker"; fi
@@ -250,10 +250,20 @@ listen() {
   [ -n "$word" ]
 }
 
+# If a hundred waiters each started a Node when their watcher died, hooks would starve, and so would the next watcher.
+await_next_watcher() {
+  for _ in 1 2 3 4 5; do
+    is_watched && return
+    [ -z "$queue" ] || (exec 4<&- && check_watcher)
+    ATTEND_LAUNCHED=timer sleep 1 4<&-
+  done
+}
+
 # The pipe's end means that the watcher has died, or never came: a stand-in holds it for a while, until the watcher does.
 wait_for_wake() {
   first_patience=5
   patience=$first_patience
+  { is_watched || [ -z "$queue" ] || await_next_watcher; } >/dev/null 2>&1
   while :; do
     if ! { [ -z "$asks_node" ] && is_watched && is_same_client && open_pipe; } 2>/dev/null; then
       pipes=$(printf %s "$payload" | in_node 2>/dev/null 3>&- 4<&-)
@@ -263,8 +273,7 @@ wait_for_wake() {
     stand_in=$! patience=$((patience * 2))
     exec 3>&-
     { has_link || echo >"${pipes%/*}/wake"; } 2>/dev/null
-    # Waiters sleep for different times, so that one of a hundred starts the new watcher.
-    while listen; do sleep $(($$ % 3)); done
+    while listen; do await_next_watcher >/dev/null 2>&1; done
     # A wake said to this pipe from now on would go unheard.
     exec 4<&-
     launched=again
