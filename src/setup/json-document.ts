@@ -43,13 +43,25 @@ export class JsonDocument {
     return this.#find(path)?.type;
   }
 
+  isEmpty(path: Path): boolean {
+    return !this.#find(path)?.children?.length;
+  }
+
+  /** Adds values to a list, which may be missing. Each edit has the text parsed again, so they go in as one. */
+  push(path: Path, values: readonly unknown[]): void {
+    if (values.length === 0) return;
+    const list = this.#find(path);
+    if (list) this.#append(list, '', values);
+    else this.set(path, values);
+  }
+
   /** Replaces a value, or adds it last in its object or list, along with any missing objects above it. */
   set(path: Path, value: unknown): void {
     const node = this.#find(path);
     const parent = this.#find(path.slice(0, -1));
     const key = path.at(-1) ?? '';
     if (node) this.#splice(node.offset, endOf(node), this.#laidOut(value, this.#indentAt(node.offset)));
-    else if (parent) this.#append(parent, key, value);
+    else if (parent) this.#append(parent, key, [value]);
     else this.set(path.slice(0, -1), typeof key === 'number' ? [value] : { [key]: value });
   }
 
@@ -91,16 +103,18 @@ export class JsonDocument {
     }, this.#tree);
   }
 
-  #append(parent: Node, key: string | number, value: unknown): void {
+  #append(parent: Node, key: string | number, values: readonly unknown[]): void {
     const last = parent.children?.at(-1);
     const label = parent.type === 'object' ? `${JSON.stringify(key)}: ` : '';
     const isOneLine = !/[\r\n]/.test(this.text.slice(parent.offset, endOf(parent)));
     const outer = this.#indentAt(parent.offset);
     const inner = last ? this.#indentAt(last.offset) : outer + this.#indentStep;
-    const addition =
+    const items = values.map((value) =>
       isOneLine && last
         ? ` ${label}${JSON.stringify(value)}`
-        : this.#lineBreak + inner + label + this.#laidOut(value, inner) + (isOneLine ? this.#lineBreak + outer : '');
+        : this.#lineBreak + inner + label + this.#laidOut(value, inner),
+    );
+    const addition = items.join() + (isOneLine && !last ? this.#lineBreak + outer : '');
     const afterComments = this.text.slice(0, endOf(parent) - 1).trimEnd().length;
     this.#splice(afterComments, afterComments, addition);
     if (last) this.#splice(endOf(last), endOf(last), ',');

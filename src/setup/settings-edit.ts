@@ -33,7 +33,11 @@ export function settingsEdit(path: string, additions: Additions): Edit {
       }
       putHooks(settings, hooks);
       for (const { list, entries } of grants) {
-        for (const entry of entries) if (!listOf(settings.get(list)).includes(entry)) push(settings, list, entry);
+        const present = listOf(settings.get(list));
+        settings.push(
+          list,
+          entries.filter((entry) => !present.includes(entry)),
+        );
       }
       return settings.text;
     },
@@ -42,7 +46,8 @@ export function settingsEdit(path: string, additions: Additions): Edit {
       const settings = open(text);
       const original = open(originalText);
       const ourPermissions = grants.flatMap(({ list, entries }) => {
-        const added = new Set<unknown>(entries.filter((entry) => !listOf(original.get(list)).includes(entry)));
+        const before = listOf(original.get(list));
+        const added = new Set<unknown>(entries.filter((entry) => !before.includes(entry)));
         return listOf(settings.get(list)).flatMap((entry, index) => (added.has(entry) ? [[...list, index]] : []));
       });
       for (const ours of [...ourHandlers(settings).map(({ path }) => path), ...ourPermissions].reverse()) {
@@ -98,21 +103,17 @@ function putHooks(settings: JsonDocument, hooks: readonly Hook[]): void {
     const { event, handler, group } = hook;
     const old = take((placed) => isInPlaceOf(placed, hook));
     if (old) settings.set(old.path, handler);
-    else push(settings, ['hooks', event], group ? { ...group, hooks: [handler] } : handler);
+    else settings.push(['hooks', event], [group ? { ...group, hooks: [handler] } : handler]);
   }
   for (const { path } of outdated.reverse()) removeWithEmptied(settings, path, new JsonDocument('{}'));
-}
-
-function push(settings: JsonDocument, list: Path, value: unknown): void {
-  settings.set([...list, listOf(settings.get(list)).length], value);
 }
 
 /** Also removes the group, the list and the section that this leaves empty, unless the original had them. */
 function removeWithEmptied(settings: JsonDocument, path: Path, original: JsonDocument): void {
   settings.remove(path);
   const parent = path.slice(0, -1);
-  if (parent.length === 0 || Object.keys(settings.get(parent) ?? {}).length > 0) return;
+  if (parent.length === 0 || !settings.isEmpty(parent)) return;
   const isInGroup = parent[0] === 'hooks' && parent.length > 2;
   if (isInGroup) removeWithEmptied(settings, parent.slice(0, -1), original);
-  else if (original.get(parent) === undefined) removeWithEmptied(settings, parent, original);
+  else if (original.typeOf(parent) === undefined) removeWithEmptied(settings, parent, original);
 }
