@@ -4,7 +4,7 @@ import { quickProgram } from './quick.js';
 
 const LONG_RUN_FLAGS = [
   // A watcher runs for days and mostly sleeps, so V8 is to favour memory.
-  '--heap-growing-percent=60 --semi-space-growth-factor=1',
+  '--heap-growing-percent=60 --semi-space-growth-factor=1 --no-parallel-scavenge',
   // Its first answers to hooks are as quick as later ones, and the optimising compiler costs more than it saves.
   '--sparkplug --always-sparkplug --no-lazy-feedback-allocation --no-opt',
 ];
@@ -12,18 +12,23 @@ const LONG_RUN_FLAGS = [
 // Taking Node down in good order would be a tenth of the time of these, which have awaited their output.
 const EXIT_AT_ONCE = ['hook', 'lock', 'statusline', 'send', 'attention'];
 
+/** A warning may be on its way out, or a client's command may be waking a recipient. */
+const hasLooseEnds = (): boolean => process.getActiveResourcesInfo().some((kind) => /(Write|Process)Wrap/.test(kind));
+
 async function start(argv: string[]): Promise<void> {
   const [name = ''] = argv;
   if (['run', 'watcher', 'module', 'relay'].includes(name)) {
     process.getBuiltinModule('node:v8').setFlagsFromString(LONG_RUN_FLAGS.join(' '));
   }
+  // These log only an error's message, and expect errors at every hook and poll.
+  if (name === 'watcher' || name === 'relay') Error.stackTraceLimit = 0;
   const { main, nodeHost } = (await quickProgram(argv)) ?? (await import('./program.js'));
   const code = await main(argv, nodeHost());
   process.exitCode = code;
   // A connection that is still being made cannot be called off.
   if (name === 'relay') process.exit();
-  // Only a complaint may still be on its way out.
-  if (code === 0 && EXIT_AT_ONCE.includes(name)) process.exit();
+  // A session waits for its hook, so that one ends whatever is left.
+  if (code === 0 && EXIT_AT_ONCE.includes(name) && (name === 'hook' || !hasLooseEnds())) process.exit();
 }
 
 void start(process.argv.slice(2));
