@@ -8,10 +8,10 @@ export interface PeerChange {
   readonly party: string;
   /** The trunk, or the agents of a worktree. */
   readonly names: readonly string[];
-  /** These are the words in which a line describes that worktree. */
-  readonly where?: string;
-  /** The worktrees whose copies of the files it concerns. */
-  readonly worktrees: readonly string[];
+  /** The branch of that worktree. */
+  readonly branch?: string | null;
+  /** The worktrees whose copies of the files it concerns, by their places in the list of all. */
+  readonly worktrees: readonly number[];
   readonly files: readonly string[];
   readonly reason: Change;
 }
@@ -26,6 +26,8 @@ interface PeerChanges {
   /** The agent's own. */
   readonly worktree: string;
   readonly guard: boolean;
+  /** Most changes concern nearly all of them, so each is spelt out once. */
+  readonly worktrees?: readonly string[];
   readonly peerChanges: readonly PeerChange[];
 }
 

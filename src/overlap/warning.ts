@@ -50,10 +50,11 @@ export async function findPeerChanges(
   const findings: Finding[] = [];
   for (const { worktree, file } of files.values()) {
     const folder = worktree === all.worktree ? '' : `${relative(all.worktree, worktree)}/`;
+    const index = all.worktrees?.indexOf(worktree) ?? -1;
     for (const change of all.peerChanges) {
       const subject = { worktree, file, party: change.party };
-      if (!change.worktrees.includes(worktree) || !change.files.includes(file) || isTold(occasion, subject)) continue;
-      const who = whoChanged(store, change, file);
+      if (!change.worktrees.includes(index) || !change.files.includes(file) || isTold(occasion, subject)) continue;
+      const who = whoChanged(store, change, file) + whereChanged(all.worktree, change);
       if (knowsOfConflict(store, agentId, folder + file, resetAt)) {
         findings.push({ ...subject, who });
         continue;
@@ -66,13 +67,18 @@ export async function findPeerChanges(
 }
 
 /** Of several agents in a worktree, those whose change it is, or else all. */
-function whoChanged(store: Store, { names, where, reason: { now } }: PeerChange, file: string): string {
+function whoChanged(store: Store, { names, reason: { now } }: PeerChange, file: string): string {
   const editors =
     names.length > 1 && 'worktree' in now
       ? agentsBehind(store, now.worktree, file).map((id) => findAgent(store, id)?.name)
       : [];
   const known = names.filter((name) => editors.includes(name));
-  return someOf(known.length > 0 ? known : names) + (where ? ` (${where})` : '');
+  return someOf(known.length > 0 ? known : names);
+}
+
+function whereChanged(ownWorktree: string, { branch, reason: { now } }: PeerChange): string {
+  if (!('worktree' in now)) return '';
+  return ` (worktree ${relative(ownWorktree, now.worktree)}${branch ? `, branch ${branch}` : ''})`;
 }
 
 /** One line for them all, which from now on counts as told. Call under the write lock: hooks may run side by side. */

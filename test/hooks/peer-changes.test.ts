@@ -103,6 +103,19 @@ describe('the warning after a read', () => {
     expect(await read('b.ts')).toBe('');
   });
 
+  it('is not stored anew when the agents of a worktree take turns', async () => {
+    const { box, api } = await project();
+    const second = await clientSession(box, 'claude', { cwd: api.cwd }).begin('second');
+    async function storedAfter(session) {
+      await session.shell('touch .');
+      await box.advance(NOTICED);
+      return query(box, 'SELECT * FROM peer_changes');
+    }
+    const first = await storedAfter(second);
+    expect(JSON.stringify(first)).toContain('second');
+    expect(await storedAfter(api)).toEqual(first);
+  });
+
   it('tells of the trunk, runs nothing of the repository, and leaves nothing behind', async () => {
     const { box, api, web, read } = await project({ changed: [] });
     expect(query(box, 'SELECT * FROM peer_changes')).toEqual([]);

@@ -1,4 +1,3 @@
-import { relative } from 'node:path';
 import { ignoreElements, map, type Observable, tap, throttle, timer } from 'rxjs';
 import { SECOND } from '../../../streams/sensor.js';
 import type { AgentInWorktree } from '../../agents/agents.js';
@@ -7,10 +6,11 @@ import type { Workspace } from '../workspace.js';
 import type { Party, PeerChange as Surveyed } from './overlaps.js';
 
 type Survey = readonly Surveyed[];
-type Group = Pick<PeerChange, 'party' | 'files'> & { by: Party; reason: Change; worktrees: string[] };
+type Group = Pick<PeerChange, 'party' | 'files'> & { by: Omit<Party, 'commit'>; reason: Change; worktrees: number[] };
 
 interface Grouped {
   readonly groups: readonly Group[];
+  readonly worktrees: readonly string[];
   readonly text: string;
 }
 
@@ -26,9 +26,9 @@ const MAX_PAUSE = 10 * SECOND;
 export function keepPeerChanges(workspace: Workspace, guard: boolean, surveys: Observable<Survey>): Observable<never> {
   const { host, store, agentId, worktree, attempt } = workspace;
   let kept: string | undefined;
-  function keep({ groups, text }: Grouped): void {
+  function keep({ groups, worktrees, text }: Grouped): void {
     if (text !== kept)
-      putPeerChanges(store, agentId, { worktree, guard, peerChanges: peerChangesFor(workspace, groups) });
+      putPeerChanges(store, agentId, { worktree, guard, worktrees, peerChanges: peerChangesFor(workspace, groups) });
     kept = text;
   }
   const pause = ({ groups }: Grouped): Observable<unknown> =>
@@ -44,19 +44,25 @@ export function keepPeerChanges(workspace: Workspace, guard: boolean, surveys: O
 /** Most worktrees lack the same changes, which are then kept once. */
 function group(surveyed: Survey): Grouped {
   const byKey = new Map<string, Group>();
+  const worktrees = [...new Set(surveyed.map(({ worktree }) => worktree))];
   for (const { worktree, by, base, files } of surveyed) {
     // Once the trunk has been merged, its next change to the same file is news.
     const party = by.trunk ? `trunk ${base}` : by.worktree;
     const reason = { base, now: by.trunk ? { commit: by.commit } : { worktree: by.worktree } };
     const key = JSON.stringify([party, reason, files]);
-    const one = byKey.get(key) ?? { party, by, worktrees: [], files, reason };
-    one.worktrees.push(worktree);
+    const one = byKey.get(key) ?? { party, by: steadyPartOf(by), worktrees: [], files, reason };
+    one.worktrees.push(worktrees.indexOf(worktree));
     byKey.set(key, one);
   }
   const groups = [...byKey.values()];
-  const result = { groups, text: JSON.stringify(groups) };
+  const result = { groups, worktrees, text: JSON.stringify([groups, worktrees]) };
   grouped.set(surveyed, result);
   return result;
+}
+
+/** Agents are listed in the order of their last hooks, and no hook or commit of theirs should rewrite every row. */
+function steadyPartOf({ commit: _, agents, ...rest }: Party): Group['by'] {
+  return { ...rest, agents: agents.toSorted((a, b) => a.id - b.id) };
 }
 
 /** Those that concern one agent: in any worktree, since it may read another's files by path. */
@@ -65,7 +71,6 @@ function peerChangesFor({ agentId, worktree: own }: AgentInWorktree, groups: rea
     const peers = by.agents.filter(({ id }) => id !== agentId);
     if (by.trunk) return { ...change, names: [`${by.branch}`] };
     if (peers.length === 0 || by.worktree === own) return [];
-    const where = `worktree ${relative(own, by.worktree)}${by.branch ? `, branch ${by.branch}` : ''}`;
-    return { ...change, names: peers.map(({ name }) => name), where };
+    return { ...change, names: peers.map(({ name }) => name), branch: by.branch };
   });
 }
