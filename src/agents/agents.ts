@@ -128,10 +128,12 @@ export function createAgent(store: Store, name: string, project: string | null):
   return agentById(store, id);
 }
 
-export function markSeen(store: Store, { id, seenAt }: Agent): void {
-  const now = store.host.now();
-  if (Math.abs(now - seenAt) > SEEN_PRECISION)
-    store.run('UPDATE agents SET seen_at = ?, seen_beat = ? WHERE id = ?', now, store.host.monotonic(), id);
+export const isJustSeen = ({ host }: Store, { seenAt }: Agent): boolean =>
+  Math.abs(host.now() - seenAt) <= SEEN_PRECISION;
+
+export function markSeen(store: Store, agent: Agent): void {
+  const sql = 'UPDATE agents SET seen_at = ?, seen_beat = ? WHERE id = ?';
+  if (!isJustSeen(store, agent)) store.run(sql, store.host.now(), store.host.monotonic(), agent.id);
 }
 
 export function setPlace(store: Store, agentId: number, project: string | null, worktree: string): void {

@@ -20,6 +20,7 @@ const programRecord = (host: Host, session: Session): string => `${sessionRecord
 
 /** What this process has noted, so that most hooks touch no file. */
 const noted = perHost(() => new Map<string, string>());
+const notedFolders = perHost(() => new Set<string>());
 
 function note(host: Host, path: string, text: string, afresh: boolean): void {
   if (!afresh && noted(host).get(path) === text) return;
@@ -36,7 +37,10 @@ function note(host: Host, path: string, text: string, afresh: boolean): void {
 
 /** Notes where a hook ran. `afresh` looks at the disk, in case a record has been removed. */
 export function witnessPlace(host: Host, { project, worktree }: Place, afresh = false): void {
-  for (const folder of new Set([project, worktree])) note(host, folderRecord(host, folder), folder, afresh);
+  for (const folder of [project, worktree]) {
+    if (afresh || !notedFolders(host).has(folder)) note(host, folderRecord(host, folder), folder, true);
+    notedFolders(host).add(folder);
+  }
 }
 
 /** `variables` is JSON. */

@@ -1,5 +1,6 @@
 import { mkdirSync } from 'node:fs';
 import { defer, filter, merge, type Observable, share } from 'rxjs';
+import { sharedByKey } from '../../operators/shared-by-key.js';
 import type { Host } from '../host/host.js';
 import { watchFolder } from '../host/watch-folder.js';
 import { type Bell, bellFolder } from './bells.js';
@@ -17,5 +18,6 @@ export function listenToBells(
       return watchFolder(host, folder, warn);
     });
   const rings = merge(...projects.map(ringsIn)).pipe(share());
-  return (bell) => rings.pipe(filter((name) => name === undefined || name === bell));
+  const shared = sharedByKey();
+  return (bell) => shared(bell, () => rings.pipe(filter((name) => name === undefined || name === bell)));
 }

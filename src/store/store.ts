@@ -155,12 +155,12 @@ export class Store {
     this.#followClock(writes ? 'write' : 'read');
     try {
       const result = this.host.processes.holding(() => {
-        this.#exec(begin);
+        this.#step(begin);
         // Under the lock, no migration can come between this check and the work.
         if (writes) this.assertPresent();
         return work();
       });
-      this.#exec(end);
+      this.#step(end);
       if (end === 'COMMIT') for (const next of this.#afterCommit.splice(0)) next();
       return result;
     } finally {
@@ -200,13 +200,18 @@ export class Store {
   }
 
   #prepare(sql: string): ReturnType<Database['prepare']> {
-    const statement = this.#statements.get(sql) ?? this.#database.prepare(sql);
+    const statement = this.#statements.get(sql) ?? this.#database.prepare(withLimitsHidden(sql));
     this.#statements.set(sql, statement);
     return statement;
   }
 
   #exec(sql: string): void {
     this.#explained(() => this.#database.exec(sql));
+  }
+
+  /** As `#exec`, for one statement that runs often. */
+  #step(sql: string): void {
+    this.#explained(() => this.#prepare(sql).run());
   }
 
   #explained<T>(work: () => T): T {
@@ -217,6 +222,9 @@ export class Store {
     }
   }
 }
+
+/** SQLite plans a statement anew at every run if its limit is a bare parameter, which triples the cost of a small query. */
+const withLimitsHidden = (sql: string): string => sql.replaceAll('LIMIT ?', 'LIMIT 0 + ?');
 
 /** Throws the cause and its fix, unless the store is whole and could be written to. A damaged one is left as it is. */
 export function assertHealthy(store: Store): void {

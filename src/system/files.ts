@@ -81,8 +81,9 @@ export function changedAt(path: string): number {
 }
 
 /** Changes whenever the file does. */
-export function fingerprint(path: string): string {
-  const stats = statOf(path);
+export const fingerprint = (path: string): string => fingerprintOf(statOf(path));
+
+export function fingerprintOf(stats: Stats | undefined): string {
   return stats ? `${stats.ino}:${stats.size}:${stats.ctimeMs}` : 'absent';
 }
 

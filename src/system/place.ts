@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
-import { listFolder, readText, statOf } from './files.js';
+import { fingerprintOf, listFolder, readText, statOf } from './files.js';
 
 /** Where a folder lies. Found without starting git, since hooks ask too. */
 export interface Place {
@@ -15,22 +15,36 @@ export const NO_REPOSITORY = 'is not in a git repository';
 export function locate(folder: string): Place {
   const start = realpathSync.native(folder);
   for (let worktree = start; ; worktree = dirname(worktree)) {
-    const dir = gitDirOf(worktree);
-    if (dir) {
-      const commonDir = realpathSync.native(resolve(dir, readText(join(dir, 'commondir'))?.trim() ?? '.'));
-      const project = basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
-      return { project, worktree, git: { dir, commonDir } };
-    }
+    const place = repositoryAt(worktree);
+    if (place) return place;
     if (worktree === dirname(worktree)) return { project: start, worktree: start };
   }
 }
 
-function gitDirOf(folder: string): string | undefined {
-  const dotGit = join(folder, '.git');
-  const dir = statOf(dotGit)?.isFile()
-    ? resolve(folder, readText(dotGit)?.replace(/^gitdir: |\r?\n$/g, '') ?? '')
-    : dotGit;
-  return statOf(join(dir, 'HEAD')) ? dir : undefined;
+/** Where the `.git` file of each linked worktree led. Following it was a tenth of a watcher's work for a hook. */
+const followed = new Map<string, { readonly version: string; readonly place: Required<Place> }>();
+
+function repositoryAt(worktree: string): Required<Place> | undefined {
+  const dotGit = statOf(`${worktree}/.git`);
+  if (!dotGit?.isFile()) return dotGit && withGitDir(worktree, join(worktree, '.git'));
+  const version = fingerprintOf(dotGit);
+  const known = followed.get(worktree);
+  if (known?.version === version && isStillThere(known.place)) return known.place;
+  const target = readText(join(worktree, '.git'))?.replace(/^gitdir: |\r?\n$/g, '') ?? '';
+  const place = withGitDir(worktree, resolve(worktree, target));
+  if (place) followed.set(worktree, { version, place });
+  return place;
+}
+
+function isStillThere({ git: { dir, commonDir } }: Required<Place>): boolean {
+  return !!statOf(`${dir}/HEAD`) && realIfPresent(commonDir) === commonDir;
+}
+
+function withGitDir(worktree: string, dir: string): Required<Place> | undefined {
+  if (!statOf(`${dir}/HEAD`)) return undefined;
+  const commonDir = realpathSync.native(resolve(dir, readText(`${dir}/commondir`)?.trim() ?? '.'));
+  const project = basename(commonDir) === '.git' ? dirname(commonDir) : commonDir;
+  return { project, worktree, git: { dir, commonDir } };
 }
 
 /** Each worktree has a clone of its own of a submodule. This is the same for all of them. */

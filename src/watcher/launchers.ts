@@ -23,6 +23,8 @@ import type { ProjectContext } from './workspace.js';
 const TERMINAL_VARIABLES = ['TERM', 'VTE_VERSION'];
 const NEW_PIPE_FOR = 10 * SECOND;
 
+type Pass = readonly [path: string, text: string];
+
 export class Launchers {
   readonly #context: ProjectContext;
   readonly #project: string;
@@ -33,6 +35,7 @@ export class Launchers {
   #listener: (Listener & { readonly inode?: number }) | undefined;
   #sessions: readonly Session[] = [];
   #passes = new Map<string, string>();
+  #wanted: { readonly basis: string; readonly passes: readonly Pass[] } | undefined;
   readonly #waiters = new Map<string, { readonly agentId: number; close(): void }>();
 
   constructor(context: ProjectContext, project: string) {
@@ -92,8 +95,7 @@ export class Launchers {
   #issuePasses(): void {
     const { host } = this.#context;
     const folder = dataPath(host, 'run', 'passes');
-    const bells = bellFolder(host, this.#project);
-    const passes = new Map(this.#sessions.flatMap((session) => this.#passOf(session, folder, bells)));
+    const passes = this.#wantedPasses(folder);
     const present = new Set(listFolder(folder));
     for (const [path, text] of passes) {
       if (this.#passes.get(path) === text && present.has(basename(path))) continue;
@@ -106,11 +108,18 @@ export class Launchers {
     this.#passes = passes;
   }
 
-  #passOf(
-    { agentId, harness, sessionId, process }: Session,
-    folder: string,
-    bells: string,
-  ): [path: string, text: string][] {
+  /** Every round asks, and the sessions seldom change. */
+  #wantedPasses(folder: string): Map<string, string> {
+    const sessions = this.#sessions.map((one) => [one.agentId, one.harness, one.sessionId, one.process].join());
+    const basis = JSON.stringify([this.#listener?.descriptor, sessions.sort()]);
+    if (basis !== this.#wanted?.basis) {
+      const bells = bellFolder(this.#context.host, this.#project);
+      this.#wanted = { basis, passes: this.#sessions.flatMap((session) => this.#passOf(session, folder, bells)) };
+    }
+    return new Map(this.#wanted.passes);
+  }
+
+  #passOf({ agentId, harness, sessionId, process }: Session, folder: string, bells: string): Pass[] {
     const { host } = this.#context;
     const client = clientNamed(harness);
     if (!client || !this.#listener || !/^[\w-]{1,200}$/.test(sessionId)) return [];

@@ -18,7 +18,7 @@ import {
 } from 'rxjs';
 import { messageOf } from '../../streams/format.js';
 import { SECOND } from '../../streams/sensor.js';
-import { type AgentInWorktree, markSeen } from '../agents/agents.js';
+import { type AgentInWorktree, isJustSeen, markSeen } from '../agents/agents.js';
 import { isRunning, isSessionLive, openSessionsIn, type Presence } from '../agents/presence.js';
 import { hasWaiter } from '../agents/waiters.js';
 import { allWatchers } from '../agents/watchers.js';
@@ -87,10 +87,11 @@ export async function watchProject(store: Store, project: string): Promise<void>
   }
 
   const wake = (agentId: number): void => attempt(() => wakeIfDue(store, agentId));
+  const hasNews = (agentId: number): boolean => !!attempt(() => waitingFor(store, agentId).wake);
 
   function serveWaiters(): void {
     launchers.holdWaiters();
-    for (const { agent } of sessions) wake(agent.id);
+    for (const { agent } of store.read(() => sessions.filter((one) => hasNews(one.agent.id)))) wake(agent.id);
   }
 
   /** Returns whether to go on. */
@@ -107,7 +108,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
     serveWaiters();
     // Decided under the lock, so that a session which starts now either is seen here or finds no lease.
     if (sessions.length === 0) return store.write(staysOrLeaves);
-    for (const { session, agent } of sessions)
+    for (const { session, agent } of sessions.filter((one) => !isJustSeen(store, one.agent)))
       if (isAlive(host, session.process, { quick: true }) ?? hasWaiter(host, session, project)) markSeen(store, agent);
     const rests = sessions.every(
       ({ session }) => session.status !== 'working' && host.now() - (session.hookAt ?? 0) > REST_AFTER,
@@ -119,7 +120,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
   const secondLooks = merge(...SECOND_LOOKS.map((delay) => timer(delay, host.scheduler)));
   const wakesAfterHooks = hooks.pipe(
     mergeAll(),
-    filter(({ agentId }) => !!attempt(() => waitingFor(store, agentId).wake)),
+    filter(({ agentId }) => hasNews(agentId)),
     mergeMap(({ agentId }) => secondLooks.pipe(tap(() => wake(agentId)))),
   );
   const isNew = ({ agentId, worktree }: AgentInWorktree): boolean =>

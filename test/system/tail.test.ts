@@ -27,6 +27,10 @@ describe('linesFromEnd', () => {
     );
   });
 
+  it('finds a line among a million blank ones', () => {
+    expect(found(`${'\n'.repeat(MB / 2)}key${'\n'.repeat(MB / 2)}`)).toEqual(['key']);
+  });
+
   it('keeps a character that lies across two chunks', () => {
     const line = `key${'鍵'.repeat(50_000)}`;
     expect(found(`${line}\n`)).toEqual([line]);

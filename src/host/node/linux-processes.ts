@@ -63,7 +63,7 @@ function factsOf(pid: number): ProcessFacts | undefined {
 export function parseProcStat(stat: string): ProcessFacts | undefined {
   // The name is in brackets and may hold anything, brackets included.
   const end = stat.lastIndexOf(')');
-  const fields = stat.slice(end + 2).split(' ');
+  const fields = stat.slice(end + 2).split(' ', 20);
   if (end < 0 || fields[0] === 'Z') return undefined;
   return { name: stat.slice(stat.indexOf('(') + 1, end), parent: Number(fields[1]), start: fields[19] ?? '' };
 }

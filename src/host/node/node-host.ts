@@ -12,6 +12,9 @@ import { darwinWatch, plainWatch } from './watch.js';
 const os = (): typeof import('node:os') => process.getBuiltinModule('node:os');
 const childProcess = (): typeof import('node:child_process') => process.getBuiltinModule('node:child_process');
 
+// This spares a busy watcher much garbage collection, for a few MB. Unlike those in attend.ts, it cannot be set once Node runs.
+const WATCHER_FLAGS = ['--min-semi-space-size=2'];
+
 /** The real machine, as this process sees it. `command` is the entry file, where that is not the running program. */
 export function nodeHost(command?: string): Host {
   let entry = command;
@@ -87,7 +90,8 @@ export function nodeHost(command?: string): Host {
     startDetached(args, env, onError) {
       // A child that inherited a hook's stdio would stall the turn.
       const options = { cwd: '/', env, detached: true, stdio: 'ignore' } as const;
-      const child = host.spawn(process.execPath, [host.entryFile(), ...args], options);
+      const flags = args[0] === 'watcher' ? WATCHER_FLAGS : [];
+      const child = host.spawn(process.execPath, [...flags, host.entryFile(), ...args], options);
       child.on('error', onError).unref();
       return child.pid;
     },

@@ -12,6 +12,7 @@ import {
   startWith,
   switchMap,
   tap,
+  throttleTime,
 } from 'rxjs';
 import { CONTEXT, contextSensor } from '../../../streams/sensors/context.js';
 import { DISCLOSURE, disclosureSensor } from '../../../streams/sensors/disclosure.js';
@@ -32,9 +33,19 @@ import { countByCommand } from './context-command.js';
 // These three sensors read a session's transcript.
 
 const TRANSCRIPT_LAG = 1500;
+const OCCASIONAL_GAP = 20_000;
 
 function transcriptChanges(workspace: Workspace): Observable<unknown> {
   return hooksOf(workspace, 'agentId').pipe(delay(TRANSCRIPT_LAG, workspace.host.scheduler));
+}
+
+/** For the sensors whose news takes minutes to come about. */
+function occasionalChanges(workspace: Workspace): Observable<unknown> {
+  const { scheduler } = workspace.host;
+  return hooksOf(workspace, 'agentId').pipe(
+    throttleTime(OCCASIONAL_GAP, scheduler, { trailing: true }),
+    delay(TRANSCRIPT_LAG, scheduler),
+  );
 }
 
 /** Looks for a rewind in a client that shows one only until the next prompt. */
@@ -101,7 +112,7 @@ export const disclosure: Builtin = {
     const { store, agentId, detached } = workspace;
     return disclosureSensor({
       reading: () => of(settledContext(workspace, openSessionOf(store, agentId), sensors.context?.window)),
-      changes: transcriptChanges(workspace),
+      changes: occasionalChanges(workspace),
       agentName: () => agentById(store, agentId).name,
       hooked: detached,
     });
@@ -136,7 +147,7 @@ export const keepwarm: Builtin = {
             return taken;
           });
         },
-        changes: merge(workspace.bell('keepwarm'), transcriptChanges(workspace)),
+        changes: merge(workspace.bell('keepwarm'), occasionalChanges(workspace)),
       },
       sensors.keepwarm?.auto_arm,
     );
