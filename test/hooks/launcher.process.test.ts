@@ -139,7 +139,7 @@ it.each(['dash', ...MORE_SHELLS])(
   },
 );
 
-it('waiters start one Node between them when their watcher dies', async () => {
+it('waiters start one Node between them when their watcher has died', async () => {
   const { box, session, starts } = await served('sh');
   const sessions = [session];
   for (const name of ['b', 'c', 'd', 'e']) {
@@ -153,16 +153,15 @@ it('waiters start one Node between them when their watcher dies', async () => {
     box.write(`~/${file}`, readFileSync(join(box.home, file), 'utf8').replace(from, to), 0o755);
   change('launcher.sh', 'ATTEND_LAUNCHED=timer sleep 1 4<&-', (pause) => `mkdir -p ~/paused/$$; ${atGate}; ${pause}`);
   change('counting-node', 'exec', `${atGate}; exec`);
-  const waiters = [];
-  for (const each of sessions) waiters.push(await armWaiter(box, each));
   const before = starts();
   await killWatcher(box);
+  const waiters = sessions.map((each) => each.hook('stop', {}, '--wait'));
   await until(() => listFolder(join(box.home, 'paused')).length === sessions.length && starts() > before);
   expect(starts()).toBe(before + 1);
   box.write('~/gate', '');
   for (const { id } of sessions) await hooksServed(box, id);
   for (const name of ['api', 'b', 'c', 'd', 'e']) box.attend(`send --to ${name} hello`);
-  for (const { result } of waiters) expect(await result).toMatchObject(WOKEN);
+  for (const waiter of waiters) expect(await waiter).toMatchObject(WOKEN);
 });
 
 it('a waiter under bash makes the folder for its pipe again', async () => {
