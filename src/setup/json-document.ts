@@ -47,7 +47,7 @@ export class JsonDocument {
     return !this.#find(path)?.children?.length;
   }
 
-  /** Adds values to a list, which may be missing. Each edit has the text parsed again, so they go in as one. */
+  /** Adds values to a list, which may be missing. */
   push(path: Path, values: readonly unknown[]): void {
     if (values.length === 0) return;
     const list = this.#find(path);
@@ -60,7 +60,7 @@ export class JsonDocument {
     const node = this.#find(path);
     const parent = this.#find(path.slice(0, -1));
     const key = path.at(-1) ?? '';
-    if (node) this.#splice(node.offset, endOf(node), this.#laidOut(value, this.#indentAt(node.offset)));
+    if (node) this.#replace(node, value);
     else if (parent) this.#append(parent, key, [value]);
     else this.set(path.slice(0, -1), typeof key === 'number' ? [value] : { [key]: value });
   }
@@ -77,6 +77,7 @@ export class JsonDocument {
     // The line break before it may be what ends a comment.
     const keepsBreak =
       /[\r\n]/.test(this.text.slice(start, node.offset)) && !/^[\r\n]/.test(this.text.slice(endOf(node)));
+    siblings.splice(siblings.indexOf(node), 1);
     this.#splice(keepsBreak ? node.offset : start, endOf(node), '');
     if (previous) this.#removeCommaAfter(previous);
   }
@@ -103,6 +104,11 @@ export class JsonDocument {
     }, this.#tree);
   }
 
+  #replace(node: Node, value: unknown): void {
+    this.#splice(node.offset, endOf(node), this.#laidOut(value, this.#indentAt(node.offset)));
+    this.#tree = undefined;
+  }
+
   #append(parent: Node, key: string | number, values: readonly unknown[]): void {
     const last = parent.children?.at(-1);
     const label = parent.type === 'object' ? `${JSON.stringify(key)}: ` : '';
@@ -117,6 +123,11 @@ export class JsonDocument {
     const addition = items.join() + (isOneLine && !last ? this.#lineBreak + outer : '');
     const afterComments = this.text.slice(0, endOf(parent) - 1).trimEnd().length;
     this.#splice(afterComments, afterComments, addition);
+    // The opening bracket that is lent to it stands one place before the addition.
+    for (const child of parseTree(parent.type === 'object' ? `{${addition}}` : `[${addition}]`)?.children ?? []) {
+      shift(child, 0, 0, afterComments - 1);
+      parent.children?.push(Object.assign(child, { parent }));
+    }
     if (last) this.#splice(endOf(last), endOf(last), ',');
   }
 
@@ -138,8 +149,15 @@ export class JsonDocument {
 
   #splice(start: number, end: number, text: string): void {
     this.text = this.text.slice(0, start) + text + this.text.slice(end);
-    this.#tree = undefined;
+    if (this.#tree) shift(this.#tree, start, end, text.length - (end - start));
   }
+}
+
+/** Follows an edit of the text from `start` to `end`. Parsing a large file again after each edit would take seconds. */
+function shift(node: Node, start: number, end: number, growth: number): void {
+  if (endOf(node) <= start) return;
+  Object.assign(node, node.offset >= end ? { offset: node.offset + growth } : { length: node.length + growth });
+  for (const child of node.children ?? []) shift(child, start, end, growth);
 }
 
 /** The parser would run out of stack. */
