@@ -56,6 +56,11 @@ export class Launchers {
     else this.#issuePasses();
   }
 
+  /** Settles once hooks come here, or it is known that they cannot. */
+  async whenListening(): Promise<void> {
+    await this.#listening;
+  }
+
   /** Sends new hooks to Node, and finishes those that are on their way here. */
   async close(): Promise<void> {
     this.#sessions = [];

@@ -1,15 +1,18 @@
 import {
+  concatMap,
   connect,
   defer,
   filter,
+  ignoreElements,
   map,
   merge,
   mergeAll,
   mergeMap,
   mergeWith,
   type Observable,
+  ReplaySubject,
   retry,
-  Subject,
+  type Subject,
   startWith,
   takeUntil,
   takeWhile,
@@ -137,6 +140,7 @@ export async function watchProject(store: Store, project: string): Promise<void>
           context,
           rounds.pipe(
             takeWhile(Boolean),
+            concatMap(() => launchers.whenListening()),
             map(() => sessions),
           ),
         ),
@@ -179,11 +183,16 @@ function views(context: ProjectContext, rounds: Observable<readonly Hooked[]>): 
     mergeMap((sessions) => {
       const wanted = context.attempt(() => wantedViews(context.store, sessions));
       for (const [key, stop] of running) if (wanted && !wanted.has(key) && running.delete(key)) stop.next();
-      return [...(wanted ?? [])].filter(([key]) => !running.has(key));
+      const fresh = [...(wanted ?? [])].filter(([key]) => !running.has(key));
+      return fresh.map(([key, hooked]) => {
+        const stop = new ReplaySubject<void>();
+        running.set(key, stop);
+        return { ...hooked, stop };
+      });
     }),
-    mergeMap(([key, { agent, worktree }]) => {
-      const stop = new Subject<void>();
-      running.set(key, stop);
+    // Fifty views take a second to start, and hooks must be answered meanwhile.
+    concatMap((view) => timer(0, context.host.scheduler).pipe(ignoreElements(), startWith(view))),
+    mergeMap(({ agent, worktree, stop }) => {
       function again(error: unknown): Observable<unknown> {
         context.warn(`${agent.name}: ${messageOf(error)}`);
         return timer(10 * SECOND, context.host.scheduler);

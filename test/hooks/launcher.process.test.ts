@@ -139,29 +139,67 @@ it.each(['dash', ...MORE_SHELLS])(
   },
 );
 
-it('waiters start one Node between them when their watcher has died', async () => {
-  const { box, session, starts } = await served('sh');
-  const sessions = [session];
-  for (const name of ['b', 'c', 'd', 'e']) {
-    const other = await clientSession(box, 'claude', { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } }).begin(name);
-    await hooksServed(box, other.id);
-    sessions.push(other);
+describe('when their watcher has died', () => {
+  const NAMES = ['api', 'b', 'c', 'd', 'e'];
+  const atGate = (name) => `until [ -f ~/${name} ]; do sleep 0.05; done`;
+
+  /** A launcher stops at that pause until `~/resume` is there, and a Node starts only once `~/start` is. */
+  async function orphans(pause) {
+    const { box, session, starts } = await served('sh');
+    const sessions = [session];
+    for (const name of NAMES.slice(1)) {
+      const other = await clientSession(box, 'claude', { env: { CLAUDE_CODE_SESSION_ATTENDED: '1' } }).begin(name);
+      await hooksServed(box, other.id);
+      sessions.push(other);
+    }
+    const change = (file, from, to) =>
+      box.write(`~/${file}`, readFileSync(join(box.home, file), 'utf8').replace(from, to), 0o755);
+    change('launcher.sh', `ATTEND_LAUNCHED=timer ${pause}`, (it) => `mkdir -p ~/paused/$$; ${atGate('resume')}; ${it}`);
+    change('counting-node', 'exec', `${atGate('start')}; exec`);
+    const before = starts();
+    await killWatcher(box);
+    async function replaceWatcher() {
+      box.write('~/start', '');
+      for (const { id } of sessions) await hooksServed(box, id);
+      box.write('~/resume', '');
+    }
+    const paused = () => listFolder(join(box.home, 'paused')).length;
+    return { box, sessions, paused, newNodes: () => starts() - before, replaceWatcher };
   }
-  // Each waiter stops at its first pause, and the Node before it starts, until the gate opens.
-  const atGate = 'until [ -f ~/gate ]; do sleep 0.05; done';
-  const change = (file, from, to) =>
-    box.write(`~/${file}`, readFileSync(join(box.home, file), 'utf8').replace(from, to), 0o755);
-  change('launcher.sh', 'ATTEND_LAUNCHED=timer sleep 1 4<&-', (pause) => `mkdir -p ~/paused/$$; ${atGate}; ${pause}`);
-  change('counting-node', 'exec', `${atGate}; exec`);
-  const before = starts();
-  await killWatcher(box);
-  const waiters = sessions.map((each) => each.hook('stop', {}, '--wait'));
-  await until(() => listFolder(join(box.home, 'paused')).length === sessions.length && starts() > before);
-  expect(starts()).toBe(before + 1);
-  box.write('~/gate', '');
-  for (const { id } of sessions) await hooksServed(box, id);
-  for (const name of ['api', 'b', 'c', 'd', 'e']) box.attend(`send --to ${name} hello`);
-  for (const waiter of waiters) expect(await waiter).toMatchObject(WOKEN);
+
+  it('waiters start one Node between them', async () => {
+    const { box, sessions, paused, newNodes, replaceWatcher } = await orphans('sleep 1 4<&-');
+    const waiters = sessions.map((each) => each.hook('stop', {}, '--wait'));
+    await until(() => paused() === sessions.length && newNodes() > 0);
+    expect(newNodes()).toBe(1);
+    await replaceWatcher();
+    for (const name of NAMES) box.attend(`send --to ${name} hello`);
+    for (const waiter of waiters) expect(await waiter).toMatchObject(WOKEN);
+  });
+
+  it('hooks start one Node between them, and the next watcher answers the rest', async () => {
+    const { box, sessions, paused, newNodes, replaceWatcher } = await orphans('sleep 0.1');
+    for (const name of NAMES) box.attend(`send --to ${name} hello`);
+    const hooks = sessions.map((each) => each.prompt());
+    await until(() => paused() === sessions.length - 1 && newNodes() > 0);
+    await replaceWatcher();
+    for (const hook of hooks) expect((await hook).text).toContain('hello');
+    expect(newNodes()).toBe(1);
+  });
+
+  it('a hook that waits in vain starts a Node, and the next one does not wait', async () => {
+    const { box, sessions, paused, newNodes } = await orphans('sleep 0.1');
+    box.attend('send --to b hello');
+    box.write('~/resume', '');
+    const hooks = [];
+    for (const session of [sessions[0], sessions[1], sessions[1]]) {
+      hooks.push(session.prompt());
+      await until(() => newNodes() === hooks.length);
+    }
+    expect(paused()).toBe(1);
+    box.write('~/start', '');
+    expect((await Promise.all(hooks)).map(({ text }) => text).join()).toContain('hello');
+  });
 });
 
 it('a waiter under bash makes the folder for its pipe again', async () => {

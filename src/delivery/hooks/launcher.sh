@@ -123,11 +123,22 @@ post() {
   read -r word <&7 && call_id=$word && read -r word <&7 && [ "$word" = stored ]
 }
 
+# The first hook to find its watcher dead starts a Node, which launches the next. A Node for each of the others would
+# starve that one, so they wait for it a little. If it does not come, the pass goes, and with it the wait.
+await_successor() {
+  [ -n "$queue" ] && ! (set -C && true >"$queue.lost") || return 1
+  for _ in 1 2 3 4 5 6 7 8; do
+    ATTEND_LAUNCHED=timer sleep 0.1
+    is_watched && return
+  done
+  ! rm -f "$run/passes/$client-$id"
+}
+
 # Runs in the background, and keeps the payload in memory until a watcher has stored the event or a Node has it.
 hand_over() {
   exec <&5 5<&- 4<&- 3>&- >/dev/null 2>&1
   read_payload
-  is_watched && eval "post $variables" && return
+  { is_watched || await_successor; } && eval "post $variables" && return
   if ! write_to "$call.out" 'node %s\n%s' "$call_id" "$payload"; then
     launched=late
     printf %s "$payload" | in_node

@@ -22,7 +22,8 @@ export async function listen(queue: string, calls: string, onCall: (call: Launch
   for (const folder of [dirname(queue), calls]) mkdirSync(folder, { recursive: true, mode: 0o700 });
   // The queue outlives its watcher, so that the next one finds the calls that this one never took.
   if (!statOf(queue)?.isFIFO()) await makePipe(queue);
-  removeFile(`${queue}.checker`);
+  // What launchers noted of the last watcher's end.
+  for (const mark of ['checker', 'lost']) removeFile(`${queue}.${mark}`);
   const sweeps = setInterval(removeAbandoned, ABANDONED_AFTER, calls).unref();
   const descriptor = openSync(queue, BOTH_ENDS);
   const input = new Socket({ fd: descriptor, writable: false });
