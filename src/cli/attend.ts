@@ -5,9 +5,12 @@ import { quickProgram } from './quick.js';
 const LONG_RUN_FLAGS = [
   // A watcher runs for days and mostly sleeps, so V8 is to favour memory.
   '--heap-growing-percent=60 --semi-space-growth-factor=1 --no-parallel-scavenge',
-  // Its first answers to hooks are as quick as later ones, and the optimising compiler costs more than it saves.
-  '--sparkplug --always-sparkplug --no-lazy-feedback-allocation --no-opt',
+  // Its first answers to hooks are as quick as later ones.
+  '--sparkplug --always-sparkplug --no-lazy-feedback-allocation',
 ];
+// The optimising compiler is worth its memory only in a relay, and there only for the hottest functions.
+const optimising = (name: string): string =>
+  name === 'relay' ? '--interrupt-budget=600000 --no-turbo-inlining' : '--no-opt';
 
 // Taking Node down in good order would be a tenth of the time of these, which have awaited their output.
 const EXIT_AT_ONCE = ['hook', 'lock', 'statusline', 'send', 'attention'];
@@ -18,7 +21,7 @@ const hasLooseEnds = (): boolean => process.getActiveResourcesInfo().some((kind)
 async function start(argv: string[]): Promise<void> {
   const [name = ''] = argv;
   if (['run', 'watcher', 'module', 'relay'].includes(name)) {
-    process.getBuiltinModule('node:v8').setFlagsFromString(LONG_RUN_FLAGS.join(' '));
+    process.getBuiltinModule('node:v8').setFlagsFromString([...LONG_RUN_FLAGS, optimising(name)].join(' '));
   }
   // These log only an error's message, and expect errors at every hook and poll.
   if (name === 'watcher' || name === 'relay') Error.stackTraceLimit = 0;
