@@ -31,6 +31,8 @@ export interface AdaptivePollOptions<T> {
   readonly changed?: (now: T, before: T) => boolean;
   /** Each value polls at once, at most twice a second. */
   readonly triggers?: ObservableInput<unknown>;
+  /** @internal The least time between two triggers. */
+  readonly triggerGap?: number;
   /** A poll that takes longer fails. Default 10,000. */
   readonly timeout?: number;
   /** @internal Multiplies the next interval. */
@@ -84,7 +86,7 @@ export function adaptivePoll<T>(
 
       const prompts = from(triggers).pipe(
         reportFailure(onError),
-        throttleTime(TRIGGER_GAP, scheduler, { leading: true, trailing: true }),
+        throttleTime(options.triggerGap ?? TRIGGER_GAP, scheduler, { leading: true, trailing: true }),
         tap(() => {
           triggered = true;
           pollNow.next();

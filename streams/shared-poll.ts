@@ -14,6 +14,7 @@ interface Reader<Reading, Ask> extends Pick<Source<Reading, Ask>, 'read'> {
 export interface Source<Reading, Ask> {
   read(asks: readonly Ask[]): ObservableInput<Reading>;
   readonly triggers?: ObservableInput<unknown>;
+  readonly triggerGap?: number;
   /** The views that give the same name, and poll at the same pace, share their readings. */
   readonly shared?: string;
   /** What a view that joins starts from: by default a new reading, else the last or the next one. */
@@ -33,7 +34,7 @@ const SLOWER_AT_REST = 4;
 /** Reads once for all of its readers, for as long as it has any. Each value of `rechecks` asks for one more reading. */
 export function sharedPoll<Reading, Ask>(
   context: SensorContext,
-  { triggers = EMPTY, shared, joins }: Source<Reading, Ask>,
+  { triggers = EMPTY, triggerGap, shared, joins }: Source<Reading, Ask>,
   reader: Reader<Reading, Ask>,
   rechecks: Observable<unknown>,
 ): Observable<never> {
@@ -59,7 +60,8 @@ export function sharedPoll<Reading, Ask>(
       return defer(() => read([...asked].map((each) => each.ask()))).pipe(map(handOut));
     });
     const prompts = merge(triggers, poll.again, awakenings);
-    return once.pipe(adaptivePoll({ ...settings, changed: Boolean, triggers: prompts, slowdown, onError }, scheduler));
+    const pace = { ...settings, changed: Boolean, triggers: prompts, triggerGap, slowdown };
+    return once.pipe(adaptivePoll({ ...pace, onError }, scheduler));
   }
 
   return new Observable((subscriber) => {

@@ -66,6 +66,8 @@ const MAX_NAMED = 5;
 // On a busy machine surveys slow down, and so become rarer. A quick one needs no rest: the next edit may be a conflict.
 const REST_PER_SURVEY = 5;
 const QUICK_SURVEY = 500;
+// Shorter than for other sensors, so that a peer's edit just before does not hold up a warning.
+const TRIGGER_GAP = 200;
 // This much rest may be owed before any is taken, so that a watcher's slow first surveys delay no warning.
 const REST_ON_CREDIT = 30 * SECOND;
 // In a large fleet somebody has always just edited, and a survey costs the square of the worktrees.
@@ -136,6 +138,7 @@ export function overlapSensor<Survey extends { readonly partial: boolean }>(port
         );
       },
       triggers: port.changes.pipe(audit(() => rested)),
+      triggerGap: TRIGGER_GAP,
       resume: true,
     };
   });

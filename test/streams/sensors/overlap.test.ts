@@ -154,6 +154,15 @@ describe('overlap sensor', () => {
     expect(polls.slice(0, 7)).toEqual([2000, 4000, 6000, 8000, 10_000, 19_500, 29_000]);
   });
 
+  it("does not let a peer's edit just before hold up the next survey", () => {
+    const polls = [];
+    const survey = () => timer(10).pipe(map(() => polls.push(asyncScheduler.now()) && { partial: false }));
+    const none = { overlapsIn: () => [], breaksIn: () => [], failuresIn: () => [] };
+    const changes = () => timeline([3000, 3050].map((time) => [time, null]));
+    observe(() => overlapSensor({ ...none, survey, changes: changes() }));
+    expect(polls.filter((time) => time > 3000 && time < 10_000)).toEqual([3010, 3210]);
+  });
+
   it('rests between surveys where there are many worktrees', () => {
     const polls = [];
     const survey = () => timer(10).pipe(map(() => polls.push(asyncScheduler.now()) && { partial: false }));
@@ -175,7 +184,7 @@ describe('overlap sensor', () => {
         observe: (context) => merge(...sensors.map((one) => one.observe({ ...context, sharedPolls }))),
       };
     });
-    expect(polls.filter((time) => time > 3000 && time < 10_000)).toEqual([3020, 5530]);
+    expect(polls.filter((time) => time > 3000 && time < 10_000)).toEqual([3010, 5520]);
   });
 
   it('goes on with a partial survey a second later, and clears nothing by it', () => {
