@@ -15,6 +15,7 @@ import { tmpdir } from 'node:os';
 import { basename, join, resolve } from 'node:path';
 import { setFlagsFromString } from 'node:v8';
 import { Script } from 'node:vm';
+import { DatabaseSync } from '@photostructure/sqlite';
 import { build } from 'esbuild';
 
 const outdir = 'dist/cli';
@@ -149,16 +150,17 @@ vm.Script = class extends vm.Script {
 const home = mkdtempSync(join(tmpdir(), 'attend-build-'));
 writeFileSync(`${home}/save.cjs`, SAVE_COMPILED);
 const inSession = { CLAUDECODE: '1', CLAUDE_CODE_SESSION_ID: 'build', CLAUDE_PID: `${process.pid}` };
-for (const words of [
-  'attention --agent a',
-  'send --to a hi',
-  'send --to a@elsewhere hi',
-  'attention --agent a --json',
-  'lock a -- true',
-]) {
+function run(words) {
   const args = ['--require', './save.cjs', resolve(outdir, 'attend.cjs'), ...words.split(' ')];
   spawnSync(process.execPath, args, { cwd: home, env: { HOME: home, PATH: '/usr/bin:/bin', ...inSession } });
 }
+for (const words of ['attention --agent a', 'send --to a hi', 'attention --agent a --json', 'lock a -- true'])
+  run(words);
+const store = new DatabaseSync(`${home}/.local/state/attend/attend.db`);
+store.exec(`INSERT INTO machines (name, heard_at) VALUES ('elsewhere', ${Date.now()});
+  INSERT INTO remote_agents VALUES ('elsewhere', 'a', 'a', 'ref', 0, 1, '', '', '{}')`);
+store.close();
+run('send --to a@elsewhere hi');
 rmSync(home, { recursive: true });
 
 const inputs = [

@@ -34,7 +34,7 @@ const busyFleet = (agents, seconds) =>
     await sleep(SETTLE);
     const megabytes = () => sum(claude.processes().map(proportionalMegabytesOf));
     const atRest = megabytes();
-    const quietHook = paired(() => sessions[0].timeHook(), emptyNode(box), 15);
+    const quietHook = paired(() => sessions[0].timeHook(), emptyNode(box));
 
     const [sent, hookTimes, end] = [[], [], Date.now() + seconds * 1000];
     async function work(session, i) {
