@@ -21,10 +21,11 @@ export function liftDeadline(box) {
   box.launcher = box.launcher.replace(launcher, patient);
 }
 
-/** Waits until the present watcher takes the session's hooks. */
+/** Waits until a live watcher takes the session's hooks. One that was killed leaves both its lease and its passes. */
 export function hooksServed(box, sessionId, client = 'claude') {
   const pass = join(box.home, '.local/share/attend/run/passes', `${client}-${sessionId}`);
-  return until(() => existsSync(pass) && watcherPids(box).includes(Number(readFileSync(pass, 'utf8').match(/\d+/))));
+  const isServing = (pid) => watcherPids(box).includes(pid) && isRunning(pid);
+  return until(() => existsSync(pass) && isServing(Number(readFileSync(pass, 'utf8').match(/\d+/))));
 }
 
 /** Starts the session's idle waiter. Returns that hook's result, wrapped so that it is not awaited. */
