@@ -56,9 +56,10 @@ export function recipientNamed(store: Store, name: string, project: string | nul
   const own = agentIn(store, name, project);
   if (own) return own;
   const remote = remoteAgentsMeant(store, name);
-  const inClones = remote.filter(({ marks }) => isSameProject(marksOf(store, project), marks));
-  const here = inClones.length > 0 ? [] : agentsMeant(store, name, project);
-  const there = inClones.length > 0 ? inClones : remote;
+  const elsewhere = agentsMeant(store, name, project);
+  const hasNamesakes = elsewhere.length + remote.length > 1;
+  const inClones = hasNamesakes ? remote.filter(({ marks }) => isSameProject(marksOf(store, project), marks)) : [];
+  const [here, there] = inClones.length > 0 ? [[], inClones] : [elsewhere, remote];
   if (here.length + there.length > 1)
     throw ambiguous(name, [...here.map((agent) => addressOf(store, agent)), ...there.map((agent) => agent.name)]);
   if (here[0]) return here[0];
