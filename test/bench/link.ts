@@ -1,3 +1,4 @@
+import { execFileSync } from 'node:child_process';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { DatabaseSync } from '@photostructure/sqlite';
 import { openMailbox } from '../../src/index.ts';
@@ -20,6 +21,11 @@ import { commandsIn } from './startup.ts';
 
 const AGENTS = 5;
 const NOISE = 1.05;
+// With fewer, the ratio varies by a hundredth from run to run.
+const PAIRS = 400;
+
+/** For a process that stands for another computer, and so should take no core from the command that is timed. */
+const giveSpareTimeOnly = (pid) => execFileSync('chrt', ['--all-tasks', '--idle', '--pid', '0', `${pid}`]);
 
 export const link = () =>
   withServer((server) =>
@@ -43,10 +49,11 @@ export const link = () =>
       report('send to line on another machine, p99', { value: percentile(delays, 0.99) }, ' ms');
 
       await there.stop();
+      for (const pid of [server.pid, relayPid(there)]) giveSpareTimeOnly(pid);
       const across = () => linked['attend send']('w0@m1');
       const pairs = ['quiet hook', 'hook that delivers a message'].map((name) => [name, linked[name], unlinked[name]]);
       for (const [name, subject, baseline] of [...pairs, ['attend send', across, unlinked['attend send']]])
-        report(`${name}, linked against unlinked`, paired(subject, baseline), '×', { atMost: NOISE });
+        report(`${name}, linked against unlinked`, paired(subject, baseline, PAIRS), '×', { atMost: NOISE });
     }),
   );
 
