@@ -1,4 +1,4 @@
-import { readdirSync, readFileSync, rmSync } from 'node:fs';
+import { closeSync, openSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import { waiterPipes } from '../../src/agents/waiters.js';
@@ -75,7 +75,9 @@ it.each(['dash', ...MORE_SHELLS])(
   'under %s, copes with odd ids, a big payload, a closed stdout and an open stdin',
   async (shell) => {
     const { box, session, starts, hasty } = await served(shell);
-    const unclosed = session.exec(`mkfifo ~/fifo; ${hasty} hook claude <> ~/fifo`);
+    box.sh('mkfifo ~/fifo');
+    const stdin = openSync(join(box.home, 'fifo'), 'r+');
+    const unclosed = session.exec(`${hasty} hook claude < ~/fifo`);
     expect(await session.tools(edit('big', '%s \\ $(x) `y` é\n'.repeat(100_000)))).toMatchObject(SILENT);
     expect(edits(box)).toEqual(['big']);
 
@@ -92,6 +94,8 @@ it.each(['dash', ...MORE_SHELLS])(
     expect(starts()).toBe(before + 2);
     expect(box.sh('git status --short')).toBe('');
     expect(await unclosed).toMatchObject(SILENT);
+    closeSync(stdin);
+    await until(() => openCalls(box).length === 0);
   },
 );
 
