@@ -61,7 +61,7 @@ export function openMailbox(options: MailboxOptions = {}, /** @internal */ host 
     return agent;
   }
 
-  const sending = () => ({ byProgram: true, project: projectOf(store, me(), workspace.cwd) });
+  const sentBy = (sender: Agent) => ({ byProgram: true, project: projectOf(store, sender, workspace.cwd) });
 
   const looks = merge(newMail(workspace), interval(PEERS.interval, host.scheduler)).pipe(
     startWith(0),
@@ -74,16 +74,15 @@ export function openMailbox(options: MailboxOptions = {}, /** @internal */ host 
   return {
     agentId: me().name,
     send(content, given = {}) {
-      const options = sending();
-      return send(
-        store,
-        me(),
-        resolveAddress(store, given, options.project, workspace.cwd),
-        draft(content, given),
-        options,
-      );
+      const sender = me();
+      const options = sentBy(sender);
+      const address = resolveAddress(store, given, options.project, workspace.cwd);
+      return send(store, sender, address, draft(content, given), options);
     },
-    reply: (id, content, given = {}) => reply(store, me(), id, draft(content, given), sending()),
+    reply(id, content, given = {}) {
+      const sender = me();
+      return reply(store, sender, id, draft(content, given), sentBy(sender));
+    },
     attention({ peek, limit = DEFAULT_LIMIT } = {}) {
       if (!Number.isInteger(limit) || limit < 1 || limit > MAX_LIMIT)
         throw new InputError(`expected limit to be a whole number from 1 to ${MAX_LIMIT}, got ${limit}`);
