@@ -54,12 +54,8 @@ export default defineConfig({
     restoreMocks: true,
     maxWorkers: 4,
     sequence: { sequencer: LongestFirst },
-    execArgv: [
-      // The optimising compiler pays only for the hottest functions.
-      ...['--sparkplug', '--interrupt-budget=400000', '--no-turbo-inlining'],
-      // A worker makes much garbage that dies young.
-      ...['--min-semi-space-size=64', '--max-semi-space-size=64'],
-    ],
+    // A worker is too short-lived for the optimising compiler to pay, and makes much garbage that dies young.
+    execArgv: ['--no-opt', '--sparkplug', '--min-semi-space-size=64', '--max-semi-space-size=64'],
     // Loading the source takes longer than most files' tests, so a worker does it once and the result is kept on disk.
     isolate: false,
     // Otherwise each use of a package goes through a proxy.
