@@ -9,8 +9,9 @@ const LONG_RUN_FLAGS = [
   '--sparkplug --always-sparkplug --no-lazy-feedback-allocation',
 ];
 // The optimising compiler is worth its memory only in a relay, and there only for the hottest functions.
-const optimising = (name: string): string =>
-  name === 'relay' ? '--interrupt-budget=600000 --no-turbo-inlining' : '--no-opt';
+// A later Node does not know the flag for that, and would print an error.
+const HOTTEST_ONLY = process.version.startsWith('v20.') ? ' --interrupt-budget=600000' : '';
+const optimising = (name: string): string => (name === 'relay' ? `--no-turbo-inlining${HOTTEST_ONLY}` : '--no-opt');
 
 // Taking Node down in good order would be a tenth of the time of these, which have awaited their output.
 const EXIT_AT_ONCE = ['hook', 'lock', 'statusline', 'send', 'attention'];
