@@ -48,7 +48,7 @@ export function agentsMdEdit(path: string): Edit {
     isIn: (text) => SECTION.test(text),
     add(text = '') {
       assertMarkersPaired(text);
-      const lineBreak = text.includes('\r\n') ? '\r\n' : '\n';
+      const lineBreak = /\r(\n|$)/.test(text) ? '\r\n' : '\n';
       const section = INSTRUCTIONS.replaceAll('\n', lineBreak);
       if (SECTION.test(text)) return text.replace(SECTION, () => section);
       const margin = text === '' ? '' : lineBreak.repeat(text.endsWith('\n') ? 1 : 2);
@@ -62,9 +62,10 @@ export function agentsMdEdit(path: string): Edit {
   };
 }
 
-// With one marker gone, there is no telling where the user's own text starts.
+// With a marker gone or out of turn, there is no telling where the user's own text starts.
 function assertMarkersPaired(text: string): void {
-  if (text.split(BEGIN).length !== text.split(END).length) {
+  const markers = text.match(new RegExp(`${BEGIN}|${END}`, 'g')) ?? [];
+  if (markers.length % 2 === 1 || markers.some((marker, i) => marker !== (i % 2 === 0 ? BEGIN : END))) {
     throw new InputError(`${BEGIN} and ${END} should come as a pair`);
   }
 }

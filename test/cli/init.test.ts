@@ -201,7 +201,26 @@ describe('attend init', () => {
     expect(occurrences(read(file), '`attend attention` your first command')).toBe(1);
     await box.attend('init agents-md --remove');
     expect(read(file)).toBe('# Rules\n\nBe brief.\n');
-    box.write(file, '<!-- attend:begin -->\nMine.');
-    expect(await box.attend('init agents-md')).toMatchObject({ code: 2, err: expect.stringContaining('as a pair') });
   });
+
+  it('changes an AGENTS.md only once if it ends in half a line break', async () => {
+    const box = sandbox();
+    const file = box.write('AGENTS.md', '# Rules\r');
+    await box.attend('init agents-md');
+    const once = read(file);
+    await box.attend('init agents-md');
+    expect(read(file)).toBe(once);
+  });
+
+  it.each(['begin', 'end', 'end begin', 'begin begin end end'])(
+    'leaves a file alone with the markers: %s',
+    async (names) => {
+      const box = sandbox();
+      const text = names.replace(/\w+/g, '<!-- attend:$& -->\nMine.');
+      const file = box.write('AGENTS.md', text);
+      expect(await box.attend('init agents-md')).toMatchObject({ code: 2, err: expect.stringContaining('as a pair') });
+      await box.attend('init agents-md --remove');
+      expect(read(file)).toBe(text);
+    },
+  );
 });
