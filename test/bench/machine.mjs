@@ -10,7 +10,8 @@ const start = Number(await text(process.stdin));
 
 for (let n = own, turn = 0; n < total; n += machines, turn++) {
   const due = start + (1000 * n) / rate;
-  await sleep(due - Date.now());
+  // A sender that is late sends at once. Even the shortest sleep would put it behind all other processes again.
+  if (due > Date.now()) await sleep(due - Date.now());
   const machine = (own + 1 + (turn % (machines - 1))) % machines;
   mailboxes[turn % agents].send({ n, due }, { to: `a${turn % agents}@m${machine}` });
   if (turn % 2) mailboxes[turn % agents].attention();
