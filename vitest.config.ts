@@ -54,8 +54,8 @@ export default defineConfig({
     restoreMocks: true,
     maxWorkers: 4,
     sequence: { sequencer: LongestFirst },
-    // A worker is too short-lived for the optimising compiler to pay, and makes much garbage that dies young.
-    execArgv: ['--no-opt', '--sparkplug', '--min-semi-space-size=64', '--max-semi-space-size=64'],
+    // A worker runs most code only a few times, and makes much garbage that dies young.
+    execArgv: ['--sparkplug', '--min-semi-space-size=64', '--max-semi-space-size=64'],
     // Loading the source takes longer than most files' tests, so a worker does it once and the result is kept on disk.
     isolate: false,
     // Otherwise each use of a package goes through a proxy.
