@@ -29,7 +29,7 @@ interface Poll<Reading, Ask> {
 }
 
 // While every session is idle, nobody reads a line that wakes no one, so polls can be rarer.
-const SLOWER_AT_REST = 4;
+export const SLOWER_AT_REST = 4;
 
 /** Reads once for all of its readers, for as long as it has any. Each value of `rechecks` asks for one more reading. */
 export function sharedPoll<Reading, Ask>(

@@ -2,6 +2,7 @@ import { audit, BehaviorSubject, defer, filter, mergeMap, type Observable, repea
 import { type SharedByKey, sharedByKey } from '../../operators/shared-by-key.js';
 import { messageOf, onceEach } from '../../streams/format.js';
 import type { Sensor, SensorDeclaration } from '../../streams/sensor.js';
+import { SLOWER_AT_REST } from '../../streams/shared-poll.js';
 import type { AgentInWorktree } from '../agents/agents.js';
 import { hookTimes } from '../agents/sessions.js';
 import type { Config } from '../config/schema.js';
@@ -89,7 +90,7 @@ export function projectContextOf(
   const shared = sharedByKey();
   const resting = new BehaviorSubject(false);
   const ticks = shared('ticks', () =>
-    defer(() => timer(resting.value ? 3 * TICK : TICK, host.scheduler)).pipe(repeat()),
+    defer(() => timer(resting.value ? SLOWER_AT_REST * TICK : TICK, host.scheduler)).pipe(repeat()),
   );
   const bell = listenToBells(host, warn, detached ? [project] : [project, undefined]);
   const hooks = shared('hooks', () => {
