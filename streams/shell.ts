@@ -4,7 +4,7 @@ import { buildName, programOf } from './sensors/build-names.js';
 import { programName } from './sensors/tools.js';
 
 /** What attend keeps of a shell command. Arguments may hold secrets, so only subcommands and branches are among it. */
-interface CommandGist {
+export interface CommandGist {
   /** Each step that may change something: a program with its subcommand, such as `npm test` or `git switch x`. */
   readonly steps: readonly string[];
   /** The steps whose own exit code the command's is known to be. */

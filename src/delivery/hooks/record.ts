@@ -1,6 +1,6 @@
 import { realpathSync } from 'node:fs';
 import { dirname, isAbsolute, join, relative, resolve } from 'node:path';
-import { BACKGROUND, gistOf } from '../../../streams/shell.js';
+import { BACKGROUND, type CommandGist, gistOf } from '../../../streams/shell.js';
 import { type NewActivity, recordActivity } from '../../agents/activity.js';
 import type { Agent } from '../../agents/agents.js';
 import type { HookEvent, ToolUse } from '../../clients/hook-event.js';
@@ -23,9 +23,8 @@ export function recordTools(store: Store, { tools = [], cwd }: HookEvent, occasi
     const kind = kindOfFiles(use);
     const files = filesOf(use, cwd, occasion.worktree).map(({ worktree, file }) => ({ kind, worktree, subject: file }));
     if (use.kind !== 'command') return files;
-    const { command, code = null, callId } = use;
-    // A call that is still in doubt can only turn out to be a success.
-    const { steps, settled, background } = gistOf(command, code ?? (callId ? 0 : undefined));
+    const { code = null, callId } = use;
+    const { steps, settled, background } = gistOfUse(use);
     return [
       ...files,
       ...steps.map(
@@ -53,10 +52,20 @@ export function claimedFilesUsed(store: Store, agent: Agent, event: HookEvent, .
 
 const kindOfFiles = (use: ToolUse): FileKind => (use.kind === 'edit' ? 'edit' : 'read');
 
+// A hook asks for a command's files and for its steps, and one parse gives both.
+const gists = new WeakMap<ToolUse, CommandGist>();
+
+function gistOfUse(use: Extract<ToolUse, { kind: 'command' }>): CommandGist {
+  // A call that is still in doubt can only turn out to be a success.
+  const gist = gists.get(use) ?? gistOf(use.command, use.code ?? (use.callId ? 0 : undefined));
+  gists.set(use, gist);
+  return gist;
+}
+
 function pathsOf(use: ToolUse): string[] {
   if (use.kind === 'read' || use.kind === 'edit') return [use.path];
   if (use.kind !== 'command') return [];
-  return gistOf(use.command).shown.map((word) => (isAbsolute(word) ? word : join(use.folder ?? '', word)));
+  return gistOfUse(use).shown.map((word) => (isAbsolute(word) ? word : join(use.folder ?? '', word)));
 }
 
 // A hook asks for the same files five times, and finding one takes a dozen system calls.

@@ -90,8 +90,11 @@ export function track(store: Store, call: HookCall, session: Session): Session {
   const { agentId } = session;
   const at = Math.min(timeOfCall(call), store.host.now());
   const place = placeOf(event);
-  if (place.project !== agentById(store, agentId).project) followRename(store, place);
-  const agent = agentById(store, agentId);
+  let agent = agentById(store, agentId);
+  if (place.project !== agent.project) {
+    followRename(store, place);
+    agent = agentById(store, agentId);
+  }
   markSeen(store, agent);
 
   const overtaken = isOvertaken(store, call, session);
