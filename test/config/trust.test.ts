@@ -10,9 +10,9 @@ it('hashes a large file again only once it has changed', async () => {
   const code = { project: box.home, file, text: '', runs: [{ sensor: 'ci', command: file, files: [file] }] };
   await box.advance(3000);
   trust(host, code);
-  const update = vi.spyOn(crypto.Hash.prototype, 'update');
-  onTestFinished(() => update.mockRestore());
-  const hashings = () => update.mock.calls.filter(([content]) => content.length === 2_000_000).length;
+  const hash = vi.spyOn(crypto, 'hash');
+  onTestFinished(() => hash.mockRestore());
+  const hashings = () => hash.mock.calls.filter(([, content]) => content.length === 2_000_000).length;
   expect([isTrusted(host, code), hashings()]).toEqual([true, 0]);
   box.write('tool', 'b'.repeat(2_000_000));
   expect([isTrusted(host, code), hashings()]).toEqual([false, 1]);
