@@ -43,9 +43,9 @@ export class FileTimes {
   translate(stamp: number): number {
     const period = this.#periodOf(stamp);
     if (!period || stamp > Date.now() + 1000) return stamp;
-    // The fraction keeps the stamps of one period apart and in order.
+    // The fraction keeps the stamps of one period apart and in order. It starts above 0, or the sum would round it away.
     const elapsed = stamp - period.after;
-    return period.now - 1 + elapsed / (elapsed + 200);
+    return period.now - 1 + (elapsed + 1) / (elapsed + 200);
   }
 
   close(): void {
