@@ -46,6 +46,7 @@ it('sends claims and changed paths only to a machine that has the project, from 
   onTestFinished(() => listener.close());
   const traffic = [];
   listener.subscribe('>', { callback: (_, { data }) => data[0] === 0x1f && traffic.push(`${gunzipSync(data)}`) });
+  await listener.flush();
   bank.sh(
     'git clone -q . ~/core; cd ~/core; git remote set-url origin https://git.example/bank/core; attend begin ops',
   );
@@ -58,6 +59,8 @@ it('sends claims and changed paths only to a machine that has the project, from 
     laptop.sh(`attend doing ${word} --agent web`);
     await until(() => query(bank, `SELECT 1 FROM remote_agents WHERE state LIKE '%${word}%'`).length);
   }
+  // Commands block this process, so the listener may not have read what the server has sent it.
+  await listener.flush();
   expect(traffic.join()).toContain('second');
   expect(traffic.join()).not.toMatch(/merger|layoffs/);
 
