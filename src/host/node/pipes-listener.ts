@@ -1,14 +1,14 @@
 // The watcher's side of a hook call. The other side is launcher.sh, and docs/architecture.md describes the exchange.
 import { execFile } from 'node:child_process';
 import { closeSync, constants, mkdirSync, openSync, readSync, writeSync } from 'node:fs';
-import { Socket } from 'node:net';
+import { type ConnectOpts, Socket, type SocketConstructorOpts } from 'node:net';
 import { dirname, join } from 'node:path';
-import { createInterface } from 'node:readline';
 import { setImmediate, setTimeout } from 'node:timers/promises';
 import { promisify } from 'node:util';
 import { codeOf } from '../../system/errors.js';
 import { listFolder, modifiedAt, removeFile, statOf } from '../../system/files.js';
 import type { HookOutput, LauncherCall, Listener } from '../pipes.js';
+import { CallInput } from './call-input.js';
 import { openToWrite } from './open-pipe.js';
 
 // Opening both ends never blocks. It also means that no pipe ever ends, which macOS would not tell an event loop anyway.
@@ -26,9 +26,8 @@ export async function listen(queue: string, calls: string, onCall: (call: Launch
   for (const mark of ['checker', 'lost']) removeFile(`${queue}.${mark}`);
   const sweeps = setInterval(removeAbandoned, ABANDONED_AFTER, calls).unref();
   const descriptor = openSync(queue, BOTH_ENDS);
-  const input = new Socket({ fd: descriptor, writable: false });
   const unfinished = new Set<Promise<unknown>>();
-  createInterface({ input }).on('line', (name) => {
+  const input = readLines(descriptor, (name) => {
     // A launcher whose call fails here sees its pipe end, and starts a Node.
     const taking = take(join(calls, name), onCall).catch(() => {});
     unfinished.add(taking);
@@ -43,6 +42,24 @@ export async function listen(queue: string, calls: string, onCall: (call: Launch
       await Promise.all(unfinished);
     },
   };
+}
+
+/** With `onread`, a line passes through no stream, which would cost each hook a twentieth of a millisecond. */
+function readLines(descriptor: number, onLine: (line: string) => void): Socket {
+  const buffer = Buffer.alloc(4096);
+  let unfinished = '';
+  function callback(length: number): boolean {
+    const lines = (unfinished + buffer.toString('latin1', 0, length)).split('\n');
+    unfinished = lines.pop() ?? '';
+    for (const line of lines) onLine(line);
+    return true;
+  }
+  const options: SocketConstructorOpts & ConnectOpts = {
+    fd: descriptor,
+    writable: false,
+    onread: { buffer, callback },
+  };
+  return new Socket(options);
 }
 
 async function makePipe(path: string): Promise<void> {
@@ -77,16 +94,13 @@ function freeIfUnused(call: string): boolean {
 }
 
 async function take(call: string, onCall: (call: LauncherCall) => void): Promise<void> {
-  const descriptor = openSync(`${call}.in`, BOTH_ENDS);
+  const input = new CallInput(openSync(`${call}.in`, BOTH_ENDS));
   let stored: number | undefined;
-  let input: Socket | undefined;
   try {
     // This lets the launcher write, so it comes before the slower steps.
     stored = openSync(`${call}.stored`, BOTH_ENDS);
     const madeAt = Math.ceil(modifiedAt(call));
-    const socket = new Socket({ fd: descriptor, writable: false });
-    input = socket;
-    const [client = '', parentPid, cwd = '/', payload = '', ...variables] = await readFields(socket);
+    const [client = '', parentPid, cwd = '/', payload = '', ...variables] = await input.fields(SILENCE_LIMIT);
     const id = `${Date.now() - madeAt > LATE_AFTER ? madeAt : Date.now()}-${Math.random().toString(36).slice(2)}`;
     writeSync(stored, `${id}\n`);
     let isDismissed = false;
@@ -99,7 +113,7 @@ async function take(call: string, onCall: (call: LauncherCall) => void): Promise
         env: Object.fromEntries(variables.map((entry) => entry.split(/=(.*)/s, 2))),
         payload,
         isWaiting: () => !isDismissed && hasReader(`${call}.out`),
-        print: (output) => print(`${call}.out`, output, socket),
+        print: (output) => print(`${call}.out`, output, input.socket()),
         dismiss() {
           isDismissed = true;
           void say(`${call}.out`, 'later\n');
@@ -111,31 +125,13 @@ async function take(call: string, onCall: (call: LauncherCall) => void): Promise
     if (outcome !== 'stored') return;
     await say(`${call}.out`, 'end\n');
   } finally {
-    if (input) input.destroy();
-    else closeSync(descriptor);
+    input.close();
     if (stored !== undefined) closeSync(stored);
   }
   for (let wait = LOOK_EVERY; wait < SILENCE_LIMIT; wait *= 2) {
     await setTimeout(wait);
     if (freeIfUnused(call)) return;
   }
-}
-
-/** Each field ends with a NUL, which no shell variable can hold. The first one counts them all. */
-function readFields(input: Socket): Promise<string[]> {
-  return new Promise((resolve, reject) => {
-    const chunks: Buffer[] = [];
-    let ends = 0;
-    function onData(chunk: Buffer): void {
-      chunks.push(chunk);
-      for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) ends++;
-      if (ends === 0 || ends < Number.parseInt(`${chunks[0]?.subarray(0, 4)}`, 10)) return;
-      input.off('data', onData).setTimeout(0);
-      resolve(Buffer.concat(chunks).toString().split('\0').slice(1, -1));
-    }
-    input.on('data', onData).on('error', reject);
-    input.setTimeout(SILENCE_LIMIT, () => reject(new Error('the launcher fell silent')));
-  });
 }
 
 function hasReader(path: string): boolean {
