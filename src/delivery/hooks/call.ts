@@ -6,7 +6,7 @@ import type { HookEvent, HookKind } from '../../clients/hook-event.js';
 import type { Session } from '../../clients/session.js';
 import { logFailure } from '../../host/failure-log.js';
 import type { Host } from '../../host/host.js';
-import { isAlive, launcherPid, pidOf, stampOf } from '../../host/stamps.js';
+import { isAlive, isLocal, launcherPid, pidOf, stampOf } from '../../host/stamps.js';
 import type { Store } from '../../store/store.js';
 import { StoreError } from '../../store/store-error.js';
 import { MAX_PATH } from '../../system/files.js';
@@ -41,11 +41,12 @@ export function clientProcessOf({ caller, client, event }: HookCall, known: Sess
   if (event.clientProcess) return event.clientProcess;
   const named = client.marks(caller)?.pid;
   // Looking at processes takes a run of ps on macOS, so most hooks go by what is stored.
-  const isUnchanged =
-    known &&
-    (named ? named === pidOf(known.process) : WITHIN_A_TURN.includes(event.kind) && !hasLiveGuest(caller, known)) &&
-    isAlive(caller, known.process);
-  if (isUnchanged) return known.process;
+  const isWithinTurn = WITHIN_A_TURN.includes(event.kind);
+  if (known && (named ? named === pidOf(known.process) : isWithinTurn && !hasLiveGuest(caller, known))) {
+    // A new client that was given the same pid would have begun with a start or a prompt.
+    const isUnchanged = named && isWithinTurn ? isLocal(caller, known.process) : isAlive(caller, known.process);
+    if (isUnchanged) return known.process;
+  }
   const found = stampOf(caller, named ?? launcherPid(caller));
   // By the time that a late call is applied, the shell that ran it has gone.
   return known && !named && isAlive(caller, found) === false ? known.process : found;
