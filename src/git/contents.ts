@@ -11,10 +11,13 @@ export const LINK_MODE = '120000';
 // Hooks wait for the hash. A larger file is known by its size and its time.
 const MAX_HASHED = 1024 * 1024;
 
-export interface FileState {
+export interface FileStamp {
   /** It changes whenever the file is written, and costs no reading. */
   readonly stamp: string;
   readonly changedAt: number;
+}
+
+export interface FileState extends FileStamp {
   readonly content: string;
   /** Those of a regular file that is not too large. */
   readonly bytes?: Buffer;
@@ -30,6 +33,11 @@ function stampFrom(stats: Stats | undefined): string {
 }
 
 export const stampOfFile = (path: string): string => stampFrom(linkStatOf(path));
+
+export function datedStampOf(path: string): FileStamp {
+  const stats = linkStatOf(path);
+  return { stamp: stampFrom(stats), changedAt: stats?.ctimeMs ?? changedAt(path) };
+}
 
 export function stateOfFile(path: string): FileState {
   const stats = linkStatOf(path);

@@ -1,8 +1,9 @@
 import { lineMarks, type StaleFile } from '../../streams/sensors/stale-files.js';
 import type { AgentInWorktree } from '../agents/agents.js';
 import type { Session } from '../clients/session.js';
-import type { FileState } from '../git/contents.js';
+import type { FileStamp, FileState } from '../git/contents.js';
 import type { Store } from '../store/store.js';
+import { CLOCK_SLACK } from '../system/files.js';
 
 /** A file as an agent last had it before it. */
 export interface SeenFile extends AgentInWorktree {
@@ -47,6 +48,13 @@ export function putSeenFile(store: Store, seen: Key & Pick<SeenFile, 'use' | 'at
   const lines = marks ? Buffer.from(marks.buffer).toString('base64') : null;
   const sql = 'INSERT OR REPLACE INTO seen_files VALUES (?, ?, ?, ?, ?, ?, ?, NULL, ?)';
   store.run(sql, agentId, worktree, file, use, at, state.stamp, state.content, lines);
+}
+
+/** Notes another read of a file whose content is on record, which spares hashing it. Returns whether it was one. */
+export function noteReread(store: Store, { agentId, worktree, file }: Key, { stamp, changedAt }: FileStamp): boolean {
+  // A file that was hashed just as it changed may have changed again under the same stamp.
+  const sql = `UPDATE seen_files SET use = 'read', at = ? WHERE ${ONE} AND stamp = ? AND at > ? AND stale IS NULL`;
+  return store.run(sql, store.host.now(), agentId, worktree, file, stamp, changedAt + CLOCK_SLACK) > 0;
 }
 
 export function markStale(store: Store, { agentId, worktree, file }: Key, stale: Partial<StaleFile>): void {

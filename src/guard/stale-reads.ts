@@ -5,7 +5,7 @@ import { SECOND } from '../../streams/sensor.js';
 import { changedLines, type StaleFile, staleFacts, staleText } from '../../streams/sensors/stale-files.js';
 import { agentById, findAgent, nameFrom } from '../agents/agents.js';
 import type { Session } from '../clients/session.js';
-import { ABSENT, type FileState, FOLDER, stampOfFile, stateOfFile } from '../git/contents.js';
+import { ABSENT, datedStampOf, type FileState, FOLDER, stampOfFile, stateOfFile } from '../git/contents.js';
 import { fieldsOf, git, pauses } from '../git/git.js';
 import { addEntry } from '../lines/journal.js';
 import { queueNotices } from '../lines/notices.js';
@@ -17,7 +17,16 @@ import { presentVersionsOf, type Version } from '../ownership/versions.js';
 import type { Store } from '../store/store.js';
 import { CLOCK_SLACK, statOf } from '../system/files.js';
 import { REFUSED_ONCE } from './refusal.js';
-import { followedFiles, markStale, marksOf, putSeenFile, type SeenFile, seenFile, seenLines } from './seen-files.js';
+import {
+  followedFiles,
+  markStale,
+  marksOf,
+  noteReread,
+  putSeenFile,
+  type SeenFile,
+  seenFile,
+  seenLines,
+} from './seen-files.js';
 
 type Finding = { readonly seen: SeenFile; readonly state: FileState; readonly stale?: StaleFile };
 
@@ -26,6 +35,7 @@ const TIME_FOR_IGNORES = SECOND / 2;
 
 export function noteSeen(store: Store, agentId: number, use: SeenFile['use'], files: readonly WorktreeFile[]): void {
   for (const { worktree, file } of files) {
+    if (use === 'read' && noteReread(store, { agentId, worktree, file }, datedStampOf(join(worktree, file)))) continue;
     const before = use === 'edited' && seenFile(store, { agentId, worktree, file });
     const state = stateOfFile(join(worktree, file));
     // An edit does not show the agent the rest of the file.

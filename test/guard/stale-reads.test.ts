@@ -48,6 +48,17 @@ describe('a file that has changed since an agent read it', () => {
     ]);
   });
 
+  it('counts from the latest reading, also of a file that had not changed in between', async () => {
+    const { box, api, web, told } = await afterReading();
+    await api.append('a.txt', 'api\n');
+    for (const minutes of [10, 10, 6]) {
+      await api.read('a.txt');
+      await box.advance(minutes * 60_000);
+    }
+    await web.append('a.txt', 'web\n');
+    expect(await told()).toEqual(['web edited a.txt, which you read 6m ago']);
+  });
+
   it.each([
     ['sleep 0', 'not by an agent'],
     ['npm test', 'not by an agent'],
