@@ -22,16 +22,11 @@ export class CallInput {
 
   /** Each field ends with a NUL, which no shell variable can hold. The first one counts them all. */
   async fields(silenceLimit: number): Promise<string[]> {
-    const chunks: Buffer[] = [];
-    let ends = 0;
-    function completes(chunk: Buffer): boolean {
-      chunks.push(chunk);
-      for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) ends++;
-      return ends > 0 && ends >= Number.parseInt(`${chunks[0]?.subarray(0, 4)}`, 10);
-    }
-    const first = this.#readAtOnce();
-    if (!first || !completes(first)) await this.#readUntil(completes, silenceLimit);
-    return Buffer.concat(chunks).toString().split('\0').slice(1, -1);
+    const length = this.#readAtOnce();
+    const early = scratch.toString('utf8', 0, length).split('\0');
+    const isWhole = early.length > 1 && early.length > Number(early[0]);
+    const all = isWhole ? early : await this.#readRest(Buffer.from(scratch.subarray(0, length)), silenceLimit);
+    return all.slice(1, -1);
   }
 
   close(): void {
@@ -39,25 +34,31 @@ export class CallInput {
     else closeSync(this.#descriptor);
   }
 
-  #readAtOnce(): Buffer | undefined {
+  /** Returns how many bytes it has put in `scratch`. */
+  #readAtOnce(): number {
     for (let read = 0; read < QUICK_READS; read++) {
       try {
-        return Buffer.from(scratch.subarray(0, readSync(this.#descriptor, scratch)));
+        return readSync(this.#descriptor, scratch);
       } catch {
         // Nothing has come yet.
       }
     }
-    return undefined;
+    return 0;
   }
 
-  #readUntil(isLast: (chunk: Buffer) => boolean, silenceLimit: number): Promise<void> {
+  #readRest(start: Buffer, silenceLimit: number): Promise<string[]> {
     const socket = this.socket();
     return new Promise((resolve, reject) => {
+      const chunks: Buffer[] = [];
+      let ends = 0;
       function onData(chunk: Buffer): void {
-        if (!isLast(chunk)) return;
+        chunks.push(chunk);
+        for (let at = chunk.indexOf(0); at >= 0; at = chunk.indexOf(0, at + 1)) ends++;
+        if (ends === 0 || ends < Number.parseInt(`${chunks[0]?.subarray(0, 4)}`, 10)) return;
         socket.off('data', onData).setTimeout(0);
-        resolve();
+        resolve(Buffer.concat(chunks).toString().split('\0'));
       }
+      if (start.length > 0) onData(start);
       socket.on('data', onData).on('error', reject);
       socket.setTimeout(silenceLimit, () => reject(new Error('the launcher fell silent')));
     });
