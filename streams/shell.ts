@@ -162,10 +162,13 @@ function simpleCommands(command: string): Simple[] {
 
 const isPrefix = (word: string): boolean => PREFIXES.has(word) || /^(\w+=|-|\d)/.test(word);
 
+// Given a function for the variables, the parser would make two regular expressions for every word.
+const UNEXPANDED = new Proxy({}, { get: (_, name) => `$${String(name)}` });
+
 function tokensOf(command: string): ParseEntry[] {
   const script = withoutHeredocs(command).slice(0, MAX_LENGTH).replaceAll('\\\n', ' ').replaceAll('\n', ' ; ');
   try {
-    return parse(script, (name) => `$${name}`);
+    return parse(script, UNEXPANDED);
   } catch {
     return ['sh', { comment: 'not understood' }];
   }

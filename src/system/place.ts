@@ -12,8 +12,10 @@ export interface Place {
 
 export const NO_REPOSITORY = 'is not in a git repository';
 
-export function locate(folder: string): Place {
-  const start = realpathSync.native(folder);
+export const locate = (folder: string): Place => locateReal(realpathSync.native(folder));
+
+/** For a folder whose path is known to have no link in it. */
+export function locateReal(start: string): Place {
   for (let worktree = start; ; worktree = dirname(worktree)) {
     const place = repositoryAt(worktree);
     if (place) return place;

@@ -10,7 +10,7 @@ import { type ClaimedUse, findClaimedUses, type Use } from '../../overlap/claime
 import type { WorktreeFile } from '../../overlap/warning.js';
 import type { Store } from '../../store/store.js';
 import { MAX_PATH, nearestFolder, realFolderOf, statOf } from '../../system/files.js';
-import { locate } from '../../system/place.js';
+import { locateReal } from '../../system/place.js';
 
 type FileKind = 'read' | 'edit';
 type Located = { readonly path: string; readonly worktree?: string };
@@ -87,7 +87,7 @@ function locateFile(kind: FileKind, given: string): Located[] {
     // A tool follows a link, so the file that it leads to is the one that is used.
     const path = stats ? realpathSync.native(given) : realFolderOf(given);
     // An agent may work on another worktree's files, and worktrees may lie inside each other.
-    const place = locate(nearestFolder(dirname(path)));
+    const place = locateReal(stats ? dirname(path) : nearestFolder(dirname(path)));
     return [{ path, worktree: place.git && place.worktree }];
   } catch {
     // A word that is no path, or one that may not be looked at, must not stop the delivery.
