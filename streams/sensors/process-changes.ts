@@ -30,6 +30,8 @@ export interface Reader {
   readonly quiet?: boolean;
   /** What the agents in this worktree have done, as far as hooks have told. */
   activity?(since: number): readonly Activity[];
+  /** When the agent's session began, if that was just now. Its sensors take their first reading a little later. */
+  arrivedAt?(): number | undefined;
   /** Hooks deliver these lines, and can tell by then whether the agent has stopped a process itself. */
   readonly hooked?: boolean;
 }
@@ -103,8 +105,12 @@ export function step(before: State | undefined, reading: Reading, now: number, r
   const runs = reading.runs.filter((run) => !orphans.includes(run));
   const folded = [...reading.folded, ...orphans.map(({ pid }) => pid)];
   const present = { runs, folded, seenAt: reading.begunAt };
-  if (!before)
-    return { state: { ...present, gone: [], seenOutcomes: outcomes.map(({ id }) => id), told: [] }, found: [] };
+  if (!before) {
+    const arrivedAt = reader.arrivedAt?.() ?? Infinity;
+    const earlier = outcomes.filter(({ at }) => at <= arrivedAt).map(({ id }) => id);
+    const state = { ...present, gone: [], seenOutcomes: earlier, told: [] };
+    return earlier.length < outcomes.length ? step(state, reading, now, reader) : { state, found: [] };
+  }
 
   const started = runs.filter((run) => !before.runs.some(sameAs(run)));
   const exited = before.runs

@@ -61,3 +61,22 @@ describe('a build that ends after the turn', () => {
     expect(await wakes(options)).toEqual([]);
   });
 });
+
+it("a build is told to a peer whose sensors had yet to start, unless it ended before the peer's session", async () => {
+  const box = sandboxWithoutGit();
+  for (const name of ['make', 'cargo']) box.program(name, 'exit 2');
+  const me = await clientSession(box).begin('me');
+  await me.exec('attend build -- cargo test');
+  await box.advance(1000);
+  const [watcher] = box.watchers();
+  watcher.kill('SIGSTOP');
+  const peer = clientSession(box);
+  await peer.start();
+  await box.advance(100);
+  await me.exec('attend build -- make');
+  await box.kill(watcher.pid, 'SIGCONT');
+  await box.advance(10_000);
+  const { text } = await peer.prompt();
+  expect(text).toContain('make exited (failure, code 2)');
+  expect(text).not.toContain('cargo');
+});

@@ -63,6 +63,7 @@ export const processes: Builtin = {
         outcomes: (warn) => outcomes(workspace, watch, warn),
         launches: () => launches(workspace),
         activity: (since) => activitySince(store, workspace, since),
+        arrivedAt: () => recentArrival(workspace),
         hooked: workspace.detached,
         focus: () => focusOf(store, agentId),
         changes: newOutcomes(workspace, watch),
@@ -72,6 +73,14 @@ export const processes: Builtin = {
     return { ...sensor, observe: (context) => merge(sensor.observe(context), matches(workspace)) };
   },
 };
+
+// The sensors of an older session begin anew only where it has moved, and may have told a build already.
+const JUST_ARRIVED = 10 * SECOND;
+
+function recentArrival({ host, store, agentId, detached }: Workspace): number | undefined {
+  const at = detached ? sessionOf(store, agentId)?.resetAt : undefined;
+  return at && host.now() - at < JUST_ARRIVED ? at : undefined;
+}
 
 /** The lines that this agent's `attend build --match` has picked. */
 function matches({ store, agentId, bell, attempt }: Workspace): Observable<Observation[]> {
